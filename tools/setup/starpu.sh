@@ -1,0 +1,97 @@
+#!/usr/bin/env bash
+# Builds StarPU with MPI and FxT, and with CUDA where nvcc is found, then prints its prefix.
+# Builds are cached outside the source tree, one for each toolchain.
+#
+#   tools/setup/starpu.sh [TARBALL]
+#
+# Without TARBALL, the pinned release comes from Debian's source package.
+set -euo pipefail
+
+readonly pinned_file='starpu_1.4.7+dfsg.orig.tar.gz'
+readonly pinned_sha256='3e310ee8742307fec981ca0d83f14a974507f47f5ba589041c9aaf6d0b93b250'
+readonly cache="${HALOGRAPH_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/halograph}"
+
+fail() {
+  echo "run: $*" >&2
+  exit 1
+}
+
+sha256() { sha256sum "$1" | cut -d' ' -f1; }
+
+# Prints the path of the pinned tarball, taking it from apt's mirrors if it is not in the cache.
+pinned_tarball() {
+  local file="$cache/$pinned_file" mirrors mirror pool
+  if [[ -f $file && $(sha256 "$file") == "$pinned_sha256" ]]; then
+    echo "$file"
+    return
+  fi
+  # shellcheck disable=SC2016  # apt expands $(REPO_URI)
+  mirrors=$(apt-get indextargets --no-release-info --format '$(REPO_URI)' 2>/dev/null | sort -u || true)
+  for mirror in ${HALOGRAPH_DEBIAN_MIRROR:-} $mirrors; do
+    for pool in main universe; do
+      if curl --fail --silent --location --retry 3 --output "$file.part" \
+        "${mirror%/}/pool/$pool/s/starpu/$pinned_file" &&
+        [[ $(sha256 "$file.part") == "$pinned_sha256" ]]; then
+        mv "$file.part" "$file"
+        echo "$file"
+        return
+      fi
+    done
+  done
+  rm -f "$file.part"
+  fail "no apt mirror has $pinned_file; download a StarPU 1.4 release and pass --starpu-tarball FILE"
+}
+
+# CUDA 13 dropped cudaDeviceProp::computeMode, which StarPU 1.4 reads in two places.
+patch_for_cuda_13() {
+  local mode='({ int mode = 0; cudaDeviceGetAttribute(\&mode, cudaDevAttrComputeMode, devid); mode; })'
+  sed -i "s/props\[devid\]\.computeMode/$mode/" src/drivers/cuda/driver_cuda*.c
+}
+
+options=(
+  --enable-mpi --enable-fast --enable-maxcpus=256 --enable-maxbuffers=16 --enable-blas-lib=none
+  --disable-opencl --disable-hip --disable-fortran --disable-build-doc --disable-build-examples
+  --disable-build-tests --disable-starpufft --disable-socl --disable-starpupy --disable-static
+  --disable-mlr
+)
+if pkg-config --exists fxt; then
+  options+=(--with-fxt)
+else
+  echo "run: FxT was not found, so StarPU is built without tracing" >&2
+fi
+toolchain=$("${CC:-cc}" --version && mpicc -show)
+if [[ ${HALOGRAPH_CUDA:-AUTO} != OFF ]] && nvcc=$(command -v nvcc); then
+  # cuSPARSE and cuSOLVER would be loaded by every process, for helpers that we do not call.
+  options+=(
+    --enable-cuda --enable-maxcudadev=8 "--with-cuda-dir=$(dirname "$(dirname "$(realpath "$nvcc")")")"
+    NVCCFLAGS=-arch=sm_80 ac_cv_lib_cusparse_cusparseCreate=no ac_cv_lib_cusolver_cusolverDnCreate=no
+  )
+  toolchain+=$(nvcc --version)
+else
+  options+=(--disable-cuda)
+fi
+
+tarball=${1:-}
+[[ -z $tarball || -f $tarball ]] || fail "$tarball: no such file"
+source_sha256=$([[ -n $tarball ]] && sha256 "$tarball" || echo "$pinned_sha256")
+prefix="$cache/starpu-$(sha256 <(echo "$source_sha256 ${options[*]} $toolchain") | cut -c1-12)"
+
+mkdir -p "$cache"
+exec 9>"$cache/lock"
+flock 9 || true # some cluster file systems have no locks
+if [[ ! -f $prefix/.complete ]]; then
+  [[ -n $tarball ]] || tarball=$(pinned_tarball)
+  work=$(mktemp -d)
+  trap 'rm -rf "$work"' EXIT
+  tar -xf "$tarball" -C "$work" --strip-components=1 || fail "$tarball is not a StarPU tarball"
+  echo "run: building StarPU once, which takes a few minutes (log: $prefix.log)" >&2
+  (
+    cd "$work" && patch_for_cuda_13 && ./configure "--prefix=$prefix" "${options[@]}" &&
+      make -j"$(nproc)" && make install
+  ) >"$prefix.log" 2>&1 || {
+    tail -n 20 "$prefix.log" >&2
+    fail "StarPU did not build; see $prefix.log"
+  }
+  touch "$prefix/.complete"
+fi
+echo "$prefix"
