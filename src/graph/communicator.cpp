@@ -1,0 +1,175 @@
+#include "graph/communicator.hpp"
+
+#include "graph/environment.hpp"
+
+#include <algorithm>
+#include <cstdint>
+#include <cstdlib>
+#include <mutex>
+#include <new>
+
+namespace halograph::detail {
+namespace {
+
+void check(int status) {
+  if (status != MPI_SUCCESS) {
+    std::string text(MPI_MAX_ERROR_STRING, '\0');
+    int length = 0;
+    MPI_Error_string(status, text.data(), &length);
+    text.resize(static_cast<std::size_t>(length));
+    throw Error("MPI failed: " + text);
+  }
+}
+
+void start_mpi() {
+  static std::mutex mutex;
+  const std::scoped_lock lock(mutex);
+  int started = 0;
+  int level = 0;
+  MPI_Initialized(&started);
+  if (started != 0) {
+    require(mpi_is_running(), "MPI has already been finalised");
+    MPI_Query_thread(&level);
+  } else {
+    EnvironmentDefaults defaults;
+    // Under a plain mpirun, the thread that polls MPI shares one core with the worker.
+    defaults.set("OMPI_MCA_mpi_yield_when_idle", "1");
+    const bool launched = !environment("PMIX_RANK").empty() || !environment("PMI_RANK").empty() ||
+                          !environment("SLURM_PROCID").empty() ||
+                          !environment("OMPI_COMM_WORLD_RANK").empty();
+    if (!launched) { // a lone process needs no daemon and no network: 36 ms instead of 300
+      defaults.set("OMPI_MCA_ess_singleton_isolated", "1");
+      defaults.set("OMPI_MCA_pml", "ob1");
+      defaults.set("OMPI_MCA_btl", "self");
+    }
+    check(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &level));
+    const auto finalise = [] {
+      if (mpi_is_running() && !Watchdog::any_expired()) {
+        MPI_Finalize();
+      }
+    };
+    if (std::atexit(finalise) != 0) {
+      throw Error("could not arrange for MPI to be finalised at exit");
+    }
+  }
+  require(level >= MPI_THREAD_MULTIPLE,
+          "MPI must be started with MPI_Init_thread and provide MPI_THREAD_MULTIPLE");
+}
+
+enum class Failure : std::uint8_t { none, invalid_argument, out_of_memory, other };
+
+} // namespace
+
+bool mpi_is_running() {
+  int started = 0;
+  int ended = 0;
+  MPI_Initialized(&started);
+  MPI_Finalized(&ended);
+  return started != 0 && ended == 0;
+}
+
+Communicator::Communicator(MPI_Comm comm, Watchdog& watchdog) : watchdog_(&watchdog) {
+  require(comm != MPI_COMM_NULL, "comm is MPI_COMM_NULL");
+  start_mpi();
+  check(MPI_Comm_dup(comm, &comm_));
+  MPI_Comm_set_errhandler(comm_, MPI_ERRORS_RETURN);
+  MPI_Comm_rank(comm_, &rank_);
+  MPI_Comm_size(comm_, &size_);
+}
+
+Communicator::~Communicator() {
+  if (mpi_is_running()) {
+    MPI_Comm_free(&comm_);
+  }
+}
+
+MPI_Comm Communicator::duplicate() const {
+  MPI_Comm copy = MPI_COMM_NULL;
+  check(MPI_Comm_dup(comm_, &copy));
+  return copy;
+}
+
+void Communicator::collectively(const std::function<void()>& step) const {
+  Failure mine = Failure::none;
+  std::string message;
+  try {
+    step();
+  } catch (const Timeout&) {
+    throw;
+  } catch (const std::exception& error) {
+    message = error.what();
+    if (dynamic_cast<const InvalidArgument*>(&error) != nullptr) {
+      mine = Failure::invalid_argument;
+    } else if (dynamic_cast<const OutOfMemory*>(&error) != nullptr ||
+               dynamic_cast<const std::bad_alloc*>(&error) != nullptr) {
+      mine = Failure::out_of_memory;
+    } else {
+      mine = Failure::other;
+    }
+  }
+  const auto all = gather(mine);
+  const auto first = std::ranges::find_if(all, [](Failure f) { return f != Failure::none; });
+  if (first == all.end()) {
+    return;
+  }
+  message = broadcast(message, static_cast<int>(first - all.begin()));
+  switch (*first) {
+  case Failure::invalid_argument: throw InvalidArgument(message);
+  case Failure::out_of_memory: throw OutOfMemory(message);
+  default: throw Error(message);
+  }
+}
+
+// NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it knows MPI_Wait, but not MPI_Test
+
+void Communicator::exchange(std::span<const Parcel> sends, std::span<const Parcel> receives) const {
+  std::vector<MPI_Request> requests;
+  requests.reserve(sends.size() + receives.size());
+  for (const auto& [bytes, peer, tag] : receives) {
+    check(MPI_Irecv(bytes.data(), static_cast<int>(bytes.size()), MPI_BYTE, peer, tag, comm_,
+                    &requests.emplace_back()));
+  }
+  for (const auto& [bytes, peer, tag] : sends) {
+    check(MPI_Isend(bytes.data(), static_cast<int>(bytes.size()), MPI_BYTE, peer, tag, comm_,
+                    &requests.emplace_back()));
+  }
+  for (std::size_t i = 0; i < requests.size(); ++i) {
+    const Parcel& parcel = i < receives.size() ? receives[i] : sends[i - receives.size()];
+    finish(requests[i], parcel.peer);
+  }
+}
+
+void Communicator::gather(std::span<const std::byte> mine, std::span<std::byte> all) const {
+  if (size_ == 1) {
+    watchdog_->check();
+    std::ranges::copy(mine, all.begin());
+    return;
+  }
+  const auto count = static_cast<int>(mine.size());
+  MPI_Request request = MPI_REQUEST_NULL;
+  check(MPI_Iallgather(mine.data(), count, MPI_BYTE, all.data(), count, MPI_BYTE, comm_, &request));
+  finish(request, MPI_ANY_SOURCE);
+}
+
+std::string Communicator::broadcast(std::string text, int root) const {
+  const std::size_t length = gather(text.size())[static_cast<std::size_t>(root)];
+  text.resize(length);
+  MPI_Request request = MPI_REQUEST_NULL;
+  check(MPI_Ibcast(text.data(), static_cast<int>(length), MPI_CHAR, root, comm_, &request));
+  finish(request, root);
+  return text;
+}
+
+// NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)
+
+void Communicator::finish(MPI_Request& request, int peer) const {
+  watchdog_->poll(
+      [&] {
+        int done = 0;
+        check(MPI_Test(&request, &done, MPI_STATUS_IGNORE));
+        return done != 0;
+      },
+      [&] { return peer == MPI_ANY_SOURCE ? "the other ranks" : concat("rank ", peer); });
+}
+
+} // namespace halograph::detail

@@ -1,0 +1,123 @@
+#pragma once
+
+// Checks and owners for the CUDA runtime's C interface.
+
+#include "graph/text.hpp"
+
+#include <halograph/graph/codelet.hpp>
+
+#include <cuda_runtime_api.h>
+
+#include <memory>
+#include <type_traits>
+
+namespace halograph::detail::cuda {
+
+inline void check(cudaError_t status, const char* doing) {
+  if (status == cudaSuccess) {
+    return;
+  }
+  cudaGetLastError(); // or the caller's next check would find our error
+  const auto message = concat("CUDA failed while ", doing, ": ", cudaGetErrorString(status));
+  if (status == cudaErrorMemoryAllocation) {
+    throw OutOfMemory(message);
+  }
+  throw Error(message);
+}
+
+template <auto Destroy>
+struct Destroyer {
+  void operator()(auto* handle) const { Destroy(handle); }
+};
+
+template <class Handle, auto Destroy>
+using Owner = std::unique_ptr<std::remove_pointer_t<Handle>, Destroyer<Destroy>>;
+
+using Stream = Owner<cudaStream_t, cudaStreamDestroy>;
+using Event = Owner<cudaEvent_t, cudaEventDestroy>;
+using Graph = Owner<cudaGraph_t, cudaGraphDestroy>;
+using GraphExec = Owner<cudaGraphExec_t, cudaGraphExecDestroy>;
+
+inline Stream make_stream() {
+  cudaStream_t stream = nullptr;
+  check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
+  return Stream(stream);
+}
+
+inline Event make_event() {
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "creating an event");
+  return Event(event);
+}
+
+/// Whether a query found its stream or event done.
+inline bool is_done(cudaError_t status) {
+  if (status == cudaErrorNotReady) {
+    return false;
+  }
+  check(status, "running a kernel");
+  return true;
+}
+
+inline dim3 to_dim3(const std::array<unsigned, 3>& extents) {
+  return {extents[0], extents[1], extents[2]};
+}
+
+/// Makes a GPU current, and gives the calling thread its own back afterwards.
+class ScopedDevice {
+public:
+  explicit ScopedDevice(int number) {
+    cudaGetDevice(&previous_);
+    changed_ = previous_ != number;
+    if (changed_) {
+      cudaSetDevice(number);
+    }
+  }
+  ScopedDevice(const ScopedDevice&) = delete;
+  ScopedDevice& operator=(const ScopedDevice&) = delete;
+
+  ~ScopedDevice() {
+    if (changed_) {
+      cudaSetDevice(previous_);
+    }
+  }
+
+private:
+  int previous_ = 0;
+  bool changed_ = false;
+};
+
+/// Launches on a stream, which may be capturing.
+class StreamQueue : public CudaQueue {
+public:
+  StreamQueue(cudaStream_t stream, const GpuTraits& gpu) : stream_(stream), gpu_(gpu) {}
+
+  [[nodiscard]] cudaStream_t stream() override { return stream_; }
+  [[nodiscard]] const GpuTraits& gpu() const override { return gpu_; }
+
+protected:
+  void launch_on_stream(const void* kernel, const KernelLaunch& shape, const void* argument,
+                        bool early) const {
+    cudaLaunchAttribute overlap{};
+    overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    overlap.val.programmaticStreamSerializationAllowed = 1;
+    const cudaLaunchConfig_t config{.gridDim = to_dim3(shape.grid),
+                                    .blockDim = to_dim3(shape.block),
+                                    .dynamicSmemBytes = shape.shared_bytes,
+                                    .stream = stream_,
+                                    .attrs = &overlap,
+                                    .numAttrs = early ? 1U : 0U};
+    void* arguments = const_cast<void*>(argument); // NOLINT(*-const-cast): CUDA only reads it
+    check(cudaLaunchKernelExC(&config, kernel, &arguments), "launching a kernel");
+  }
+
+private:
+  void enqueue(const void* kernel, const KernelLaunch& shape, const void* argument) override {
+    launch_on_stream(kernel, shape, argument, false);
+  }
+
+  cudaStream_t stream_;
+  GpuTraits gpu_;
+};
+
+} // namespace halograph::detail::cuda

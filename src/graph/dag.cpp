@@ -1,0 +1,147 @@
+#include "graph/dag.hpp"
+
+#include "graph/text.hpp"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+namespace halograph {
+
+void* Operands::find(const Buffer& buffer) const {
+  if (!buffer) {
+    return nullptr;
+  }
+  const auto found = std::ranges::find(accesses_, buffer, &Access::buffer);
+  detail::require(found != accesses_.end(), "a codelet used a buffer that it did not declare");
+  return addresses_[static_cast<std::size_t>(found - accesses_.begin())];
+}
+
+namespace detail {
+
+SlotValues::SlotValues(const std::vector<Binding>& bindings) {
+  for (const Binding& binding : bindings) {
+    for (const auto& [slot, value] : binding.slots_and_values) {
+      require(bound_.emplace(&Internals::of(slot), Region::of(value)).second,
+              "a slot is bound twice");
+    }
+  }
+}
+
+Region SlotValues::resolve(const Region& region) const {
+  if (!region.storage->is_slot()) {
+    return region;
+  }
+  const auto found = bound_.find(region.storage);
+  require(found != bound_.end(), "a slot of the program is not bound");
+  const Region& value = found->second;
+  return {value.storage, value.begin + region.begin, value.begin + region.end};
+}
+
+Operands SlotValues::operands(const Node& node) const {
+  std::vector<void*> addresses;
+  addresses.reserve(node.accesses.size());
+  for (const Access& access : node.accesses) {
+    addresses.push_back(resolve(Region::of(access.buffer)).bytes().data());
+  }
+  return {node.accesses, std::move(addresses)};
+}
+
+void Dag::add(Codelet codelet, bool on_gpu) {
+  auto accesses = std::exchange(codelet.accesses, {});
+  append({.work = std::move(codelet), .accesses = std::move(accesses), .on_gpu = on_gpu});
+}
+
+void Dag::add(Messages messages) {
+  std::vector<Access> accesses;
+  for (const Message& message : messages.sends) {
+    accesses.push_back({message.buffer, Mode::read});
+  }
+  for (const Message& message : messages.receives) {
+    accesses.push_back({message.buffer, Mode::write});
+  }
+  append({.work = std::move(messages), .accesses = std::move(accesses)});
+}
+
+void Dag::add(Gather gather) {
+  std::vector<Access> accesses{{gather.mine, Mode::read}, {gather.all, Mode::write}};
+  append({.work = std::move(gather), .accesses = std::move(accesses)});
+}
+
+void Dag::append(Node node) {
+  std::set<std::size_t> conflicts;
+  const auto collect = [&](const std::vector<Use>& uses, const Buffer& buffer) {
+    for (const Use& use : uses) {
+      if (use.region.overlaps(Region::of(buffer))) {
+        conflicts.insert(use.node);
+      }
+    }
+  };
+  for (const auto& [buffer, mode] : node.accesses) {
+    const History& history = histories_[&Internals::of(buffer)];
+    collect(history.writes, buffer);
+    if (writes(mode)) {
+      collect(history.reads, buffer);
+    }
+    node.uses_slots = node.uses_slots || Internals::of(buffer).is_slot();
+  }
+  conflicts_.emplace_back(conflicts.begin(), conflicts.end());
+  for (const std::size_t direct : conflicts_.back()) {
+    for (const std::size_t implied : conflicts_[direct]) {
+      conflicts.erase(implied);
+    }
+  }
+  node.predecessors.assign(conflicts.begin(), conflicts.end());
+  for (const Access& access : node.accesses) {
+    remember(access, nodes_.size());
+  }
+  nodes_.push_back(std::move(node));
+}
+
+void Dag::remember(const Access& access, std::size_t node) {
+  const Region region = Region::of(access.buffer);
+  History& history = histories_[region.storage];
+  if (history.hull.storage == nullptr) {
+    history.hull = region;
+    if (region.storage->is_slot()) {
+      slots_.push_back(region.storage);
+    }
+  }
+  history.hull.begin = std::min(history.hull.begin, region.begin);
+  history.hull.end = std::max(history.hull.end, region.end);
+  if (!writes(access.mode)) {
+    history.reads.push_back({region, node});
+    return;
+  }
+  // Whatever conflicts with a use inside this write conflicts with the write, which comes later.
+  const auto superseded = [&](const Use& use) { return region.covers(use.region); };
+  std::erase_if(history.reads, superseded);
+  std::erase_if(history.writes, superseded);
+  history.writes.push_back({region, node});
+}
+
+bool Dag::is_written(const Buffer& buffer) const {
+  const auto found = histories_.find(&Internals::of(buffer));
+  return found != histories_.end() && !found->second.writes.empty();
+}
+
+void Dag::validate(const SlotValues& values) const {
+  for (const Storage* slot : slots_) {
+    const History& mine = histories_.at(slot);
+    const Region value = values.resolve(mine.hull);
+    const auto check = [&](const History& other) {
+      const bool harmless = &other == &mine || (mine.writes.empty() && other.writes.empty());
+      require(harmless || !value.overlaps(values.resolve(other.hull)),
+              "a slot is bound to bytes that the program also uses otherwise, and writes");
+    };
+    for (const Storage* other : slots_) {
+      check(histories_.at(other));
+    }
+    if (const auto direct = histories_.find(value.storage); direct != histories_.end()) {
+      check(direct->second);
+    }
+  }
+}
+
+} // namespace detail
+} // namespace halograph

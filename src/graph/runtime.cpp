@@ -1,0 +1,159 @@
+#include "graph/runtime.hpp"
+
+#include "graph/calibration_folder.hpp"
+#include "graph/environment.hpp"
+
+#include <starpu.h>
+#include <starpu_mpi.h>
+
+#include <algorithm>
+#include <array>
+#include <system_error>
+#include <thread>
+
+namespace halograph::detail {
+namespace {
+
+struct Registry {
+  std::mutex mutex;
+  std::unique_ptr<Runtime> runtime;
+  int users = 0;
+};
+
+Registry& registry() {
+  static auto* const instance = new Registry; // never destroyed: a static context may outlive it
+  return *instance;
+}
+
+int& idle_rounds() {
+  thread_local int rounds = 0;
+  return rounds;
+}
+
+/// StarPU's workers spin. Under mpirun they share cores with the threads that they wait for.
+unsigned give_way(void* /*unused*/) {
+  constexpr int patience = 500; // about a millisecond
+  if (idle_rounds() < patience) {
+    ++idle_rounds();
+    std::this_thread::yield();
+  } else {
+    std::this_thread::sleep_for(std::chrono::microseconds(20));
+  }
+  return 1;
+}
+
+/// StarPU-MPI starts to listen on a communicator only when no receive is pending on another.
+void warm_up(MPI_Comm comm) {
+  int rank = 0;
+  MPI_Comm_rank(comm, &rank);
+  std::array<int, 2> words{};
+  std::array<starpu_data_handle_t, 2> handles{};
+  for (std::size_t i = 0; i < 2; ++i) {
+    starpu_variable_data_register(&handles[i], STARPU_MAIN_RAM,
+                                  reinterpret_cast<uintptr_t>(&words[i]), sizeof(int));
+  }
+  starpu_mpi_isend_detached(handles[0], rank, 0, comm, nullptr, nullptr);
+  starpu_mpi_recv(handles[1], rank, 0, comm, MPI_STATUS_IGNORE);
+  std::ranges::for_each(handles, starpu_data_unregister);
+}
+
+} // namespace
+
+std::shared_ptr<Runtime> Runtime::acquire(MPI_Comm comm, const Workers& workers) {
+  Registry& shared = registry();
+  const std::scoped_lock lock(shared.mutex);
+  if (shared.runtime) {
+    shared.runtime->adopt(comm);
+  } else {
+    shared.runtime = std::make_unique<Runtime>(comm, workers);
+  }
+  ++shared.users;
+  return {shared.runtime.get(), [&shared](Runtime* /*unused*/) {
+            const std::scoped_lock release(shared.mutex);
+            if (--shared.users == 0 && mpi_is_running()) {
+              shared.runtime.reset();
+            }
+          }};
+}
+
+Runtime::Runtime(MPI_Comm comm, const Workers& workers) : workers_(workers), comms_{comm} {
+  require(starpu_is_initialized() == 0, "StarPU is already running; halograph must start it");
+  const CalibrationFolder calibration(workers.gpu ? "cuda" : "cpu");
+  EnvironmentDefaults defaults;
+  defaults.set("STARPU_HOME", calibration.path());
+  defaults.set("STARPU_PERF_MODEL_DIR", calibration.path());
+  defaults.set("STARPU_SILENT", "1");
+  defaults.set("STARPU_FXT_TRACE", "0");
+  defaults.set("STARPU_MPI_CACHE", "0");
+  // Ranks that share cores would all pin their threads to the first of them.
+  defaults.set("STARPU_WORKERS_NOBIND", "1");
+  defaults.set("STARPU_MPI_NOBIND", "1");
+
+  starpu_conf conf{};
+  starpu_conf_init(&conf);
+  starpu_conf_noworker(&conf);
+  conf.precedence_over_environment_variables = 1;
+  conf.catch_signals = 0;
+  conf.ncpus = std::min(workers.cpus, STARPU_MAXCPUS);
+  if (workers.gpu) {
+    conf.ncuda = 1;
+    conf.use_explicit_workers_cuda_gpuid = 1;
+    conf.workers_cuda_gpuid[0] = static_cast<unsigned>(*workers.gpu);
+  }
+  if (const int status = starpu_mpi_init_conf(nullptr, nullptr, 0, comm, &conf); status != 0) {
+    throw Error("StarPU did not start: " + std::generic_category().message(-status));
+  }
+  workers_.cpus = static_cast<int>(starpu_cpu_worker_get_count());
+  if (starpu_cuda_worker_get_count() == 0) {
+    workers_.gpu.reset();
+  }
+  idle_hook_ = starpu_idle_hook_register(give_way, nullptr);
+  starpu_void_data_register(&graph_turn_);
+  warm_up(comm);
+  starpu_pause();
+}
+
+Runtime::~Runtime() {
+  starpu_resume();
+  starpu_data_unregister(graph_turn_);
+  starpu_idle_hook_deregister(idle_hook_);
+  starpu_mpi_shutdown_comm(comms_.front());
+  for (MPI_Comm& comm : comms_) {
+    MPI_Comm_free(&comm);
+  }
+}
+
+void Runtime::adopt(MPI_Comm comm) {
+  if (Watchdog::any_expired()) {
+    throw Error("StarPU is unusable after another context's time-out");
+  }
+  const Awake awake(*this);
+  comms_.push_back(comm);
+  starpu_mpi_comm_register(comm);
+  warm_up(comm);
+}
+
+int Runtime::gpu_node() {
+  const int worker = starpu_worker_get_by_type(STARPU_CUDA_WORKER, 0);
+  return static_cast<int>(starpu_worker_get_memory_node(static_cast<unsigned>(worker)));
+}
+
+void Runtime::note_work() {
+  idle_rounds() = 0;
+}
+
+Runtime::Awake::Awake(Runtime& runtime) : runtime_(&runtime) {
+  const std::scoped_lock lock(runtime_->mutex_);
+  if (runtime_->awake_++ == 0) {
+    starpu_resume();
+  }
+}
+
+Runtime::Awake::~Awake() {
+  const std::scoped_lock lock(runtime_->mutex_);
+  if (--runtime_->awake_ == 0) {
+    starpu_pause();
+  }
+}
+
+} // namespace halograph::detail

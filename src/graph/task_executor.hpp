@@ -1,0 +1,16 @@
+#pragma once
+
+#include "graph/dag.hpp"
+#include "graph/engine.hpp"
+#include "graph/gpu.hpp"
+
+namespace halograph::detail {
+
+/// Submits each node as StarPU tasks or StarPU-MPI requests. StarPU finds the edges from the same
+/// access modes, so they also hold between programs. `dag` must outlive the work.
+void submit_nodes(Engine& engine, const Dag& dag, const SlotValues& values);
+
+/// Submits one task that launches `program`.
+void submit_captured(Engine& engine, CapturedProgram& program, const SlotValues& values);
+
+} // namespace halograph::detail

@@ -1,0 +1,61 @@
+#include "graph/task_tracker.hpp"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+namespace halograph::detail {
+
+void TaskTracker::begin(int peer) {
+  const std::scoped_lock lock(mutex_);
+  ++pending_[peer];
+}
+
+void TaskTracker::end(int peer) {
+  const std::scoped_lock lock(mutex_);
+  ++ended_;
+  if (--pending_[peer] == 0) {
+    pending_.erase(peer);
+  }
+  if (pending_.empty()) {
+    idle_.notify_all();
+  }
+}
+
+void TaskTracker::wait(Watchdog& watchdog) {
+  using Clock = std::chrono::steady_clock;
+  const auto glance = std::min(watchdog.timeout() / 4, Watchdog::Seconds(1));
+  std::unique_lock lock(mutex_);
+  auto last_progress = Clock::now();
+  std::int64_t seen = ended_;
+  while (!idle_.wait_for(lock, glance, [&] { return pending_.empty(); })) {
+    watchdog.check();
+    if (std::exchange(seen, ended_) != ended_) {
+      last_progress = Clock::now();
+    } else if (Clock::now() - last_progress > watchdog.timeout()) {
+      std::vector<int> peers;
+      for (const auto& [peer, count] : pending_) {
+        if (peer != local) {
+          peers.push_back(peer);
+        }
+      }
+      watchdog.expire(peers.empty() ? "a task" : "rank " + join(peers, " or "));
+    }
+  }
+}
+
+void TaskTracker::rethrow() {
+  const std::scoped_lock lock(mutex_);
+  if (error_) {
+    std::rethrow_exception(std::exchange(error_, nullptr));
+  }
+}
+
+void TaskTracker::keep(std::exception_ptr error) noexcept {
+  const std::scoped_lock lock(mutex_);
+  if (!error_) {
+    error_ = std::move(error);
+  }
+}
+
+} // namespace halograph::detail

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "graph/watchdog.hpp"
+
+#include <condition_variable>
+#include <cstdint>
+#include <exception>
+#include <map>
+#include <mutex>
+
+namespace halograph::detail {
+
+/// Counts a context's unfinished tasks and messages, since StarPU's own waits have no time-out,
+/// and carries the first exception of a worker to the thread that waits.
+class TaskTracker {
+public:
+  /// The `peer` of work that needs no other rank.
+  static constexpr int local = -1;
+
+  void begin(int peer = local);
+  void end(int peer = local);
+
+  /// Runs `body`, keeping what it throws for `rethrow`.
+  template <class Body>
+  void guard(Body body) noexcept {
+    try {
+      body();
+    } catch (...) {
+      keep(std::current_exception());
+    }
+  }
+
+  /// Returns when all that began has ended.
+  void wait(Watchdog& watchdog);
+
+  /// Throws the kept exception, once.
+  void rethrow();
+
+private:
+  void keep(std::exception_ptr error) noexcept;
+
+  std::mutex mutex_;
+  std::condition_variable idle_;
+  std::map<int, std::int64_t> pending_; ///< by peer; no entry is zero
+  std::int64_t ended_ = 0;
+  std::exception_ptr error_;
+};
+
+} // namespace halograph::detail
