@@ -1,0 +1,45 @@
+#pragma once
+
+#include <halograph/fields/box.hpp>
+#include <halograph/graph/context.hpp>
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+namespace halograph {
+namespace detail {
+class LatticeState;
+}
+
+struct LatticeOptions {
+  /// Domains along x, y, z and t. Each divides its extent, and their product is a multiple of the
+  /// number of ranks. The default has one domain a rank, and the least surface.
+  std::optional<Extents> grid = {};
+  /// Sends dimensions that are not split through pack and exchange as well.
+  bool self_halo = false;
+};
+
+/// A periodic four-dimensional lattice, cut into equal domains. Copies refer to the same lattice.
+///
+/// Limits: 2^24 sites a domain, 4096 domains a rank, 2^40 sites in all.
+class Lattice {
+public:
+  Lattice(const Context& context, const Extents& extents, const LatticeOptions& options = {});
+
+  [[nodiscard]] const Context& context() const;
+  [[nodiscard]] const Extents& extents() const;
+  [[nodiscard]] const Extents& grid() const;
+
+  /// The sites of this rank. Its domains tile them.
+  [[nodiscard]] Box local_box() const;
+  [[nodiscard]] std::vector<Box> local_domains() const;
+
+  friend bool operator==(const Lattice&, const Lattice&) = default;
+
+private:
+  friend struct detail::Internals;
+  std::shared_ptr<detail::LatticeState> state_;
+};
+
+} // namespace halograph

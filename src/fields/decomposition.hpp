@@ -1,0 +1,47 @@
+#pragma once
+
+#include "fields/geometry.hpp"
+
+#include <array>
+#include <optional>
+#include <vector>
+
+namespace halograph::detail {
+
+/// Which rank has a domain, and which of that rank's domains it is.
+struct Owner {
+  int rank;
+  int index;
+};
+
+struct Domain {
+  Box box;
+  Geometry geometry;
+  std::array<Owner, directions> neighbours;
+};
+
+/// How a lattice is cut into domains and dealt to ranks. A rank's domains form a box.
+class Decomposition {
+public:
+  static constexpr std::int64_t max_sites = std::int64_t{1} << 40;
+  static constexpr std::int64_t max_domain_sites = std::int64_t{1} << 24;
+  static constexpr std::int64_t max_rank_domains = 4096; ///< eight MPI tags each
+
+  /// Throws `InvalidArgument` for a grid that does not fit, or a size past the limits.
+  Decomposition(const Extents& lattice, const std::optional<Extents>& grid, int ranks);
+
+  [[nodiscard]] const Extents& lattice() const { return lattice_; }
+  [[nodiscard]] const Extents& grid() const { return grid_; }
+  [[nodiscard]] Box box_of(int rank) const;
+  [[nodiscard]] std::vector<Domain> domains_of(int rank) const;
+
+  /// The owner of the domain at `position` in the grid.
+  [[nodiscard]] Owner owner(const Extents& position) const;
+
+private:
+  Extents lattice_;
+  Extents grid_{};
+  Extents rank_grid_{};
+};
+
+} // namespace halograph::detail

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+
+namespace halograph::detail {
+
+/// Division by an invariant integer as a multiplication and a shift (Granlund and Montgomery,
+/// 1994). Exact for divisors from 1 and dividends from 0, both below 2^31.
+class Divisor {
+public:
+  constexpr Divisor() = default;
+
+  constexpr explicit Divisor(int divisor) : divisor_(divisor) {
+    const auto d = static_cast<std::uint64_t>(divisor);
+    while ((std::uint64_t{1} << shift_) < d) {
+      ++shift_;
+    }
+    magic_ = static_cast<std::uint32_t>(((((std::uint64_t{1} << shift_) - d) << 32) / d) + 1);
+  }
+
+  [[nodiscard]] constexpr int value() const { return divisor_; }
+
+  friend constexpr int operator/(int dividend, const Divisor& by) {
+    const auto n = static_cast<std::uint32_t>(dividend);
+    const auto high = static_cast<std::uint32_t>((std::uint64_t{n} * by.magic_) >> 32);
+    return static_cast<int>((high + n) >> by.shift_);
+  }
+
+  friend constexpr int operator%(int dividend, const Divisor& by) {
+    return dividend - dividend / by * by.divisor_;
+  }
+
+private:
+  int divisor_ = 1;
+  std::uint32_t magic_ = 1;
+  std::uint32_t shift_ = 0;
+};
+
+template <class Integer>
+constexpr Integer divide_up(Integer dividend, Integer divisor) {
+  return (dividend + divisor - 1) / divisor;
+}
+
+} // namespace halograph::detail

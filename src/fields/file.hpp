@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <span>
+
+namespace halograph::detail {
+
+/// An open regular file. Errors name it by `label`, which is the path that the user gave.
+class File {
+public:
+  /// `flags` are those of POSIX `open`. Throws `InvalidArgument`.
+  File(const std::filesystem::path& path, int flags, std::filesystem::path label);
+  File(const File&) = delete;
+  File& operator=(const File&) = delete;
+  ~File();
+
+  /// As it was when opened.
+  [[nodiscard]] std::int64_t size() const { return size_; }
+
+  void read(std::int64_t offset, std::span<std::byte> bytes) const;
+  void write(std::int64_t offset, std::span<const std::byte> bytes) const;
+
+  /// Returns when all that was written is on the disk.
+  void flush() const;
+
+  /// The whole file, read-only. Only the pages that are touched are read.
+  [[nodiscard]] std::shared_ptr<const std::byte> map() const;
+
+private:
+  std::filesystem::path label_;
+  int descriptor_;
+  std::int64_t size_ = 0;
+};
+
+} // namespace halograph::detail

@@ -1,0 +1,138 @@
+#pragma once
+
+// How numbers, ghost sites and link matrices lie in memory, for host and device.
+
+#include "fields/geometry.hpp"
+
+#include <halograph/fields/precision.hpp>
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <type_traits>
+
+namespace halograph::detail {
+
+/// std::complex has no device code, and its products check for infinities.
+template <class T>
+struct alignas(2 * sizeof(T)) Complex {
+  T re;
+  T im;
+
+  friend constexpr Complex operator+(Complex a, Complex b) { return {a.re + b.re, a.im + b.im}; }
+  friend constexpr Complex operator*(T a, Complex b) { return {a * b.re, a * b.im}; }
+};
+
+template <class T>
+constexpr Complex<T> conj(Complex<T> a) {
+  return {a.re, -a.im};
+}
+
+/// sum + a b, in an order that compiles to four fused multiply-adds.
+template <class T>
+constexpr Complex<T> multiply_add(Complex<T> a, Complex<T> b, Complex<T> sum) {
+  return {sum.re + a.re * b.re - a.im * b.im, sum.im + a.re * b.im + a.im * b.re};
+}
+
+template <class To, class From>
+constexpr Complex<To> convert(Complex<From> a) {
+  return {static_cast<To>(a.re), static_cast<To>(a.im)};
+}
+
+/// Calls `function` with a value of the type that stores `precision`.
+template <class Function>
+constexpr decltype(auto) with_storage(Precision precision, Function function) {
+  switch (precision) {
+  case Precision::f64: return function(double{});
+  case Precision::f32: return function(float{});
+  case Precision::i16: return function(std::int16_t{});
+  default: return function(std::int8_t{});
+  }
+}
+
+/// The same for the two precisions of vectors.
+template <class Function>
+constexpr decltype(auto) with_real(Precision precision, Function function) {
+  return precision == Precision::f64 ? function(double{}) : function(float{});
+}
+
+/// The type that computes with values stored as `Stored`.
+template <class Stored>
+using RealFor = std::conditional_t<std::is_same_v<Stored, double>, double, float>;
+
+constexpr bool is_fixed(Precision precision) {
+  return precision == Precision::i16 || precision == Precision::i8;
+}
+
+/// The integer that stands for a fixed-point field's largest real or imaginary part.
+constexpr int full_scale(Precision precision) {
+  return precision == Precision::i16 ? std::numeric_limits<std::int16_t>::max()
+                                     : std::numeric_limits<std::int8_t>::max();
+}
+
+/// Fixed point rounds `value` / `largest` to the nearest step and clamps; 0 / 0 and NaN give 0.
+template <class Stored, class Real>
+constexpr Complex<Stored> encode(Complex<Real> value, [[maybe_unused]] Real largest) {
+  if constexpr (std::is_floating_point_v<Stored>) {
+    return convert<Stored>(value);
+  } else {
+    const auto steps = [&](Real part) {
+      constexpr auto full = static_cast<Real>(std::numeric_limits<Stored>::max());
+      const Real exact = part / largest * full;
+      if (exact > 0) {
+        return static_cast<Stored>(exact < full ? exact + Real{0.5} : full);
+      }
+      return exact < 0 ? static_cast<Stored>(exact > -full ? exact - Real{0.5} : -full) : Stored{0};
+    };
+    return {steps(value.re), steps(value.im)};
+  }
+}
+
+/// A ghost site is its n numbers and, in fixed point, a float after them: the size of one step.
+constexpr std::size_t ghost_site_bytes(int n, Precision precision) {
+  return static_cast<std::size_t>(n * complex_bytes(precision)) +
+         (is_fixed(precision) ? sizeof(float) : 0);
+}
+
+/// Where a domain keeps its matrices.
+///
+/// Sites are in lexicographic order, with nine matrices each: Y[mu]^+ in slot mu, Y[4 + mu] in slot
+/// 4 + mu, and X in slot 8. All are column-major. So the operator multiplies by matrices as they
+/// are stored, and its adjoint by their adjoints; no kernel mixes the two. After the sites comes a
+/// ghost zone for each cut dimension, with both links of the backward neighbour's last slice.
+class LinkLayout {
+public:
+  static constexpr int clover_slot = directions;
+  static constexpr int slots = directions + 1;
+
+  constexpr LinkLayout() = default;
+
+  constexpr LinkLayout(const Geometry& geometry, Dimensions cut) {
+    zones_[0] = geometry.sites() * slots;
+    for (int mu = 0; mu < dimensions; ++mu) {
+      zones_[mu + 1] = zones_[mu] + (cut.has(mu) ? 2 * geometry.face_places(mu) : 0);
+    }
+  }
+
+  [[nodiscard]] static constexpr int matrix(int site, int slot) { return site * slots + slot; }
+
+  [[nodiscard]] constexpr int ghost_matrix(int face_place, int slot) const {
+    return zones_[dimension_of(slot)] + 2 * face_place + (is_forward(slot) ? 1 : 0);
+  }
+
+  [[nodiscard]] constexpr int zone_begin(int mu) const { return zones_[mu]; }
+  [[nodiscard]] constexpr int zone_size(int mu) const { return zones_[mu + 1] - zones_[mu]; }
+  [[nodiscard]] constexpr int matrices() const { return zones_[dimensions]; }
+
+private:
+  std::array<int, dimensions + 1> zones_{};
+};
+
+constexpr int max_n = 256;
+
+constexpr bool is_valid_n(std::int64_t n) {
+  return n >= 2 && n <= max_n && n % 2 == 0;
+}
+
+} // namespace halograph::detail

@@ -1,0 +1,178 @@
+#pragma once
+
+// Index arithmetic of one domain, for host and device. A `site` is a lexicographic index in it.
+
+#include "fields/divisor.hpp"
+
+#include <halograph/fields/box.hpp>
+
+#include <array>
+#include <cstdint>
+
+namespace halograph::detail {
+
+constexpr int dimensions = 4;
+
+/// A direction is mu for -mu and 4 + mu for +mu. It also names the face on that side.
+constexpr int directions = 8;
+constexpr int dimension_of(int direction) {
+  return direction % dimensions;
+}
+constexpr bool is_forward(int direction) {
+  return direction >= dimensions;
+}
+constexpr int reversed(int direction) {
+  return direction ^ dimensions;
+}
+
+constexpr Parity opposite(Parity parity) {
+  return parity == Parity::both ? parity : static_cast<Parity>(1 - static_cast<int>(parity));
+}
+
+/// A set of dimensions.
+class Dimensions {
+public:
+  constexpr Dimensions() = default;
+
+  [[nodiscard]] constexpr Dimensions with(int mu) const {
+    Dimensions more;
+    more.bits_ = bits_ | 1U << mu;
+    return more;
+  }
+  [[nodiscard]] constexpr bool has(int mu) const { return (bits_ >> mu & 1U) != 0; }
+  [[nodiscard]] constexpr bool empty() const { return bits_ == 0; }
+
+private:
+  unsigned bits_ = 0;
+};
+
+constexpr int no_site = -1;
+
+/// Sites 2k and 2k + 1 differ in parity whatever the extents: a pair straddles two rows only where
+/// the rows are odd in length. So site / 2 numbers the sites of one parity, in a domain and on a
+/// face, and odd extents need no padding.
+class Geometry {
+public:
+  constexpr Geometry() = default;
+
+  constexpr explicit Geometry(const Box& box)
+      : extents_(box.extents),
+        origin_parity_((box.origin[0] ^ box.origin[1] ^ box.origin[2] ^ box.origin[3]) & 1) {
+    for (int mu = 0; mu < dimensions; ++mu) {
+      strides_[mu + 1] = Divisor(stride(mu) * extents_[mu]);
+    }
+  }
+
+  [[nodiscard]] constexpr int extent(int mu) const { return extents_[mu]; }
+  [[nodiscard]] constexpr int stride(int mu) const { return strides_[mu].value(); }
+
+  [[nodiscard]] constexpr int sites(Parity parity = Parity::both) const {
+    const int all = stride(dimensions);
+    return parity == Parity::both
+               ? all
+               : (all + (static_cast<int>(parity) == origin_parity_ ? 1 : 0)) / 2;
+  }
+
+  [[nodiscard]] constexpr int coordinate(int site, int mu) const {
+    return site / strides_[mu] - site / strides_[mu + 1] * extents_[mu];
+  }
+
+  [[nodiscard]] constexpr Parity parity(int site) const {
+    int sum = origin_parity_;
+    for (int mu = 0; mu < dimensions; ++mu) {
+      sum += coordinate(site, mu);
+    }
+    return static_cast<Parity>(sum & 1);
+  }
+
+  /// Site `k` among those of a parity, in lexicographic order.
+  [[nodiscard]] constexpr int nth_site(int k, Parity among) const {
+    if (among == Parity::both) {
+      return k;
+    }
+    return parity(2 * k) == among ? 2 * k : 2 * k + 1;
+  }
+
+  /// Where a vector that holds the sites of `held` keeps `site`.
+  [[nodiscard]] constexpr int position(int site, Parity held) const {
+    const bool after_even = held == Parity::both && parity(site) == Parity::odd;
+    return site / 2 + (after_even ? sites(Parity::even) : 0);
+  }
+
+  [[nodiscard]] constexpr bool on_face(int site, int direction) const {
+    const int mu = dimension_of(direction);
+    return coordinate(site, mu) == (is_forward(direction) ? extents_[mu] - 1 : 0);
+  }
+
+  /// Wraps around the domain.
+  [[nodiscard]] constexpr int neighbour(int site, int direction) const {
+    const int mu = dimension_of(direction);
+    const int step = (on_face(site, direction) ? 1 - extents_[mu] : 1) * stride(mu);
+    return is_forward(direction) ? site + step : site - step;
+  }
+
+  /// Room for the sites of a parity on a face. Of an odd face, one parity leaves its last place
+  /// empty; that way both ends of a message agree on its size.
+  [[nodiscard]] constexpr int face_places(int mu, Parity among = Parity::both) const {
+    const int all = stride(dimensions) / extents_[mu];
+    return among == Parity::both ? all : (all + 1) / 2;
+  }
+
+  /// The place on a face of `site`, and of every site that differs from it only in `mu`.
+  [[nodiscard]] constexpr int face_place(int site, int mu, Parity among = Parity::both) const {
+    const int index = site / strides_[mu + 1] * stride(mu) + site % strides_[mu];
+    return among == Parity::both ? index : index / 2;
+  }
+
+  /// The site at `place` on a face, or `no_site`.
+  [[nodiscard]] constexpr int face_site(int place, int direction, Parity among) const {
+    const int mu = dimension_of(direction);
+    const int slice = is_forward(direction) ? (extents_[mu] - 1) * stride(mu) : 0;
+    const auto at = [&](int index) {
+      return index / strides_[mu] * stride(mu + 1) + slice + index % strides_[mu];
+    };
+    if (among == Parity::both) {
+      return at(place);
+    }
+    const int site = at(parity(at(2 * place)) == among ? 2 * place : 2 * place + 1);
+    return site < sites() ? site : no_site;
+  }
+
+private:
+  Extents extents_{};
+  std::array<Divisor, dimensions + 1> strides_{};
+  int origin_parity_ = 0;
+};
+
+/// Numbers the places on both faces of some dimensions, face after face, for a kernel to run over.
+class Faces {
+public:
+  struct Place {
+    int direction;
+    int place;
+  };
+
+  constexpr Faces() = default;
+
+  constexpr Faces(const Geometry& geometry, Dimensions which, Parity among) {
+    for (int d = 0; d < directions; ++d) {
+      const int mu = dimension_of(d);
+      first_[d + 1] = first_[d] + (which.has(mu) ? geometry.face_places(mu, among) : 0);
+    }
+  }
+
+  [[nodiscard]] constexpr int size() const { return first_[directions]; }
+
+  [[nodiscard]] constexpr Place operator[](int item) const {
+    int direction = 0;
+    for (int d = 1; d < directions; ++d) {
+      direction += item >= first_[d] ? 1 : 0;
+    }
+    return {direction, item - first_[direction]};
+  }
+
+private:
+  std::array<int, directions + 1> first_{};
+};
+
+} // namespace halograph::detail

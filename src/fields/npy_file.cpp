@@ -1,0 +1,159 @@
+#include "fields/npy_file.hpp"
+
+#include "fields/boxes.hpp"
+#include "graph/engine.hpp"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <random>
+
+namespace halograph::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+NpyHeader read_header(const File& file, const fs::path& path) {
+  std::string start(std::min(static_cast<std::size_t>(file.size()), max_npy_header), '\0');
+  file.read(0, std::as_writable_bytes(std::span(start)));
+  try {
+    return parse_npy_header(start, file.size());
+  } catch (const InvalidArgument& error) {
+    throw InvalidArgument(path.string() + ": " + error.what());
+  }
+}
+
+/// The file that writing to `path` should replace. A rename would replace a link or a device too.
+fs::path replaceable(const fs::path& path) {
+  std::error_code error;
+  require(path.has_filename(), "'", path.string(), "' is not the name of a file");
+  if (!fs::exists(path, error)) {
+    return path;
+  }
+  require(fs::is_regular_file(path, error), path.string(), ": not a regular file");
+  return fs::canonical(path);
+}
+
+} // namespace
+
+Shape array_shape(const Extents& lattice, const Shape& site) {
+  Shape shape(lattice.rbegin(), lattice.rend());
+  shape.insert(shape.end(), site.begin(), site.end());
+  return shape;
+}
+
+NpyReader::NpyReader(const fs::path& path)
+    : file_(path, O_RDONLY, path), header_(read_header(file_, path)),
+      mapped_(header_.fortran_order ? file_.map() : nullptr) {}
+
+Box NpyReader::whole() const {
+  const auto axis = [&](std::size_t i) { return static_cast<int>(header_.shape[i]); };
+  return {.extents = {axis(3), axis(2), axis(1), axis(0)}};
+}
+
+void NpyReader::read(const Box& box, std::span<std::complex<double>> values) const {
+  if (header_.fortran_order) {
+    read_fortran(box, values);
+    return;
+  }
+  const std::size_t per_site = values.size() / static_cast<std::size_t>(volume(box.extents));
+  const std::size_t item = header_.type.bytes();
+  std::vector<std::byte> raw;
+  for_each_run(box, whole(), [&](SiteRun run) {
+    const auto part = values.subspan(static_cast<std::size_t>(run.inner) * per_site,
+                                     static_cast<std::size_t>(run.length) * per_site);
+    raw.resize(part.size() * item);
+    file_.read(header_.data_offset + run.outer * static_cast<std::int64_t>(per_site * item), raw);
+    header_.type.decode(raw.data(), item, part);
+  });
+}
+
+void NpyReader::read_fortran(const Box& box, std::span<std::complex<double>> values) const {
+  const Shape& shape = header_.shape;
+  Shape strides{static_cast<std::int64_t>(header_.type.bytes())};
+  for (const std::int64_t extent : shape) {
+    strides.push_back(strides.back() * extent);
+  }
+  Shape site_offsets;
+  for (std::int64_t site = 0; site < volume(box.extents); ++site) {
+    const Extents at = coordinates_in(box, site);
+    site_offsets.push_back(header_.data_offset + at[3] * strides[0] + at[2] * strides[1] +
+                           at[1] * strides[2] + at[0] * strides[3]);
+  }
+  // The sites are the file's fastest axes, so they are the inner loop.
+  const std::size_t per_site = values.size() / site_offsets.size();
+  for (std::size_t entry = 0; entry < per_site; ++entry) {
+    std::int64_t offset = 0;
+    auto rest = static_cast<std::int64_t>(entry);
+    for (std::size_t axis = shape.size() - 1; axis >= 4; --axis) {
+      offset += rest % shape[axis] * strides[axis];
+      rest /= shape[axis];
+    }
+    for (std::size_t site = 0; site < site_offsets.size(); ++site) {
+      header_.type.decode(mapped_.get() + site_offsets[site] + offset, 0,
+                          values.subspan(site * per_site + entry, 1));
+    }
+  }
+}
+
+void NpyWriter::Remover::operator()(const fs::path* draft) const {
+  std::error_code ignored;
+  fs::remove(*draft, ignored);
+}
+
+NpyWriter::NpyWriter(const fs::path& path, const Lattice& lattice, int n, Precision precision)
+    : lattice_(lattice), n_(n), precision_(precision) {
+  const Context& context = lattice.context();
+  const std::string header =
+      make_npy_header(array_shape(lattice.extents(), {n}), complex_bytes(precision));
+  data_offset_ = std::ssize(header);
+  context.collectively([&] {
+    if (context.rank() == 0) {
+      target_ = replaceable(path);
+      draft_ = target_.parent_path() / concat(".halograph-", std::random_device{}(), ".part");
+      file_ = std::make_unique<File>(draft_, O_WRONLY | O_CREAT | O_EXCL, path);
+      draft_guard_.reset(&draft_);
+      file_->write(0, std::as_bytes(std::span(header)));
+    }
+  });
+  draft_ = Internals::of(context).communicator().broadcast(draft_, 0);
+  context.collectively([&] {
+    if (!file_) {
+      file_ = std::make_unique<File>(draft_, O_WRONLY, path);
+    }
+  });
+}
+
+void NpyWriter::write(const Box& box, std::span<const std::complex<double>> values) const {
+  std::vector<std::complex<float>> narrow;
+  auto bytes = std::as_bytes(values);
+  if (precision_ == Precision::f32) {
+    narrow = std::vector<std::complex<float>>(values.begin(), values.end());
+    bytes = std::as_bytes(std::span(narrow));
+  }
+  const std::int64_t site_bytes = std::int64_t{n_} * complex_bytes(precision_);
+  for_each_run(box, {.extents = lattice_.extents()}, [&](SiteRun run) {
+    file_->write(data_offset_ + run.outer * site_bytes,
+                 bytes.subspan(static_cast<std::size_t>(run.inner * site_bytes),
+                               static_cast<std::size_t>(run.length * site_bytes)));
+  });
+}
+
+void NpyWriter::commit() {
+  lattice_.context().collectively([&] { file_->flush(); });
+  lattice_.context().collectively([&] {
+    if (!draft_guard_) {
+      return;
+    }
+    std::error_code error;
+    if (const auto earlier = fs::status(target_, error); fs::exists(earlier)) {
+      fs::permissions(draft_, earlier.permissions(), error);
+    }
+    fs::rename(draft_, target_, error);
+    if (error) {
+      throw Error(target_.string() + ": " + error.message());
+    }
+  });
+}
+
+} // namespace halograph::detail

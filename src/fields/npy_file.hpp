@@ -1,0 +1,67 @@
+#pragma once
+
+// Arrays of shape (T, Z, Y, X, ...) in .npy files, a box of sites at a time.
+
+#include "fields/file.hpp"
+#include "fields/npy_format.hpp"
+
+#include <halograph/fields/lattice.hpp>
+#include <halograph/fields/precision.hpp>
+
+#include <filesystem>
+#include <optional>
+
+namespace halograph::detail {
+
+/// The shape of the array that holds a field with `site` at each site.
+Shape array_shape(const Extents& lattice, const Shape& site);
+
+class NpyReader {
+public:
+  /// Reads and checks the header.
+  explicit NpyReader(const std::filesystem::path& path);
+
+  [[nodiscard]] const Shape& shape() const { return header_.shape; }
+
+  /// Gives the values in C order, whatever the file's.
+  void read(const Box& box, std::span<std::complex<double>> values) const;
+
+private:
+  [[nodiscard]] Box whole() const;
+  void read_fortran(const Box& box, std::span<std::complex<double>> values) const;
+
+  File file_;
+  NpyHeader header_;
+  std::shared_ptr<const std::byte> mapped_; ///< for Fortran order, where a site is scattered
+};
+
+/// A file that all ranks write their own sites to. It takes the place of `path` in `commit`; until
+/// then, and if that never comes, whatever is at `path` stays as it was.
+class NpyWriter {
+public:
+  /// Collective.
+  NpyWriter(const std::filesystem::path& path, const Lattice& lattice, int n, Precision precision);
+
+  /// Not collective.
+  void write(const Box& box, std::span<const std::complex<double>> values) const;
+
+  /// Collective.
+  void commit();
+
+private:
+  /// Removes the unfinished file.
+  struct Remover {
+    void operator()(const std::filesystem::path* draft) const;
+  };
+
+  Lattice lattice_;
+  int n_;
+  Precision precision_;
+  std::int64_t data_offset_ = 0;
+  std::filesystem::path target_;
+  std::filesystem::path draft_;
+  std::unique_ptr<const std::filesystem::path, Remover> draft_guard_; ///< on rank 0
+  std::unique_ptr<File> file_;
+};
+
+} // namespace halograph::detail

@@ -1,0 +1,130 @@
+#include "fields/formats.hpp"
+#include "fields/lattice_state.hpp"
+#include "fields/vector_block.hpp"
+#include "graph/text.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace halograph {
+namespace {
+
+using detail::Domain;
+using detail::require;
+
+std::size_t bytes_of(const Domain& domain, const VectorShape& shape) {
+  return static_cast<std::size_t>(domain.geometry.sites(shape.parity)) *
+         static_cast<std::size_t>(shape.n * complex_bytes(shape.precision));
+}
+
+const char* describe(Parity parity) {
+  if (parity == Parity::both) {
+    return "all sites";
+  }
+  return parity == Parity::even ? "the even sites" : "the odd sites";
+}
+
+} // namespace
+
+namespace detail {
+
+void validate(const Lattice& lattice, const VectorShape& shape) {
+  require(is_valid_n(shape.n), "n is ", shape.n, ", but must be even and from 2 to ", max_n);
+  require(shape.precision == Precision::f64 || shape.precision == Precision::f32,
+          "the precision of vectors is f64 or f32, not ", to_string(shape.precision));
+  if (shape.parity != Parity::both &&
+      std::ranges::any_of(lattice.extents(), [](int extent) { return extent % 2 != 0; })) {
+    throw InvalidArgument("a single parity needs even extents, and the lattice is " +
+                          join(lattice.extents(), ","));
+  }
+}
+
+void require_shape(std::string_view argument, const VectorBlock& block, const Lattice& lattice,
+                   const VectorShape& shape) {
+  const VectorShape& has = block.shape();
+  require(block.lattice() == lattice, argument, " is on another lattice");
+  require(has.n == shape.n, argument, " has n = ", has.n, ", not ", shape.n);
+  require(has.precision == shape.precision, argument, " is ", to_string(has.precision), ", not ",
+          to_string(shape.precision));
+  require(has.parity == shape.parity, argument, " holds ", describe(has.parity), ", not ",
+          describe(shape.parity));
+}
+
+bool overlap(const Vector& a, const Vector& b) {
+  return !std::ranges::equal(a.buffers(), b.buffers(),
+                             [](const Buffer& x, const Buffer& y) { return !x.overlaps(y); });
+}
+
+VectorBlock::VectorBlock(const Lattice& lattice, const VectorShape& shape, int count)
+    : lattice_(lattice), shape_(shape), count_(count) {
+  validate(lattice, shape);
+  lattice.context().collectively([&] {
+    for (const Domain& domain : domains_of(lattice)) {
+      buffers_.emplace_back(lattice.context(),
+                            bytes_of(domain, shape) * static_cast<std::size_t>(count));
+    }
+  });
+}
+
+VectorBlock::VectorBlock(const Vector& vector)
+    : lattice_(vector.lattice()), shape_(vector.shape()), count_(1), buffers_(vector.buffers()) {}
+
+VectorBlock VectorBlock::range(int first, int count) const {
+  VectorBlock part = *this;
+  part.count_ = count;
+  for (std::size_t i = 0; i < buffers_.size(); ++i) {
+    const std::size_t bytes = bytes_of(domains_of(lattice_)[i], shape_);
+    part.buffers_[i] = buffers_[i].slice(bytes * static_cast<std::size_t>(first),
+                                         bytes * static_cast<std::size_t>(count));
+  }
+  return part;
+}
+
+Vector VectorBlock::operator[](int i) const {
+  return Internals::make<Vector>(lattice_, shape_, range(i, 1).buffers_);
+}
+
+} // namespace detail
+
+Vector::Vector(const Lattice& lattice, const VectorShape& shape)
+    : Vector(detail::VectorBlock(lattice, shape, 1)[0]) {}
+
+Vector::Vector(Lattice lattice, const VectorShape& shape, std::vector<Buffer> buffers)
+    : lattice_(std::move(lattice)), shape_(shape), buffers_(std::move(buffers)) {}
+
+Vector Vector::slot(const Lattice& lattice, const VectorShape& shape) {
+  detail::validate(lattice, shape);
+  std::vector<Buffer> slots;
+  for (const Domain& domain : detail::domains_of(lattice)) {
+    slots.push_back(Buffer::slot(lattice.context(), bytes_of(domain, shape)));
+  }
+  return {lattice, shape, std::move(slots)};
+}
+
+Vector Vector::view(Parity parity) const {
+  if (parity == shape_.parity) {
+    return *this;
+  }
+  require(shape_.parity == Parity::both, "a vector of ", describe(shape_.parity),
+          " has no view of ", describe(parity));
+  Vector half = *this;
+  half.shape_.parity = parity;
+  detail::validate(lattice_, half.shape_);
+  for (std::size_t i = 0; i < buffers_.size(); ++i) {
+    const std::size_t bytes = bytes_of(detail::domains_of(lattice_)[i], half.shape_);
+    half.buffers_[i] =
+        buffers_[i].slice(parity == Parity::even ? 0 : buffers_[i].size() - bytes, bytes);
+  }
+  return half;
+}
+
+Binding Vector::bind(const Vector& value) const {
+  detail::require_shape("the slot's value", value, lattice_, shape_);
+  Binding binding;
+  for (std::size_t i = 0; i < buffers_.size(); ++i) {
+    binding.slots_and_values.push_back(buffers_[i].bind(value.buffers_[i]).slots_and_values[0]);
+  }
+  return binding;
+}
+
+} // namespace halograph
