@@ -1,0 +1,36 @@
+cmake_minimum_required(VERSION 3.22)
+project(halograph VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "The coarse grid of lattice-QCD multigrid, as a task graph")
+
+set(HALOGRAPH_CUDA AUTO CACHE STRING "Build for NVIDIA GPUs: AUTO, ON or OFF")
+set_property(CACHE HALOGRAPH_CUDA PROPERTY STRINGS AUTO ON OFF)
+option(HALOGRAPH_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(HALOGRAPH_WERROR "Treat warnings as errors" ${PROJECT_IS_TOP_LEVEL})
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+
+include(cmake/Dependencies.cmake)
+include(cmake/Warnings.cmake)
+
+add_subdirectory(src)
+
+add_library(halograph_reference STATIC reference/reference.cpp)
+target_include_directories(halograph_reference PUBLIC reference)
+target_link_libraries(halograph_reference PRIVATE halograph_warnings)
+
+add_subdirectory(tools/cli)
+
+if(HALOGRAPH_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <halograph/fields/source.hpp>
+#include <halograph/operators/linear_operator.hpp>
+
+#include <array>
+#include <compare>
+#include <cstdint>
+#include <memory>
+#include <optional>
+
+namespace halograph {
+namespace detail {
+class CoarseState;
+}
+
+/// How an application is cut into kernels where there are halos.
+enum class Form {
+  automatic,         ///< `split` if the interior is long enough to hide messages, else `fused`
+  fused,             ///< exchange, then one kernel
+  split,             ///< the interior during the exchange, then one exterior kernel
+  split_by_dimension ///< as `split`, with a pack, an exchange and an exterior for each dimension
+};
+
+struct CoarseOptions {
+  int n = 0; ///< twice the number of near-null vectors: even, from 2 to 256
+  /// Of the vectors. f64 goes with f64 links and halos; f32 with f32, i16 or i8 for each.
+  Precision precision = Precision::f64;
+  std::optional<Precision> links = {}; ///< by default as the vectors
+  std::optional<Precision> halo = {};  ///< likewise
+  Form form = Form::automatic;
+  double kappa = 1;
+};
+
+enum class Terms { all, hop, clover };
+
+struct ApplyOptions {
+  Terms terms = Terms::all;
+  bool dagger = false;
+  /// False drops the hops between domains in that dimension. One that is not split still wraps.
+  std::array<bool, 4> comm_dim{true, true, true, true};
+
+  friend auto operator<=>(const ApplyOptions&, const ApplyOptions&) = default;
+};
+
+/// The coarse Dirac operator, with eight links Y and a clover term X a site:
+///
+///     out(x) = X(x) in_b(x) - kappa sum_mu [Y[4+mu](x) in_a(x+mu) + Y[mu](x-mu)^+ in_a(x-mu)]
+///
+/// The sites that `out` holds are those written. For one parity, pass a half-size vector or a view;
+/// `in_a` must then hold at least the other parity, and `in_b` at least the same. An input whose
+/// term is off is ignored. `out` must not share values with an input that is read.
+///
+/// Copies refer to the same operator.
+class CoarseOperator final : public LinearOperator {
+public:
+  /// The links are zero until they are set.
+  CoarseOperator(const Lattice& lattice, const CoarseOptions& options);
+
+  [[nodiscard]] const Lattice& lattice() const override;
+  [[nodiscard]] VectorShape shape() const override;
+
+  /// With the defaults filled in, and the present kappa.
+  [[nodiscard]] const CoarseOptions& options() const;
+
+  /// What this rank's links and clover terms take, without ghost zones. An application reads it
+  /// all.
+  [[nodiscard]] std::int64_t link_bytes() const;
+
+  /// Both are checked whole before anything changes. Fixed point takes one scale for Y and one for
+  /// X, from their largest real or imaginary part on any rank. Programs that were recorded earlier
+  /// use the new values, as they do a new kappa.
+  void set_links(const Source& links, const Source& clover);
+  void set_kappa(double kappa);
+
+  /// Starts one application, without waiting for it. The first with given options and parity
+  /// records a program, which later ones replay on any vectors.
+  void apply(const Vector& out, const Vector& in_a, const Vector& in_b,
+             const ApplyOptions& options = {}) const;
+  void apply(const Vector& out, const Vector& in, const ApplyOptions& options = {}) const;
+
+  /// Records one application in a program of the caller's.
+  void record(Program& program, const Vector& out, const Vector& in_a, const Vector& in_b,
+              const ApplyOptions& options = {}) const;
+  void record(Program& program, const Vector& out, const Vector& in) const override;
+
+private:
+  std::shared_ptr<detail::CoarseState> state_;
+};
+
+} // namespace halograph

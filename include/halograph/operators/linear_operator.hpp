@@ -1,0 +1,27 @@
+#pragma once
+
+#include <halograph/fields/vector.hpp>
+#include <halograph/graph/program.hpp>
+
+namespace halograph {
+
+/// What a solver needs of a square matrix.
+class LinearOperator {
+public:
+  virtual ~LinearOperator() = default;
+
+  [[nodiscard]] virtual const Lattice& lattice() const = 0;
+
+  /// Of the vectors that it takes and gives.
+  [[nodiscard]] virtual VectorShape shape() const = 0;
+
+  /// Records out = A in. The program keeps alive the buffers that it needs.
+  virtual void record(Program& program, const Vector& out, const Vector& in) const = 0;
+
+protected:
+  LinearOperator() = default;
+  LinearOperator(const LinearOperator&) = default;
+  LinearOperator& operator=(const LinearOperator&) = default;
+};
+
+} // namespace halograph

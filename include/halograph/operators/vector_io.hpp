@@ -1,0 +1,29 @@
+#pragma once
+
+// Outside a vector, values are for all sites in lexicographic order. A vector of one parity ignores
+// the other on the way in, and gives zeros for it on the way out.
+
+#include <halograph/fields/source.hpp>
+#include <halograph/fields/vector.hpp>
+
+#include <complex>
+#include <filesystem>
+#include <vector>
+
+namespace halograph {
+
+/// The source is checked whole before the vector changes.
+void fill(const Vector& vector, const Source& source);
+
+/// The sites of `Lattice::local_box`. Not collective.
+[[nodiscard]] std::vector<std::complex<double>> local_values(const Vector& vector);
+
+/// Writes an array of shape (T, Z, Y, X, n), complex128 or complex64 as the vector is. Each rank
+/// writes its own sites, so all must see the folder. The file appears whole or not at all.
+void save_npy(const Vector& vector, const std::filesystem::path& path);
+
+/// Throws what `save_npy` would for a path that cannot be written, and leaves nothing behind.
+/// For use before long work.
+void check_writable(const Lattice& lattice, const std::filesystem::path& path);
+
+} // namespace halograph

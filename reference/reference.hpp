@@ -1,0 +1,59 @@
+#pragma once
+
+// The coarse operator written plainly in f64, to check the library against. It shares no code with
+// the library and includes none of it.
+
+#include <array>
+#include <complex>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <vector>
+
+namespace reference {
+
+using Complex = std::complex<double>;
+using Values = std::vector<Complex>;
+using Coordinates = std::array<int, 4>;
+
+/// Gives the complex number at an index, counted through [site][link][row][column] with x fastest.
+/// Fields are functions so that a few sites of a lattice too large to hold can be checked.
+using Field = std::function<Complex(std::int64_t index)>;
+
+/// The field that `halograph::Source::random` promises.
+Field random_field(std::uint32_t seed, double amplitude = 1);
+
+Field field_of(Values values);
+Values values_of(const Field& field, std::int64_t count);
+
+struct Operator {
+  Coordinates lattice;
+  int n;
+  Field links;
+  Field clover;
+  double kappa = 1;
+};
+
+struct Flags {
+  bool hop = true;
+  bool clover = true;
+  bool dagger = false;
+  std::optional<int> parity = {}; ///< the sites of the other one are zero
+  /// In how many equal parts each dimension is cut, with the hops between the parts dropped.
+  Coordinates walls{1, 1, 1, 1};
+};
+
+std::int64_t volume(const Coordinates& lattice);
+std::int64_t site_index(const Coordinates& lattice, const Coordinates& x);
+Coordinates site_coordinates(const Coordinates& lattice, std::int64_t index);
+
+/// The n numbers of the result at `x`.
+Values apply_at(const Operator& m, const Field& in_a, const Field& in_b, const Flags& flags,
+                const Coordinates& x);
+
+Values apply(const Operator& m, const Field& in_a, const Field& in_b, const Flags& flags = {});
+
+/// |values - exact| / |exact|; 0 if they are equal, and infinite if that is undefined.
+double relative_error(const Values& values, const Values& exact);
+
+} // namespace reference

@@ -1,0 +1,90 @@
+add_library(halograph SHARED
+  graph/buffer.cpp
+  graph/calibration_folder.cpp
+  graph/communicator.cpp
+  graph/context.cpp
+  graph/dag.cpp
+  graph/engine.cpp
+  graph/host_device.cpp
+  graph/host_step.cpp
+  graph/placement.cpp
+  graph/program.cpp
+  graph/runtime.cpp
+  graph/schedule.cpp
+  graph/storage.cpp
+  graph/task_executor.cpp
+  graph/task_tracker.cpp
+  graph/transport.cpp
+  fields/boxes.cpp
+  fields/decomposition.cpp
+  fields/file.cpp
+  fields/ghost_field.cpp
+  fields/lattice.cpp
+  fields/link_field.cpp
+  fields/npy_file.cpp
+  fields/npy_format.cpp
+  fields/source.cpp
+  fields/vector.cpp
+  codelets/blas.cpp
+  codelets/gcr_algebra.cpp
+  codelets/pack.cpp
+  codelets/read_probe.cpp
+  codelets/reduce.cpp
+  codelets/reorder.cpp
+  codelets/simd/dispatch.cpp
+  codelets/simd/portable.cpp
+  codelets/stencil.cpp
+  codelets/stencil_shape.cpp
+  operators/bandwidth.cpp
+  operators/blas.cpp
+  operators/block_blas.cpp
+  operators/chunk_stream.cpp
+  operators/coarse_operator.cpp
+  operators/coarse_state.cpp
+  operators/halo.cpp
+  operators/link_import.cpp
+  operators/vector_io.cpp
+  solvers/gcr.cpp)
+add_library(halograph::halograph ALIAS halograph)
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  target_sources(halograph PRIVATE codelets/simd/avx2.cpp codelets/simd/avx512.cpp)
+  set_source_files_properties(codelets/simd/avx2.cpp PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma")
+  set_source_files_properties(codelets/simd/avx512.cpp PROPERTIES COMPILE_OPTIONS "-mavx512f;-mfma")
+endif()
+
+# What the library's own sources, and the tests of its insides, compile with.
+add_library(halograph_internals INTERFACE)
+target_include_directories(halograph_internals INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_definitions(halograph_internals INTERFACE
+  HALOGRAPH_WITH_CUDA=$<BOOL:${HALOGRAPH_WITH_CUDA}>)
+target_link_libraries(halograph_internals INTERFACE halograph_warnings)
+
+if(HALOGRAPH_WITH_CUDA)
+  target_sources(halograph PRIVATE
+    graph/cuda/captured_graphs.cpp
+    graph/cuda/cuda_gpu.cpp
+    graph/cuda/segment.cpp
+    codelets/blas.cu
+    codelets/gcr_algebra.cu
+    codelets/pack.cu
+    codelets/read_probe.cu
+    codelets/reduce.cu
+    codelets/reorder.cu
+    codelets/stencil.cu)
+  # Device code calls the constexpr functions that it shares with the host.
+  target_compile_options(halograph_internals INTERFACE
+    "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-lineinfo>")
+  target_link_libraries(halograph PRIVATE CUDA::cudart)
+else()
+  target_sources(halograph PRIVATE graph/no_cuda.cpp)
+endif()
+
+configure_file(${PROJECT_SOURCE_DIR}/cmake/version.hpp.in
+               ${PROJECT_BINARY_DIR}/include/halograph/version.hpp)
+target_include_directories(halograph PUBLIC
+  ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include)
+target_compile_features(halograph INTERFACE cxx_std_20)
+target_link_libraries(halograph
+  PUBLIC MPI::MPI_CXX
+  PRIVATE halograph_internals PkgConfig::STARPU PkgConfig::HWLOC Threads::Threads)

@@ -1,0 +1,11 @@
+#include "codelets/blas.hpp"
+#include "codelets/team.cuh"
+
+namespace halograph::detail {
+
+template void launch_teams(const Combine<double, double>&, int, CudaQueue&);
+template void launch_teams(const Combine<double, float>&, int, CudaQueue&);
+template void launch_teams(const Combine<float, double>&, int, CudaQueue&);
+template void launch_teams(const Combine<float, float>&, int, CudaQueue&);
+
+} // namespace halograph::detail

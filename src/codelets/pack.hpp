@@ -1,0 +1,53 @@
+#pragma once
+
+#include "codelets/team.hpp"
+#include "fields/formats.hpp"
+#include "fields/ghost_field.hpp"
+
+#include <halograph/fields/vector.hpp>
+
+namespace halograph::detail {
+
+/// Copies the sites on some faces of a vector into face buffers. An item is one place on a face.
+template <class Stored>
+struct Pack {
+  using Real = RealFor<Stored>;
+
+  Geometry geometry;
+  Faces faces;
+  Parity parity;
+  int n;
+  std::size_t site_bytes;
+  const Complex<Real>* vector;
+  std::array<std::byte*, directions> buffers;
+
+  template <class Team>
+  constexpr void operator()(int item, Team team) const {
+    const auto [direction, place] = faces[item];
+    const int site = geometry.face_site(place, direction, parity);
+    if (site == no_site) {
+      return;
+    }
+    const Complex<Real>* from = vector + std::int64_t{geometry.position(site, parity)} * n;
+    void* record = buffers[direction] + static_cast<std::size_t>(place) * site_bytes;
+    auto* to = static_cast<Complex<Stored>*>(record);
+    Real largest = 0;
+    if constexpr (std::is_integral_v<Stored>) {
+      team.for_each(n, [&](int i) {
+        largest = max_magnitude(max_magnitude(largest, from[i].re), from[i].im);
+      });
+      largest = static_cast<Real>(team.max(largest));
+      if (team.leads()) {
+        *static_cast<float*>(static_cast<void*>(to + n)) =
+            largest / std::numeric_limits<Stored>::max();
+      }
+    }
+    team.for_each(n, [&](int i) { to[i] = encode<Stored>(from[i], largest); });
+  }
+};
+
+/// Packs both faces of the dimensions `which` of one domain's part of a vector.
+Codelet pack_codelet(const Geometry& geometry, Dimensions which, const Buffer& vector,
+                     const VectorShape& shape, const FaceBuffers& faces, Precision halo);
+
+} // namespace halograph::detail

@@ -1,0 +1,102 @@
+#include "codelets/stencil.hpp"
+
+#include "codelets/simd/kernels.hpp"
+#include "codelets/team.hpp"
+
+#include <utility>
+
+namespace halograph::detail {
+namespace {
+
+/// The matrices that all items read together.
+std::int64_t matrices_read(const StencilPlan& plan) {
+  const std::int64_t sites = plan.geometry.sites(plan.parity);
+  std::int64_t matrices = plan.clover ? sites : 0;
+  for (int mu = 0; mu < dimensions; ++mu) {
+    const std::int64_t leaving = plan.cut.has(mu) ? 2 * sites / plan.geometry.extent(mu) : 0;
+    matrices +=
+        (plan.inner_hops ? 2 * sites - leaving : 0) + (plan.ghost_hops.has(mu) ? leaving : 0);
+  }
+  return matrices;
+}
+
+template <class Stored>
+void run_sites(const Stencil& stencil, Range items) {
+  using Real = RealFor<Stored>;
+  const StencilPlan& plan = stencil.plan;
+  const simd::ProductKernel kernel = simd::product_kernel(plan.n, plan.links, plan.dagger);
+  const int pairs = plan.n / 2;
+  alignas(64) std::array<Pair<Real>, legs * max_n / 2> vectors; // NOLINT(*-member-init): 36 kB
+  std::array<const void*, legs + 1> matrices{};
+  for (auto item = static_cast<int>(items.begin); item < items.end; ++item) {
+    const int site = site_of(plan, item);
+    if (site == no_site) {
+      continue;
+    }
+    int taken = 0;
+    for (int l = 0; l < legs; ++l) {
+      if (const auto leg = find_leg<Stored>(stencil, site, l); leg.matrix != nullptr) {
+        const auto factor = static_cast<Real>(factor_of(stencil, l));
+        for (int i = 0; i < pairs; ++i) {
+          vectors[taken * pairs + i] = load_pair(plan, leg, i, factor);
+        }
+        matrices[taken++] = leg.matrix;
+      }
+    }
+    const int next = item + 1 < items.end ? site_of(plan, item + 1) : no_site;
+    matrices[taken] = next != no_site ? find_leg<Stored>(stencil, next, 0).matrix : nullptr;
+    kernel({.n = plan.n,
+            .count = taken,
+            .matrices = matrices.data(),
+            .vectors = vectors.data(),
+            .out = output_of<Real>(stencil, site),
+            .accumulate = is_exterior(plan)});
+  }
+}
+
+} // namespace
+
+void run_stencil(const Stencil& stencil, Range items) {
+  with_storage(stencil.plan.links,
+               [&]<class Stored>(Stored) { run_sites<Stored>(stencil, items); });
+}
+
+Codelet stencil_codelet(std::string name, const StencilPlan& plan, const StencilBuffers& buffers) {
+  const std::int64_t entries = matrices_read(plan) * plan.n * plan.n;
+  const std::int64_t items = items_of(plan);
+  const auto bind = [=](const Operands& at) {
+    Stencil stencil{.plan = plan,
+                    .links = at.get(buffers.links),
+                    .factors = at.get<StencilFactors>(buffers.factors),
+                    .in_a = at.get(buffers.in_a),
+                    .in_b = at.get(buffers.in_b),
+                    .ghosts = {},
+                    .out = at.get(buffers.out)};
+    for (int d = 0; d < directions; ++d) {
+      stencil.ghosts[d] = at.get(buffers.ghosts[d]);
+    }
+    return stencil;
+  };
+  Codelet codelet{.name = std::move(name),
+                  .accesses = {{buffers.links, Mode::prefetch},
+                               {buffers.factors, Mode::prefetch},
+                               {buffers.in_a, Mode::read},
+                               {buffers.in_b, Mode::read},
+                               {buffers.out, is_exterior(plan) ? Mode::read_write : Mode::write}},
+                  .cpu = [bind](const Operands& at, Range range) { run_stencil(bind(at), range); },
+                  .items = items,
+                  .tile = tile_for(items, entries * complex_bytes(plan.links) /
+                                              std::max<std::int64_t>(items, 1)),
+                  .flops = 8.0 * static_cast<double>(entries)};
+  for (const Buffer& ghost : buffers.ghosts) {
+    codelet.accesses.push_back({ghost, Mode::read});
+  }
+  if constexpr (built_with_cuda) {
+    codelet.cuda = [bind](const Operands& at, CudaQueue& queue) {
+      launch_stencil(bind(at), queue);
+    };
+  }
+  return codelet;
+}
+
+} // namespace halograph::detail

@@ -1,0 +1,33 @@
+#pragma once
+
+// How the GPU's stencil kernel is cut into blocks and threads.
+
+#include "codelets/stencil.hpp"
+
+#include <utility>
+
+namespace halograph::detail {
+
+/// The values of N with kernels of their own.
+using TunedSizes = std::integer_sequence<int, 12, 48, 56, 64, 128, 192>;
+
+constexpr int max_stencil_threads = 1024;
+
+/// The complex numbers that a thread loads at once: up to 16 bytes. All tuned sizes are multiples
+/// of 4; the general kernel, whose `tuned_n` is 0, knows only that N is even.
+constexpr int packet_width(int number_bytes, int tuned_n) {
+  return std::min(16 / number_bytes, tuned_n > 0 ? 4 : 2);
+}
+
+struct StencilShape {
+  int slab;           ///< outputs of a block; divides N
+  int groups;         ///< threads that share the sum of one output
+  int resident_sites; ///< the first so many keep their links in the L2 cache
+};
+
+/// A fixed rule, so that results repeat from run to run.
+StencilShape choose_shape(const StencilPlan& plan, const GpuTraits& gpu);
+
+KernelLaunch launch_for(const StencilPlan& plan, const StencilShape& shape);
+
+} // namespace halograph::detail

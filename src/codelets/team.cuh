@@ -1,0 +1,68 @@
+#pragma once
+
+#include "codelets/team.hpp"
+
+namespace halograph::detail {
+
+/// The GPU's team; `Solo` documents the members.
+struct Warp {
+  static constexpr int size = 32;
+
+  template <class Function>
+  __device__ static void for_each(int count, Function function) {
+    for (int i = static_cast<int>(threadIdx.x); i < count; i += size) {
+      function(i);
+    }
+  }
+
+  __device__ static bool leads() { return threadIdx.x == 0; }
+
+  __device__ static double sum(double value) {
+    return butterfly(value, [](double a, double b) { return a + b; });
+  }
+
+  __device__ static double max(double value) {
+    return butterfly(value, [](double a, double b) { return max_magnitude(a, b); });
+  }
+
+  __device__ static void raise(std::uint64_t& target, std::uint64_t value) {
+    if (value > *static_cast<volatile std::uint64_t*>(&target)) {
+      atomicMax(reinterpret_cast<unsigned long long*>(&target), value);
+    }
+  }
+
+private:
+  /// Unlike cub::WarpReduce, this leaves the result in every lane.
+  template <class Combine>
+  __device__ static double butterfly(double value, Combine combine) {
+    for (int distance = size / 2; distance > 0; distance /= 2) {
+      value = combine(value, __shfl_xor_sync(~0U, value, distance));
+    }
+    return value;
+  }
+};
+
+template <class Body>
+struct TeamArguments {
+  Body body;
+  int items;
+};
+
+template <class Body>
+__global__ void run_teams(const __grid_constant__ TeamArguments<Body> arguments) {
+  const auto item = static_cast<int>(blockIdx.x * blockDim.y + threadIdx.y);
+  if (item < arguments.items) {
+    arguments.body(item, Warp{});
+  }
+}
+
+template <class Body>
+void launch_teams(const Body& body, int items, CudaQueue& queue) {
+  constexpr unsigned warps = 4;
+  queue.launch(run_teams<Body>,
+               {.grid = {divide_up(static_cast<unsigned>(items), warps), 1, 1},
+                .block = {Warp::size, warps, 1}},
+               {body, items});
+}
+
+} // namespace halograph::detail

@@ -1,0 +1,97 @@
+#pragma once
+
+// One source for CPU and GPU. A *body* is a plain struct of arguments with
+//
+//     template <class Team> constexpr void operator()(int item, Team team) const;
+//
+// A team does one item: it is one thread on the CPU, and a warp (team.cuh) on the GPU.
+
+#include "fields/divisor.hpp"
+
+#include <halograph/graph/codelet.hpp>
+
+#include <algorithm>
+#include <atomic>
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace halograph::detail {
+
+constexpr bool built_with_cuda = HALOGRAPH_WITH_CUDA != 0;
+
+struct Solo {
+  /// Shares the indices below `count` among the members.
+  template <class Function>
+  static void for_each(int count, Function function) {
+    for (int i = 0; i < count; ++i) {
+      function(i);
+    }
+  }
+
+  /// True for one member.
+  static bool leads() { return true; }
+
+  /// Combine the members' values in a fixed order, and give the result to each.
+  static double sum(double value) { return value; }
+  static double max(double value) { return value; }
+
+  /// Raises `target`, which other teams may be raising too, to at least `value`.
+  static void raise(std::uint64_t& target, std::uint64_t value) {
+    const std::atomic_ref shared(target);
+    std::uint64_t seen = shared.load();
+    while (seen < value && !shared.compare_exchange_weak(seen, value)) {
+    }
+  }
+};
+
+/// The larger of `largest` and |value|. A NaN in either wins, so that it is not lost.
+template <class Real>
+constexpr Real max_magnitude(Real largest, Real value) {
+  const Real size = value < 0 ? -value : value;
+  return size > largest || size != size ? size : largest; // NOLINT(misc-redundant-expression)
+}
+
+/// The items in a CPU task: about a megabyte of traffic, which hides the cost of a task, and few
+/// enough tasks that one thread can submit them ahead of many workers.
+constexpr std::int64_t tile_for(std::int64_t items, std::int64_t bytes_per_item) {
+  constexpr std::int64_t task_bytes = 1 << 20;
+  constexpr std::int64_t max_tasks = 256;
+  return std::max(divide_up(task_bytes, std::max<std::int64_t>(bytes_per_item, 1)),
+                  divide_up(items, max_tasks));
+}
+
+/// Defined in team.cuh. The .cu file of each body instantiates it.
+template <class Body>
+void launch_teams(const Body& body, int items, CudaQueue& queue);
+
+struct Workload {
+  int items = 1;
+  std::int64_t bytes_per_item = 0;
+  double flops = 0;
+};
+
+/// A codelet for both devices. `bind` makes the body from the addresses of a run.
+template <class Bind>
+Codelet team_codelet(std::string name, std::vector<Access> accesses, Workload work, Bind bind) {
+  Codelet codelet{.name = std::move(name),
+                  .accesses = std::move(accesses),
+                  .items = work.items,
+                  .tile = tile_for(work.items, work.bytes_per_item),
+                  .flops = work.flops};
+  codelet.cpu = [bind](const Operands& operands, Range range) {
+    const auto body = bind(operands);
+    for (std::int64_t item = range.begin; item < range.end; ++item) {
+      body(static_cast<int>(item), Solo{});
+    }
+  };
+  if constexpr (built_with_cuda) {
+    codelet.cuda = [bind, work](const Operands& operands, CudaQueue& queue) {
+      launch_teams(bind(operands), work.items, queue);
+    };
+  }
+  return codelet;
+}
+
+} // namespace halograph::detail

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "codelets/reorder.hpp"
+#include "fields/source_state.hpp"
+
+#include <functional>
+
+namespace halograph::detail {
+
+/// Walks a rank's sites in chunks that pass through one small host buffer, so that filling or
+/// reading a field needs no second copy of it on the host and nothing more on the GPU.
+class Chunker {
+public:
+  using Visit = std::function<void(std::size_t domain, const Box& box, const StagedChunk& chunk)>;
+
+  /// Without `staged`, the chunks have no host buffer. Not collective.
+  Chunker(const Lattice& lattice, const Shape& site, bool staged);
+
+  void for_each(const Visit& visit) const;
+
+  /// The staged values of a chunk. No work may be pending on them.
+  [[nodiscard]] static std::span<std::complex<double>> values(const StagedChunk& chunk);
+
+private:
+  Lattice lattice_;
+  int per_site_ = 1;
+  std::int64_t max_sites_;
+  Buffer staging_;
+};
+
+/// A source that has been read once and found fit for a field.
+class CheckedSource {
+public:
+  using Consumer = std::function<Codelet(std::size_t domain, const StagedChunk& chunk)>;
+
+  /// Throws on all ranks for a wrong shape, or a value that `precision` cannot hold.
+  CheckedSource(const Source& source, const Lattice& lattice, const Shape& site,
+                Precision precision);
+
+  /// The largest real or imaginary part on any rank.
+  [[nodiscard]] double largest() const { return largest_; }
+
+  /// Runs the codelet that `consumer` gives for each chunk. Collective.
+  void feed(const Consumer& consumer) const;
+
+private:
+  [[nodiscard]] double scan_values() const;
+  [[nodiscard]] double scan_noise() const;
+  void feed_locally(const Consumer& consumer) const;
+
+  Source source_;
+  Lattice lattice_;
+  Source::Reader reader_; ///< empty for random values
+  std::unique_ptr<Chunker> chunker_;
+  double largest_ = 0;
+};
+
+} // namespace halograph::detail

@@ -1,0 +1,54 @@
+#include "operators/link_import.hpp"
+
+#include "graph/program_state.hpp"
+#include "graph/transport.hpp"
+#include "operators/chunk_stream.hpp"
+
+namespace halograph::detail {
+namespace {
+
+double store(const LinkField& field, const CheckedSource& source) {
+  source.feed([&](std::size_t domain, const StagedChunk& chunk) {
+    return store_links_codelet(chunk, {.field = field.buffer(domain),
+                                       .layout = field.layout(),
+                                       .n = field.n(),
+                                       .precision = field.precision(),
+                                       .largest = source.largest()});
+  });
+  return is_fixed(field.precision()) ? source.largest() / full_scale(field.precision()) : 1.0;
+}
+
+/// Storing left each domain's last slice in its own ghost zone. This moves the zones one domain
+/// forward, in pieces, which bounds the messages and the host memory that they pass through.
+void shift_ghost_zones(const LinkField& field, int mu) {
+  constexpr std::size_t piece = std::size_t{16} << 20;
+  const Context& context = field.lattice().context();
+  const LatticeState& lattice = Internals::of(field.lattice());
+  const std::size_t bytes = field.ghost_zone(0, mu).size();
+  for (std::size_t offset = 0; offset < bytes; offset += piece) {
+    Messages messages;
+    for (std::size_t i = 0; i < lattice.domains().size(); ++i) {
+      const Buffer part = field.ghost_zone(i, mu).slice(offset, std::min(piece, bytes - offset));
+      lattice.add_shift(messages, i, dimensions + mu, part, part);
+    }
+    Exchange exchange;
+    context.collectively([&] { exchange = Exchange(context, messages); });
+    run_once(context, [&](Program& program) { exchange.record(program); });
+  }
+}
+
+} // namespace
+
+StencilFactors import_links(const LinkField& field, const Source& links, const Source& clover) {
+  const int n = field.n();
+  const CheckedSource checked_links(links, field.lattice(), {directions, n, n}, field.precision());
+  const CheckedSource checked_clover(clover, field.lattice(), {n, n}, field.precision());
+  const StencilFactors steps{.hop = store(field, checked_links),
+                             .clover = store(field, checked_clover)};
+  for (int mu = 0; mu < dimensions; ++mu) {
+    shift_ghost_zones(field, mu);
+  }
+  return steps;
+}
+
+} // namespace halograph::detail

@@ -1,0 +1,15 @@
+find_package(CLI11 2.1 REQUIRED)
+find_package(nlohmann_json 3.9 REQUIRED)
+
+add_executable(halograph_command
+  apply.cpp
+  bench.cpp
+  command_line.cpp
+  example.cpp
+  main.cpp
+  session.cpp
+  solve.cpp)
+set_target_properties(halograph_command PROPERTIES OUTPUT_NAME halograph)
+target_link_libraries(halograph_command PRIVATE
+  halograph::halograph halograph_reference halograph_warnings
+  CLI11::CLI11 nlohmann_json::nlohmann_json)

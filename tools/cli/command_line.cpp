@@ -1,0 +1,266 @@
+#include "command_line.hpp"
+
+#include "names.hpp"
+
+#include <CLI/CLI.hpp>
+
+#include <charconv>
+#include <cmath>
+#include <limits>
+
+namespace halograph::cli {
+namespace {
+
+/// An option whose text `convert` turns into `target`, or refuses by returning nothing.
+template <class Target, class Convert>
+CLI::Option* add_converted(CLI::App& app, const std::string& name, Target& target,
+                           const std::string& expected, Convert convert, const std::string& help) {
+  const auto assign = [=, &target](const std::string& text) {
+    const auto value = convert(text);
+    if (!value) {
+      throw InvalidArgument(name + ": '" + text + "' is not " + expected);
+    }
+    target = Target(*value);
+  };
+  return app.add_option_function<std::string>(name, assign, help);
+}
+
+template <class Target, class Value>
+CLI::Option* add_choice(CLI::App& app, const std::string& name, Target& target,
+                        const Names<Value>& names, const std::string& help) {
+  std::string choices;
+  for (const auto& [word, value] : names) {
+    choices += (choices.empty() ? "" : "|") + word;
+  }
+  const auto look_up = [names](const std::string& text) -> std::optional<Value> {
+    const auto found = std::ranges::find(names, text, &Names<Value>::value_type::first);
+    return found != names.end() ? std::optional(found->second) : std::nullopt;
+  };
+  return add_converted(app, name, target, "one of " + choices, look_up, help)->type_name(choices);
+}
+
+/// An option whose words all mean what the program does anyway.
+void add_fixed_choice(CLI::App& app, const std::string& name, std::vector<std::string> words,
+                      const std::string& help) {
+  app.add_option(name, help)->check(CLI::IsMember(std::move(words)))->type_name("");
+}
+
+/// In decimal, whole, and within the bounds; which a NaN is not.
+template <class Number>
+std::optional<Number> to_number(std::string_view text, Number least, Number most) {
+  text.remove_prefix(std::min(text.find_first_not_of(" +"), text.size()));
+  text = text.substr(0, text.find_last_not_of(' ') + 1);
+  Number value{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  const bool whole = error == std::errc{} && end == text.data() + text.size();
+  return whole && value >= least && value <= most ? std::optional(value) : std::nullopt;
+}
+
+template <class Target, class Number>
+CLI::Option* add_number(CLI::App& app, const std::string& name, Target& target, Number least,
+                        const std::string& expected, const std::string& help) {
+  const auto convert = [=](const std::string& text) {
+    return to_number(text, least, std::numeric_limits<Number>::max());
+  };
+  return add_converted(app, name, target, expected, convert, help)
+      ->type_name(std::is_integral_v<Number> ? "INT" : "NUMBER");
+}
+
+void add_count(CLI::App& app, const std::string& name, int& target, int least,
+               const std::string& help) {
+  add_number(app, name, target, least, "a whole number from " + std::to_string(least) + " up", help)
+      ->default_str(std::to_string(target));
+}
+
+void add_kappa(CLI::App& app, double& kappa) {
+  add_number(app, "--kappa", kappa, std::numeric_limits<double>::lowest(), "a finite number",
+             "Factor of the hop term")
+      ->default_str("1");
+}
+
+/// Four whole numbers from `least` to `most`, with commas between.
+template <class Element>
+auto four_numbers(int least, int most) {
+  return [=](std::string_view text) -> std::optional<std::array<Element, 4>> {
+    std::array<Element, 4> numbers{};
+    for (Element& number : numbers) {
+      const std::size_t end = &number == &numbers.back() ? text.size() : text.find(',');
+      const auto value = to_number(text.substr(0, end), least, most);
+      if (!value || end == std::string_view::npos) {
+        return std::nullopt;
+      }
+      number = static_cast<Element>(*value);
+      text.remove_prefix(std::min(end + 1, text.size()));
+    }
+    return numbers;
+  };
+}
+
+template <class Target>
+CLI::Option* add_extents(CLI::App& app, const std::string& name, Target& target,
+                         const std::string& help) {
+  return add_converted(app, name, target, "four positive whole numbers, as in 4,4,4,8",
+                       four_numbers<int>(1, std::numeric_limits<int>::max()), help)
+      ->type_name("X,Y,Z,T");
+}
+
+template <class Target>
+CLI::Option* add_path(CLI::App& app, const std::string& name, Target& target, const char* kind,
+                      const std::string& help) {
+  const auto convert = [](const std::string& text) {
+    return text.empty() ? std::nullopt : std::optional(std::filesystem::path(text));
+  };
+  return add_converted(app, name, target, "a path", convert, help)->type_name(kind);
+}
+
+void add_operator(CLI::App& app, std::filesystem::path& folder) {
+  add_path(app, "--operator", folder, "DIR", "Folder with links.npy and clover.npy")->required();
+}
+
+void add_random_size(CLI::App& app, Extents& lattice, int& n) {
+  add_extents(app, "--lattice", lattice, "Global extents")->default_str(to_text(lattice));
+  add_count(app, "--n", n, 2, "Complex numbers a site: even, up to 256");
+}
+
+void add_common(CLI::App& app, Common& common) {
+  using enum Precision;
+  app.option_defaults()->group("Common options");
+  add_choice(app, "--backend", common.context.backend, backend_names(),
+             "auto is cuda if every rank has a GPU");
+  add_choice(app, "--executor", common.context.executor, executor_names(),
+             "auto is captured on a GPU, and tasks on CPUs");
+  add_fixed_choice(app, "--policy", {"auto", "basic"}, "How halos travel; auto is basic");
+  add_choice(app, "--form", common.form, form_names(),
+             "Whether the interior is a kernel of its own, which overlaps the halos");
+  add_fixed_choice(app, "--tune", {"off"}, "Launch shapes follow a fixed rule");
+  add_extents(app, "--grid", common.lattice.grid, "Domains; by default one a rank");
+  app.add_flag("--self-halo", common.lattice.self_halo,
+               "Pack and exchange in dimensions that are not split, too");
+  add_choice(app, "--precision", common.precision, precision_names({f64, f32}), "Of the vectors")
+      ->default_str(std::string(to_string(common.precision)));
+  add_choice(app, "--links", common.links, precision_names({f64, f32, i16, i8}),
+             "By default as the vectors");
+  add_choice(app, "--halo", common.halo, precision_names({f64, f32, i16, i8}),
+             "By default as the vectors");
+  add_count(app, "--workers", common.context.cpu_workers, 0,
+            "CPU workers a rank; 0 is its share of the cores");
+  add_number(app, "--timeout", common.context.timeout, std::numeric_limits<double>::min(),
+             "a positive number of seconds", "Seconds that a wait may go without progress")
+      ->default_str("600");
+  app.add_flag("--json", common.json,
+               "Print one JSON object, and nothing else, on standard output");
+}
+
+void describe(CLI::App& app, Apply& command) {
+  add_operator(app, command.folder);
+  add_path(app, "--in", command.in_a, "FILE", "Input, of shape (T, Z, Y, X, N)")->required();
+  add_path(app, "--in-b", command.in_b, "FILE", "Input of the clover term; by default --in");
+  add_path(app, "--out", command.out, "FILE", "Where to write the result")->required();
+  add_kappa(app, command.kappa);
+  add_choice(app, "--terms", command.options.terms,
+             Names<Terms>{{"all", Terms::all}, {"hop", Terms::hop}, {"clover", Terms::clover}},
+             "The hop term alone keeps its factor -kappa");
+  app.add_flag("--dagger", command.options.dagger, "Apply the adjoint");
+  add_choice(app, "--parity", command.parity,
+             Names<Parity>{{"even", Parity::even}, {"odd", Parity::odd}},
+             "Write this parity, and zeros on the other");
+  add_converted(app, "--comm-dim", command.options.comm_dim, "four of 0 or 1, as in 1,1,1,0",
+                four_numbers<bool>(0, 1), "0 drops the hops between domains in that dimension")
+      ->type_name("X,Y,Z,T")
+      ->default_str("1,1,1,1");
+  app.footer(R"(Examples:
+  halograph apply --operator DIR --in a.npy --out b.npy --kappa 0.125
+  halograph apply --operator DIR --in a.npy --out b.npy --terms hop --parity odd --dagger
+  halograph apply --operator DIR --in a.npy --out b.npy --precision f32 --links i16)");
+}
+
+void describe(CLI::App& app, Solve& command) {
+  add_operator(app, command.folder);
+  add_path(app, "--source", command.source, "FILE", "Right-hand side, of shape (T, Z, Y, X, N)")
+      ->required();
+  add_path(app, "--out", command.out, "FILE", "Where to write the solution")->required();
+  add_kappa(app, command.kappa);
+  add_number(app, "--tol", command.options.tolerance, 0.0, "a finite number from 0 up",
+             "For the true residual, relative to the source")
+      ->default_str("1e-10");
+  add_fixed_choice(app, "--solver", {"gcr"}, "Restarted GCR");
+  add_count(app, "--basis", command.options.basis, 1, "Steps between restarts, up to 256");
+  add_count(app, "--max-iterations", command.options.max_iterations, 0, "Stop after so many");
+  app.add_flag("--no-even-odd")->description("Solve the full system, as is always done");
+  app.footer(
+      R"(--links and --halo set the precision of the inner iteration only: the answer meets --tol for
+the operator as given. A solve that does not converge writes its last iterate and exits with 3.
+
+Examples:
+  halograph solve --operator DIR --source b.npy --out x.npy
+  halograph solve --operator DIR --source b.npy --out x.npy --links i16 --json
+  mpirun -np 2 halograph solve --operator DIR --source b.npy --out x.npy --grid 1,1,2,2)");
+}
+
+void describe(CLI::App& app, BenchApply& command) {
+  command.common.precision = Precision::f32;
+  add_random_size(app, command.lattice, command.n);
+  app.add_flag("--dagger", command.dagger, "Apply the adjoint");
+  app.footer(R"(Examples:
+  halograph bench apply --lattice 8,8,8,8 --n 48 --links i16
+  halograph bench apply --lattice 8,8,8,8 --self-halo --form split --json)");
+}
+
+void describe(CLI::App& app, Example& command) {
+  add_random_size(app, command.lattice, command.n);
+  app.footer(R"(Example:
+  mpirun -np 2 halograph example --lattice 4,4,4,8)");
+}
+
+} // namespace
+
+Command parse(int argc, const char* const* argv) {
+  CLI::App app("The coarse grid of lattice-QCD multigrid, on CPUs, GPUs and MPI.", "halograph");
+  app.set_version_flag("--version", "halograph " + std::string(version));
+  app.require_subcommand(0, 1);
+  app.footer(R"(Examples:
+  halograph example
+  halograph solve --operator DIR --source b.npy --out x.npy
+  mpirun -np 2 halograph apply --operator DIR --in a.npy --out b.npy --dagger
+  halograph bench apply --lattice 8,8,8,8 --n 48 --links i16
+
+'halograph COMMAND --help' lists a command's options.
+Exit status: 0 success, 2 bad input or usage, 3 no convergence, 1 anything else.)");
+
+  std::optional<Command> chosen;
+  const auto add_command = [&](CLI::App& parent, const char* name, auto& command,
+                               const char* help) {
+    CLI::App& sub = *parent.add_subcommand(name, help);
+    describe(sub, command);
+    add_common(sub, command.common);
+    sub.callback([&] { chosen = command; });
+  };
+  Apply apply;
+  Solve solve;
+  BenchApply bench_apply;
+  Example example;
+  add_command(app, "apply", apply, "Apply a coarse operator to a vector");
+  add_command(app, "solve", solve, "Solve a coarse system");
+  CLI::App& bench = *app.add_subcommand("bench", "Time an operation on random data, and check it");
+  bench.footer("Example:\n  halograph bench apply --lattice 8,8,8,8 --n 48 --links i16");
+  add_command(bench, "apply", bench_apply, "Hop and clover terms on all sites, in a chain");
+  add_command(app, "example", example, "Solve a built-in random system, and check the answer");
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    std::ostringstream text;
+    app.exit(request, text);
+    return Print{text.str()};
+  } catch (const CLI::ParseError& error) {
+    throw InvalidArgument(std::string(error.what()) + " (see --help)");
+  }
+  if (!chosen) {
+    throw InvalidArgument(bench
+                              ? "bench needs what to time: apply (see --help)"
+                              : "a command is needed: apply, solve, bench or example (see --help)");
+  }
+  return *chosen;
+}
+
+} // namespace halograph::cli

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "commands.hpp"
+
+#include <string>
+#include <variant>
+
+namespace halograph::cli {
+
+/// The text of --help or --version.
+struct Print {
+  std::string text;
+};
+
+using Command = std::variant<Print, Apply, Solve, BenchApply, Example>;
+
+/// Throws `InvalidArgument`.
+Command parse(int argc, const char* const* argv);
+
+} // namespace halograph::cli

@@ -1,0 +1,51 @@
+#include "command_line.hpp"
+
+#include <algorithm>
+#include <iostream>
+
+namespace halograph::cli {
+namespace {
+
+ExitStatus run(const Print& command) {
+  std::cout << command.text;
+  return success;
+}
+
+/// One write, so that the lines of several ranks do not mix.
+void complain(std::string message) {
+  std::ranges::replace_if(message, [](char c) { return c == '\n' || c == '\r'; }, ' ');
+  std::cerr << "halograph: " + message + "\n";
+}
+
+/// The other ranks may be waiting for this one.
+void abort_other_ranks() {
+  int started = 0;
+  int ranks = 1;
+  MPI_Initialized(&started);
+  if (started != 0) {
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+  }
+  if (ranks > 1) {
+    MPI_Abort(MPI_COMM_WORLD, failure);
+  }
+}
+
+int run_command_line(int argc, const char* const* argv) {
+  try {
+    return std::visit([](const auto& command) { return run(command); }, parse(argc, argv));
+  } catch (const InvalidArgument& error) { // which every rank has found, or been told
+    complain(error.what());
+    return bad_input;
+  } catch (const std::exception& error) {
+    complain(error.what());
+    abort_other_ranks();
+    return failure;
+  }
+}
+
+} // namespace
+} // namespace halograph::cli
+
+int main(int argc, char** argv) { // NOLINT(bugprone-exception-escape): only if reporting fails
+  return halograph::cli::run_command_line(argc, argv);
+}

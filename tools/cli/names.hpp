@@ -1,0 +1,54 @@
+#pragma once
+
+// The words for the library's choices, on the command line and in reports.
+
+#include <halograph/halograph.hpp>
+
+#include <algorithm>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace halograph::cli {
+
+template <class Value>
+using Names = std::vector<std::pair<std::string, Value>>;
+
+inline Names<Backend> backend_names() {
+  return {{"auto", Backend::automatic}, {"cpu", Backend::cpu}, {"cuda", Backend::cuda}};
+}
+
+inline Names<Executor> executor_names() {
+  return {
+      {"auto", Executor::automatic}, {"tasks", Executor::tasks}, {"captured", Executor::captured}};
+}
+
+inline Names<Form> form_names() {
+  return {{"auto", Form::automatic},
+          {"split", Form::split},
+          {"split-by-dimension", Form::split_by_dimension},
+          {"fused", Form::fused}};
+}
+
+inline Names<Precision> precision_names(std::initializer_list<Precision> precisions) {
+  Names<Precision> names;
+  for (const Precision precision : precisions) {
+    names.emplace_back(to_string(precision), precision);
+  }
+  return names;
+}
+
+template <class Value>
+std::string name_of(Value value, const Names<Value>& names) {
+  return std::ranges::find(names, value, &Names<Value>::value_type::second)->first;
+}
+
+inline std::string to_text(const Extents& extents) {
+  std::string text;
+  for (const int extent : extents) {
+    text += (text.empty() ? "" : ",") + std::to_string(extent);
+  }
+  return text;
+}
+
+} // namespace halograph::cli

@@ -1,0 +1,118 @@
+#include "session.hpp"
+
+#include "names.hpp"
+
+#include <cmath>
+#include <iomanip>
+#include <iostream>
+#include <numeric>
+#include <sstream>
+
+namespace halograph::cli {
+
+Vector load_vector(const Lattice& lattice, const VectorShape& shape,
+                   const std::filesystem::path& path) {
+  const Source source = open_everywhere(lattice.context(), [&] { return Source::npy(path); });
+  Vector vector(lattice, shape);
+  fill(vector, source);
+  return vector;
+}
+
+CoarseOptions operator_options(const Common& common, int n, double kappa) {
+  return {.n = n,
+          .precision = common.precision,
+          .links = common.links,
+          .halo = common.halo,
+          .form = common.form,
+          .kappa = kappa};
+}
+
+double over_ranks(double value, MPI_Op operation) {
+  MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, operation, MPI_COMM_WORLD);
+  return value;
+}
+
+double sampled_error(const Vector& values,
+                     const std::function<reference::Values(const Extents& site)>& exact) {
+  constexpr std::int64_t affordable = 1 << 20; // entries of one matrix a site
+  const Box box = values.lattice().local_box();
+  const std::int64_t n = values.shape().n;
+  const std::int64_t sites = volume(box.extents);
+  const std::int64_t samples = std::min(sites, affordable / (n * n));
+  // A step with no factor in common with the volume runs through every coordinate of every axis.
+  std::int64_t step = sites / samples;
+  while (std::gcd(step, sites) != 1) {
+    ++step;
+  }
+  const reference::Values local = local_values(values);
+  double difference = 0;
+  double size = 0;
+  for (std::int64_t i = 0; i < samples; ++i) {
+    const std::int64_t index = (sites - 1 + i * step) % sites;
+    Extents site = reference::site_coordinates(box.extents, index);
+    std::ranges::transform(site, box.origin, site.begin(), std::plus{});
+    const reference::Values expected = exact(site);
+    for (std::int64_t j = 0; j < n; ++j) {
+      difference += std::norm(local[index * n + j] - expected[j]);
+      size += std::norm(expected[j]);
+    }
+  }
+  difference = over_ranks(difference, MPI_SUM);
+  return std::sqrt(difference / over_ranks(size, MPI_SUM));
+}
+
+Json describe(const CoarseOperator& m) {
+  const Context& context = m.lattice().context();
+  const CoarseOptions& options = m.options();
+  return {{"device", context.device_name()},
+          {"backend", name_of(context.backend(), backend_names())},
+          {"executor", name_of(context.executor(), executor_names())},
+          {"ranks", context.size()},
+          {"workers", context.cpu_workers()},
+          {"lattice", m.lattice().extents()},
+          {"grid", m.lattice().grid()},
+          {"n", options.n},
+          {"precision", to_string(options.precision)},
+          {"links", to_string(options.links.value_or(options.precision))},
+          {"halo", to_string(options.halo.value_or(options.precision))},
+          {"form", name_of(options.form, form_names())},
+          {"policy", "basic"}};
+}
+
+std::string summary(const CoarseOperator& m) {
+  const Context& context = m.lattice().context();
+  const auto counted = [](int count, const std::string& noun) {
+    return std::to_string(count) + " " + noun + (count == 1 ? "" : "s");
+  };
+  std::string text =
+      "lattice " + to_text(m.lattice().extents()) + ", N = " + std::to_string(m.options().n) +
+      ", " + describe(m)["links"].get<std::string>() + " links, on " + context.device_name();
+  if (context.backend() == Backend::cpu) {
+    text += " with " + counted(context.cpu_workers(), "worker");
+  }
+  if (volume(m.lattice().grid()) > 1) {
+    text += ", grid " + to_text(m.lattice().grid()) + " on " + counted(context.size(), "rank");
+  }
+  return text;
+}
+
+void print(const Context& context, const Common& common, const Json& report,
+           const std::string& text) {
+  if (context.rank() == 0) {
+    std::cout << (common.json ? report.dump(-1, ' ', false, Json::error_handler_t::replace) : text)
+              << '\n'
+              << std::flush;
+  }
+}
+
+std::string rounded(double value) {
+  std::ostringstream text;
+  if (value >= 100 && value < 1e9) {
+    text << std::llround(value);
+  } else {
+    text << std::setprecision(3) << value;
+  }
+  return text.str();
+}
+
+} // namespace halograph::cli

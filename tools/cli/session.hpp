@@ -1,0 +1,60 @@
+#pragma once
+
+// What the commands share.
+
+#include "commands.hpp"
+
+#include <nlohmann/json.hpp>
+#include <reference.hpp>
+
+#include <chrono>
+#include <span>
+#include <string>
+
+namespace halograph::cli {
+
+using Json = nlohmann::ordered_json;
+
+class Stopwatch {
+public:
+  [[nodiscard]] double seconds() const {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  }
+
+private:
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
+/// What `open` returns. If it fails on any rank, it fails on all.
+template <class Open>
+auto open_everywhere(const Context& context, Open open) {
+  std::optional<decltype(open())> opened;
+  context.collectively([&] { opened = open(); });
+  return std::move(opened).value(); // NOLINT(bugprone-unchecked-optional-access)
+}
+
+Vector load_vector(const Lattice& lattice, const VectorShape& shape,
+                   const std::filesystem::path& path);
+
+CoarseOptions operator_options(const Common& common, int n, double kappa = 1);
+
+/// Combines one number from each rank.
+double over_ranks(double value, MPI_Op operation);
+
+/// |values - exact| / |exact| over some sites spread through each rank's part: all of them where
+/// that is quick.
+double sampled_error(const Vector& values,
+                     const std::function<reference::Values(const Extents& site)>& exact);
+
+/// How and where `m` runs, as the first keys of a report and as a line of text.
+Json describe(const CoarseOperator& m);
+std::string summary(const CoarseOperator& m);
+
+/// Prints `report` or `text` from rank 0.
+void print(const Context& context, const Common& common, const Json& report,
+           const std::string& text);
+
+/// With three significant digits, or more before the point.
+std::string rounded(double value);
+
+} // namespace halograph::cli

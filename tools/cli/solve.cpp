@@ -1,0 +1,118 @@
+#include "solve.hpp"
+
+#include <unistd.h>
+
+#include <iostream>
+
+namespace halograph::cli {
+namespace {
+
+/// One line that is rewritten on a terminal; in a log, the first and then one a second.
+class ProgressLine {
+public:
+  ProgressLine() = default;
+  ProgressLine(const ProgressLine&) = delete;
+  ProgressLine& operator=(const ProgressLine&) = delete;
+
+  ~ProgressLine() {
+    if (on_terminal_ && next_ > 0) {
+      std::cerr << erase;
+    }
+  }
+
+  void show(const SolveProgress& progress) {
+    if (clock_.seconds() < next_) {
+      return;
+    }
+    next_ = clock_.seconds() + (on_terminal_ ? 0.05 : 1);
+    const std::string line = "iteration " + std::to_string(progress.iterations) + ": residual " +
+                             rounded(progress.true_residual);
+    std::cerr << (on_terminal_ ? erase + line : line + "\n");
+  }
+
+private:
+  static constexpr const char* erase = "\r\033[K";
+
+  bool on_terminal_ = ::isatty(STDERR_FILENO) != 0;
+  Stopwatch clock_;
+  double next_ = 0;
+};
+
+std::string verdict(const SolveReport& report, Precision precision, double seconds) {
+  const std::string figures = std::to_string(report.iterations) + " iterations, " +
+                              rounded(seconds) + " s, true residual " +
+                              rounded(report.true_residual);
+  if (report.status == SolveStatus::converged) {
+    return "converged: " + figures;
+  }
+  const bool at_floor = precision == Precision::f32 && report.true_residual < 1e-4 &&
+                        report.status == SolveStatus::stagnated;
+  return "did not converge (" + std::string(to_string(report.status)) + "): " + figures +
+         (at_floor ? "; f32 goes no lower, so try --precision f64 --links f32" : "");
+}
+
+} // namespace
+
+System make_system(const Lattice& lattice, const Common& common, int n, double kappa) {
+  CoarseOptions inner = operator_options(common, n, kappa);
+  CoarseOptions outer = inner;
+  outer.links = outer.halo = outer.precision;
+  if (inner.links.value_or(outer.precision) == outer.precision &&
+      inner.halo.value_or(outer.precision) == outer.precision) {
+    return {CoarseOperator(lattice, outer), std::nullopt};
+  }
+  inner.precision = Precision::f32; // which everything below f64 computes in
+  const CoarseOperator sloppy(lattice, inner);
+  return {CoarseOperator(lattice, outer), sloppy};
+}
+
+void set_links(System& system, const Source& links, const Source& clover) {
+  system.exact.set_links(links, clover);
+  if (system.sloppy) {
+    system.sloppy->set_links(links, clover);
+  }
+}
+
+Outcome solve(const System& system, const Vector& x, const Vector& b, GcrOptions options,
+              const Common& common) {
+  const CoarseOperator& inner = system.sloppy ? *system.sloppy : system.exact;
+  ProgressLine progress;
+  if (x.lattice().context().rank() == 0 && !common.json) {
+    options.progress = [&](const SolveProgress& now) { progress.show(now); };
+  }
+  Gcr gcr(system.exact, inner, options);
+  const Stopwatch clock;
+  const SolveReport result = gcr.solve(x, b);
+  const double seconds = clock.seconds();
+
+  const bool converged = result.status == SolveStatus::converged;
+  Json report{{"converged", converged},
+              {"status", to_string(result.status)},
+              {"iterations", result.iterations},
+              {"true_residual", result.true_residual},
+              {"seconds", seconds},
+              {"solver", "gcr"}};
+  report.update(describe(inner));
+  report["precision"] = to_string(common.precision);
+  return {converged ? success : not_converged, report,
+          summary(inner) + "\n" + verdict(result, common.precision, seconds)};
+}
+
+ExitStatus run(const Solve& command) {
+  const Context context(command.common.context);
+  const OperatorFiles files =
+      open_everywhere(context, [&] { return open_operator(command.folder); });
+  const Lattice lattice(context, files.extents, command.common.lattice);
+  System system = make_system(lattice, command.common, files.n, command.kappa);
+  check_writable(lattice, command.out);
+  const Vector b = load_vector(lattice, system.exact.shape(), command.source);
+  set_links(system, files.links, files.clover);
+
+  const Vector x(lattice, b.shape());
+  const Outcome outcome = solve(system, x, b, command.options, command.common);
+  save_npy(x, command.out);
+  print(context, command.common, outcome.report, outcome.text);
+  return outcome.status;
+}
+
+} // namespace halograph::cli
