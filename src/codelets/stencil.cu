@@ -112,12 +112,12 @@ __global__ void __launch_bounds__(max_stencil_threads, 1)
   auto* vectors = reinterpret_cast<Complex<Real>*>(dynamic_memory); // [legs][n]
   auto* partial = vectors + legs * n;                               // [groups][slab + 1]
 
-  if (thread < legs) {
+  for (int l = thread; l < legs; l += threads) {
     const int site = site_of(stencil.plan, static_cast<int>(blockIdx.x) / arguments.slabs);
     if (site != no_site) {
-      leg[thread] = find_leg<Stored>(stencil, site, thread);
+      leg[l] = find_leg<Stored>(stencil, site, l);
     }
-    if (thread == 0) {
+    if (l == 0) {
       shared_site = site;
     }
   }

@@ -26,7 +26,7 @@ struct StencilFactors {
 /// Which sites a kernel writes, and which of their legs it takes.
 struct StencilPlan {
   Geometry geometry;
-  LinkLayout layout;
+  LinkLayout layout = {};
   int n = 0;
   Precision links = Precision::f64;
   Precision halo = Precision::f64;
@@ -34,12 +34,12 @@ struct StencilPlan {
   bool dagger = false;
 
   bool clover = false;
-  bool inner_hops = false; ///< those that stay in the domain
-  Dimensions cut;          ///< where boundary hops leave the domain, and so are not inner
-  Dimensions ghost_hops;   ///< where such hops are taken, from ghosts
+  bool inner_hops = false;    ///< those that stay in the domain
+  Dimensions cut = {};        ///< where boundary hops leave the domain, and so are not inner
+  Dimensions ghost_hops = {}; ///< where such hops are taken, from ghosts
 
   /// If not empty, the kernel visits only these faces, and adds to `out`.
-  Faces exterior;
+  Faces exterior = {};
 
   /// The domains on this GPU, which share its cache.
   int cache_sharers = 1;

@@ -1,8 +1,5 @@
 #include "codelets/stencil_shape.hpp"
 
-#include <cstdio>
-#include <cstdlib>
-
 namespace halograph::detail {
 namespace {
 
@@ -15,29 +12,55 @@ int width_of(const StencilPlan& plan) {
   return packet_width(complex_bytes(plan.links), is_tuned(plan.n, TunedSizes{}) ? plan.n : 0);
 }
 
+std::int64_t threads_of(const KernelLaunch& launch) {
+  return std::int64_t{launch.block[0]} * launch.block[1];
+}
+
 } // namespace
 
+// The constants come from a sweep of all shapes on an H100; docs/performance.md says how near the
+// rule comes to the best of them.
 StencilShape choose_shape(const StencilPlan& plan, const GpuTraits& gpu) {
+  const int n = plan.n;
   const int width = width_of(plan);
-  const int site_bytes = legs * plan.n * plan.n * complex_bytes(plan.links);
-  StencilShape shape{.slab = plan.n, .groups = 1, .resident_sites = 0};
-  int keep = 24;
-  if (plan.dagger) {
-    shape.groups = plan.n / width;
-    while (shape.slab * shape.groups > 512 || plan.n % shape.slab != 0) {
-      --shape.slab;
+  const int number_bytes = complex_bytes(plan.links);
+  const int packets = n * n / width;             // of a matrix
+  const int terms = plan.dagger ? n / width : n; // that the groups share
+
+  // A small lattice is bound by latency: it gets the most threads that can all run at once. A large
+  // one is bound by bandwidth, and there a few passes a thread spread the cost of staging.
+  const std::int64_t at_once = std::int64_t{gpu.multiprocessors} * max_stencil_threads;
+  const std::int64_t waves = divide_up(std::int64_t{items_of(plan)} * packets, at_once);
+  const bool small = waves <= 4;
+  const int passes = small ? static_cast<int>(waves)
+                           : std::max(plan.dagger || packets < 256 ? 1 : 3, divide_up(terms, 48));
+  const std::int64_t most_threads = small || plan.dagger ? 512 : 800;
+
+  // The widest slab that fits, and that leaves blocks for a fair share of the multiprocessors.
+  // Narrower than a warp, or than half a cache line down a column, is worse than having fewer
+  // groups.
+  const int unit = plan.dagger ? 1 : width;
+  const int site_bytes = legs * n * n * number_bytes;
+  StencilShape shape{.slab = unit,
+                     .groups = divide_up(terms, passes),
+                     .resident_sites =
+                         static_cast<int>(gpu.l2_bytes / 2 / plan.cache_sharers / site_bytes)};
+  const auto fits = [&](const StencilShape& candidate) {
+    const KernelLaunch launch = launch_for(plan, candidate);
+    return threads_of(launch) <= most_threads && launch.shared_bytes <= max_stencil_shared_bytes;
+  };
+  for (StencilShape wider = shape; (wider.slab += unit) <= n;) {
+    const bool too_narrow = threads_of(launch_for(plan, shape)) < 32 ||
+                            (!plan.dagger && shape.slab * number_bytes < 64);
+    const bool enough_blocks =
+        items_of(plan) * std::int64_t{n / wider.slab} >= gpu.multiprocessors / 5;
+    if (n % wider.slab == 0 && (too_narrow || (fits(wider) && enough_blocks))) {
+      while (!fits(wider)) {
+        --wider.groups;
+      }
+      shape = wider;
     }
-    if (shape.slab * shape.groups < 32) {
-      shape.slab = plan.n;
-    }
-  } else {
-    shape.groups = std::min(plan.n, 384 / (plan.n / width));
   }
-  if (const char* text = std::getenv("HG_SHAPE")) {
-    std::sscanf(text, "%d,%d,%d", &shape.slab, &shape.groups, &keep);
-  }
-  (void)gpu;
-  shape.resident_sites = keep < 0 ? 1 << 30 : keep * 1000000 / site_bytes / plan.cache_sharers;
   return shape;
 }
 

@@ -11,7 +11,11 @@ namespace halograph::detail {
 /// The values of N with kernels of their own.
 using TunedSizes = std::integer_sequence<int, 12, 48, 56, 64, 128, 192>;
 
+/// Also as many as one multiprocessor holds, since it leaves each thread 64 registers.
 constexpr int max_stencil_threads = 1024;
+
+/// What a kernel gets without asking, less its static part.
+constexpr std::size_t max_stencil_shared_bytes = std::size_t{47} << 10;
 
 /// The complex numbers that a thread loads at once: up to 16 bytes. All tuned sizes are multiples
 /// of 4; the general kernel, whose `tuned_n` is 0, knows only that N is even.

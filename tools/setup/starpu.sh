@@ -42,10 +42,15 @@ pinned_tarball() {
   fail "no apt mirror has $pinned_file; download a StarPU 1.4 release and pass --starpu-tarball FILE"
 }
 
-# CUDA 13 dropped cudaDeviceProp::computeMode, which StarPU 1.4 reads in two places.
-patch_for_cuda_13() {
-  local mode='({ int mode = 0; cudaDeviceGetAttribute(\&mode, cudaDevAttrComputeMode, devid); mode; })'
-  sed -i "s/props\[devid\]\.computeMode/$mode/" src/drivers/cuda/driver_cuda*.c
+readonly patches=(
+  # CUDA 13 dropped cudaDeviceProp::computeMode, which StarPU 1.4 reads in two places.
+  's/props\[devid\]\.computeMode/({ int m = 0; cudaDeviceGetAttribute(\&m, cudaDevAttrComputeMode, devid); m; })/'
+  # A copy of the library warns that its first prefix is gone; let STARPU_SILENT cover that.
+  's/_STARPU_MSG\(("Warning: directory <%s> as set %s does not exist\)/_STARPU_DISP\1/'
+)
+
+apply_patches() {
+  printf '%s\n' "${patches[@]}" | sed -i -f - src/drivers/cuda/driver_cuda*.c src/core/perfmodel/perfmodel.c
 }
 
 options=(
@@ -74,7 +79,7 @@ fi
 tarball=${1:-}
 [[ -z $tarball || -f $tarball ]] || fail "$tarball: no such file"
 source_sha256=$([[ -n $tarball ]] && sha256 "$tarball" || echo "$pinned_sha256")
-prefix="$cache/starpu-$(sha256 <(echo "$source_sha256 ${options[*]} $toolchain") | cut -c1-12)"
+prefix="$cache/starpu-$(sha256 <(echo "$source_sha256 ${patches[*]} ${options[*]} $toolchain") | cut -c1-12)"
 
 mkdir -p "$cache"
 exec 9>"$cache/lock"
@@ -86,7 +91,7 @@ if [[ ! -f $prefix/.complete ]]; then
   tar -xf "$tarball" -C "$work" --strip-components=1 || fail "$tarball is not a StarPU tarball"
   echo "run: building StarPU once, which takes a few minutes (log: $prefix.log)" >&2
   (
-    cd "$work" && patch_for_cuda_13 && ./configure "--prefix=$prefix" "${options[@]}" &&
+    cd "$work" && apply_patches && ./configure "--prefix=$prefix" "${options[@]}" &&
       make -j"$(nproc)" && make install
   ) >"$prefix.log" 2>&1 || {
     tail -n 20 "$prefix.log" >&2

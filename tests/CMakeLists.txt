@@ -1,0 +1,79 @@
+find_package(GTest 1.11 CONFIG REQUIRED)
+include(GoogleTest)
+
+add_executable(halograph_tests
+  support/backends.cpp
+  support/fields.cpp
+  layers_test.cpp
+  graph/context_test.cpp
+  graph/dag_test.cpp
+  graph/program_test.cpp
+  fields/geometry_test.cpp
+  fields/npy_format_test.cpp
+  codelets/simd_test.cpp
+  codelets/stencil_shape_test.cpp
+  operators/coarse_edges_test.cpp
+  operators/coarse_interface_test.cpp
+  operators/coarse_properties_test.cpp
+  operators/quda_test.cpp
+  operators/vectors_test.cpp
+  solvers/gcr_test.cpp)
+if(HALOGRAPH_WITH_CUDA)
+  target_sources(halograph_tests PRIVATE graph/affine.cu)
+endif()
+target_include_directories(halograph_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_definitions(halograph_tests PRIVATE HALOGRAPH_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+# The tests' own code is mostly set-up, and compiles in half the time like this.
+target_compile_options(halograph_tests PRIVATE $<$<AND:$<CONFIG:Release>,$<COMPILE_LANGUAGE:CXX>>:-O1>)
+target_link_libraries(halograph_tests PRIVATE
+  halograph::halograph halograph_internals halograph_reference GTest::gmock)
+
+gtest_discover_tests(halograph_tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST
+                     PROPERTIES TIMEOUT 900)
+
+# Lets Open MPI run in a container, and with more ranks than cores.
+set(mpi_environment
+  OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+  OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe)
+
+# The same tests on several ranks. Without a GPU none of a cuda run passes, which is a skip.
+foreach(ranks 2 3)
+  foreach(backend cpu cuda)
+    set(filter "*/${backend}*")
+    if(backend STREQUAL "cuda")
+      string(APPEND filter ":*AcrossTargets*")
+    endif()
+    add_test(NAME Ranks${ranks}/${backend}
+             COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${MPIEXEC_PREFLAGS}
+                     $<TARGET_FILE:halograph_tests> --gtest_brief=1 --gtest_filter=${filter}-Large.*)
+    set_tests_properties(Ranks${ranks}/${backend} PROPERTIES
+      ENVIRONMENT "${mpi_environment}" LABELS mpi RUN_SERIAL ON TIMEOUT 1800
+      SKIP_REGULAR_EXPRESSION "the cuda backend has no GPU")
+  endforeach()
+endforeach()
+
+# The command's tests make their files with numpy itself, and report a skip without it.
+set(python "")
+foreach(candidate /usr/bin/python3 python3)
+  execute_process(COMMAND ${candidate} -c "import numpy" RESULT_VARIABLE status
+                  OUTPUT_QUIET ERROR_QUIET)
+  if(status EQUAL 0)
+    set(python ${candidate})
+  endif()
+endforeach()
+list(JOIN MPIEXEC_PREFLAGS " " mpi_flags)
+foreach(script commands input)
+  foreach(backend cpu cuda)
+    set(name Command.${script}/${backend})
+    if(python)
+      add_test(NAME ${name} COMMAND ${python} -B ${CMAKE_CURRENT_SOURCE_DIR}/cli/test_${script}.py)
+    else()
+      add_test(NAME ${name} COMMAND sh -c "echo skipped: no Python has numpy; exit 77")
+    endif()
+    set(environment ${mpi_environment}
+      HALOGRAPH_COMMAND=$<TARGET_FILE:halograph_command> HALOGRAPH_BACKEND=${backend}
+      "HALOGRAPH_MPIEXEC=${MPIEXEC_EXECUTABLE} ${mpi_flags} ${MPIEXEC_NUMPROC_FLAG}")
+    set_tests_properties(${name} PROPERTIES
+      ENVIRONMENT "${environment}" LABELS mpi RUN_SERIAL ON TIMEOUT 1800 SKIP_RETURN_CODE 77)
+  endforeach()
+endforeach()

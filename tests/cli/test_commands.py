@@ -1,0 +1,135 @@
+"""What the commands compute and print."""
+
+import json
+import os
+import unittest
+
+import numpy as np
+from harness import BACKEND, LATTICE, SHARED, Case, clover, distance, hop, main, run
+
+REAL = SHARED / "data" / "coarse" / "wilson_2x2x4x4_n48"
+
+
+class Apply(Case):
+    def test_defaults(self):
+        out = self.applied()
+        self.assertEqual(out.dtype, np.complex128)
+        self.assertLess(distance(out, self.exact(self.a)), 1e-14)
+
+    def test_terms_dagger_kappa_and_second_input(self):
+        options = ["--in-b", self.path("b"), "--kappa", "-0.25", "--dagger", "--terms"]
+        diagonal, hops = clover(self.clover, self.b, True), 0.25 * hop(self.links, self.a, True)
+        for terms, exact in {"all": diagonal + hops, "hop": hops, "clover": diagonal}.items():
+            self.assertLess(distance(self.applied(*options, terms), exact), 1e-14, terms)
+
+    def test_the_other_parity_is_zero(self):
+        odd = np.indices(LATTICE).sum(0) % 2 == 1
+        out = self.applied("--parity", "odd", "--grid", "2,1,1,2")
+        self.assertLess(distance(out[odd], self.exact(self.a)[odd]), 1e-14)
+        self.assertFalse(out[~odd].any())
+
+    def test_comm_dim_drops_hops_between_domains(self):
+        out = self.applied("--grid", "1,2,1,2", "--comm-dim", "0,1,0,0", "--self-halo")
+        self.links[2::3, :, :, :, 3::4] = 0
+        self.assertLess(distance(out, self.exact(self.a)), 1e-14)
+
+    def test_fixed_point(self):
+        out = self.applied("--precision", "f32", "--links", "i16", "--halo", "i8", "--self-halo")
+        self.assertEqual(out.dtype, np.complex64)
+        self.assertTrue(1e-4 < distance(out, self.exact(self.a)) < 1e-2)
+
+    def test_bits_do_not_depend_on_ranks_workers_or_executor(self):
+        options = ["--grid", "1,2,1,3", "--form", "split", "--tune", "off", "--policy", "basic"]
+        first = self.applied(*options)
+        self.assertLess(distance(first, self.exact(self.a)), 1e-14)
+        for ranks in (2, 3):
+            self.assertTrue((self.applied(*options, ranks=ranks) == first).all())
+        self.assertTrue((self.applied(*options, "--executor", "tasks") == first).all())
+
+    def test_each_instruction_set(self):
+        for name in ("portable", "avx2", "avx512"):
+            out = self.applied(env={**os.environ, "HALOGRAPH_CPU_ISA": name})
+            self.assertLess(distance(out, self.exact(self.a)), 1e-14, name)
+
+    def test_the_output_may_replace_the_input_through_a_link(self):
+        self.out.symlink_to(self.path("a"))
+        self.path("a").chmod(0o640)
+        self.assertLess(distance(self.applied(), self.exact(self.a)), 1e-14)
+        self.assertTrue(self.out.is_symlink())
+        self.assertEqual(self.path("a").stat().st_mode & 0o777, 0o640)
+
+
+class Solve(Case):
+    def residual(self, kappa=1):
+        return distance(self.exact(np.load(self.out), kappa), self.a)
+
+    def test_the_report_is_true(self):
+        options = ["--kappa", "0.5", "--tol", "1e-7", "--solver", "gcr", "--basis", "4"]
+        report = self.report(self.command("solve", *options, "--no-even-odd"))
+        self.assertTrue(report["converged"])
+        self.assertGreater(report["seconds"], 0)
+        self.assertTrue(1e-8 < report["true_residual"] <= 1e-7)
+        self.assertAlmostEqual(self.residual(0.5), report["true_residual"], delta=1e-14)
+
+    def test_low_precision_is_for_the_inner_iteration_only(self):
+        report = self.report(self.command("solve", "--links", "i8", "--halo", "i16"), ranks=2)
+        self.assertEqual((report["links"], report["halo"]), ("i8", "i16"))
+        self.assertLess(self.residual(), 1.001e-10)
+
+    def test_no_convergence_exits_with_3_and_writes_the_last_iterate(self):
+        report = self.report(self.command("solve", "--max-iterations", "3"), status=3)
+        self.assertEqual((report["converged"], report["iterations"]), (False, 3))
+        self.assertAlmostEqual(self.residual(), report["true_residual"], delta=1e-14)
+
+    def test_f32_says_when_it_can_go_no_lower(self):
+        done = run(*self.command("solve", "--precision", "f32"))
+        self.assertEqual(done.returncode, 3)
+        self.assertIn("--precision f64 --links f32", done.stdout)
+
+    @unittest.skipUnless(REAL.exists(), f"{REAL} is absent")
+    def test_the_real_operator(self):
+        solve = ["solve", "--operator", REAL, "--source", REAL / "source.npy", "--out", self.out]
+        solutions = []
+        for options, ranks in [
+            ([], None),
+            (["--links", "i16", "--grid", "2,1,2,1"], None),
+            (["--grid", "1,1,1,2", "--workers", "3"], None),
+            ([], 2),
+        ]:
+            self.report([*solve, "--backend", BACKEND, *options], ranks=ranks)
+            solutions.append(np.load(self.out))
+            self.assertLess(distance(solutions[-1], np.load(REAL / "solution.npy")), 1e-8)
+        self.assertTrue((solutions[2] == solutions[3]).all())
+
+
+class Others(Case):
+    def test_bench_checks_its_result(self):
+        bench = ["bench", "apply", "--lattice", "2,2,2,4", "--n", "12", "--backend", BACKEND]
+        report = self.report(bench)
+        self.assertTrue(0 < report["error"] < 1e-6)
+        self.assertGreater(report["microseconds"], 0)
+        self.assertTrue(report["device"])
+        report = self.report([*bench, "--links", "i16", "--dagger"], ranks=2)
+        self.assertTrue(1e-6 < report["error"] < 1e-4)
+
+    def test_the_example_needs_no_environment_and_shows_progress(self):
+        needed = {k: v for k, v in os.environ.items() if k == "LD_LIBRARY_PATH"}
+        done = run("example", "--lattice", "2,2,2,2", "--backend", BACKEND, env=needed)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        self.assertRegex(done.stderr, r"^(iteration \d+: residual .*\n)+$")
+        self.assertIn("converged", done.stdout)
+
+    def test_only_one_rank_prints(self):
+        done = run("example", "--n", "6", "--backend", BACKEND, "--json", ranks=2)
+        self.assertLess(json.loads(done.stdout)["error"], 1e-8)
+
+    def test_help_and_version(self):
+        for command in ([], ["apply"], ["solve"], ["bench"], ["bench", "apply"], ["example"]):
+            done = run(*command, "--help")
+            self.assertEqual(done.returncode, 0)
+            self.assertIn("Example", done.stdout)
+        self.assertRegex(run("--version").stdout, r"^halograph \d+\.\d+\.\d+\n$")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,95 @@
+#include "codelets/simd/kernels.hpp"
+#include "fields/formats.hpp"
+#include "support/fields.hpp"
+
+#include <numeric>
+
+namespace halograph::test {
+namespace {
+
+namespace simd = detail::simd;
+
+class InstructionSet : public testing::TestWithParam<std::string> {
+protected:
+  void SetUp() override {
+    for (const simd::Kernels* kernels : simd::usable_kernels()) {
+      kernels_ = kernels->name == GetParam() ? kernels : kernels_;
+    }
+    if (kernels_ == nullptr) {
+      GTEST_SKIP() << "this processor has no " << GetParam();
+    }
+  }
+
+  [[nodiscard]] const simd::Kernels& kernels() const { return *kernels_; }
+
+private:
+  const simd::Kernels* kernels_ = nullptr;
+};
+
+INSTANTIATE_TEST_SUITE_P(, InstructionSet, testing::Values("portable", "avx2", "avx512"),
+                         [](const auto& instance) { return instance.param; });
+
+/// Small whole numbers, with which every precision is exact.
+template <class T>
+std::vector<T> whole_numbers(std::uint32_t seed, int count, int largest) {
+  std::vector<T> numbers;
+  for (const auto value : reference::values_of(reference::random_field(seed, largest), count)) {
+    numbers.insert(numbers.end(), {static_cast<T>(std::round(value.real())),
+                                   static_cast<T>(std::round(value.imag()))});
+  }
+  return numbers;
+}
+
+template <class Stored>
+void expect_exact_products(simd::ProductKernel kernel, int n, bool dagger, bool accumulate) {
+  using Real = detail::RealFor<Stored>;
+  constexpr int count = 3;
+  const auto links = whole_numbers<Stored>(1, count * n * n, 127);
+  const auto vectors = whole_numbers<Real>(2, count * n, 8);
+  auto out = whole_numbers<Real>(3, n, 8);
+  const auto at = [](const auto& reals, int i) {
+    return reference::Complex(reals[2 * i], reals[2 * i + 1]);
+  };
+  Values expected;
+  for (int i = 0; i < n; ++i) {
+    reference::Complex sum = accumulate ? at(out, i) : 0;
+    for (int j = 0; j < count * n; ++j) {
+      const auto entry =
+          dagger ? std::conj(at(links, (j / n * n + i) * n + j % n)) : at(links, j * n + i);
+      sum += entry * at(vectors, j);
+    }
+    expected.push_back(sum);
+  }
+  const std::array<const void*, count + 1> matrices{links.data(), &links[2 * n * n],
+                                                    &links[4 * n * n], nullptr};
+  kernel({n, count, matrices.data(), vectors.data(), out.data(), accumulate});
+  for (int i = 0; i < n; ++i) {
+    ASSERT_EQ(at(out, i), expected[i]) << "n " << n << ", row " << i;
+  }
+}
+
+TEST_P(InstructionSet, MultipliesExactlyInEveryPrecision) {
+  for (const Precision links : {Precision::f64, Precision::f32, Precision::i16, Precision::i8}) {
+    for (const int n : {2, 4, 6, 8, 12, 48, 56, 254, 256}) {
+      const std::size_t column = n * (links == Precision::f64 ? 16U : 8U);
+      for (int flags = 0; flags < 4 && column % kernels().register_bytes == 0; ++flags) {
+        SCOPED_TRACE(testing::Message() << to_string(links) << ", flags " << flags);
+        detail::with_storage(links, [&]<class Stored>(Stored) {
+          expect_exact_products<Stored>(kernels().product(links, flags >= 2), n, flags >= 2,
+                                        flags % 2 == 1);
+        });
+      }
+    }
+  }
+}
+
+TEST_P(InstructionSet, TheBandwidthProbeReadsEveryByte) {
+  const auto data = whole_numbers<float>(5, 8192, 100);
+  for (const int streams : {1, 2, 4, 8}) {
+    EXPECT_EQ(kernels().read(data.data(), std::span(data).size_bytes(), streams),
+              std::reduce(data.begin(), data.end()));
+  }
+}
+
+} // namespace
+} // namespace halograph::test

@@ -1,0 +1,40 @@
+#include "codelets/stencil_shape.hpp"
+
+#include <gtest/gtest.h>
+
+namespace halograph::detail {
+namespace {
+
+void expect_launchable(const StencilPlan& plan, const GpuTraits& gpu) {
+  const StencilShape shape = choose_shape(plan, gpu);
+  const KernelLaunch launch = launch_for(plan, shape);
+  const int width = plan.dagger ? packet_width(complex_bytes(plan.links), 0) : 1; // at the least
+  EXPECT_EQ(plan.n % shape.slab, 0);
+  EXPECT_GE(shape.groups, 1);
+  EXPECT_LE(shape.groups * width, plan.n) << "a thread's first load would be out of bounds";
+  EXPECT_LE(launch.block[0] * launch.block[1], 1024U);
+  EXPECT_LE(launch.shared_bytes, max_stencil_shared_bytes);
+  EXPECT_EQ(launch.grid[0] * shape.slab, items_of(plan) * plan.n);
+}
+
+TEST(StencilShape, IsLaunchableForEverySize) {
+  constexpr std::array gpus{GpuTraits{132, 50 << 20}, GpuTraits{108, 40 << 20},
+                            GpuTraits{4, 1 << 20}};
+  for (int n = 2; n <= max_n; n += 2) {
+    for (int i = 0; i < 8; ++i) {
+      for (const int extent : {1, 2, 3, 4, 6, 16}) {
+        const StencilPlan plan{.geometry = Geometry({{}, {extent, extent, extent, extent}}),
+                               .n = n,
+                               .links = static_cast<Precision>(i / 2),
+                               .dagger = i % 2 == 1};
+        for (const GpuTraits& gpu : gpus) {
+          expect_launchable(plan, gpu);
+          ASSERT_FALSE(HasFailure()) << "n " << n << ", case " << i << ", extent " << extent;
+        }
+      }
+    }
+  }
+}
+
+} // namespace
+} // namespace halograph::detail

@@ -1,0 +1,155 @@
+// Tests that need a process to themselves. Each death test runs its statement in a new one.
+
+#include "graph/affine.hpp"
+#include "graph/calibration_folder.hpp"
+#include "graph/transport.hpp"
+#include "support/fields.hpp"
+
+#include <csignal>
+#include <cstdlib>
+#include <fstream>
+#include <iostream>
+
+// NOLINTBEGIN(concurrency-mt-unsafe)
+
+namespace halograph::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// GoogleTest keeps quiet in a death test's process, so this prints the failures.
+[[noreturn]] void run_and_exit(void (*body)()) {
+  body();
+  const auto& result = *testing::UnitTest::GetInstance()->current_test_info()->result();
+  for (int i = 0; i < result.total_part_count(); ++i) {
+    std::cerr << result.GetTestPartResult(i);
+  }
+  std::exit(result.Failed() ? 1 : 0);
+}
+
+class FreshProcess : public testing::Test {
+protected:
+  void SetUp() override { GTEST_FLAG_SET(death_test_style, "threadsafe"); }
+
+  /// Runs `body` in a new process, which must end normally with no failure and no output.
+  static void expect_clean(void (*body)()) {
+    EXPECT_EXIT(run_and_exit(body), testing::ExitedWithCode(0), "^$");
+  }
+};
+
+void expect_working(const Context& context) {
+  const Buffer buffer(context, sizeof(std::int64_t));
+  Program program(context);
+  program.add(affine_codelet(buffer, buffer, 1, 42));
+  program.submit();
+  std::int64_t value = 0;
+  buffer.read(std::span(&value, 1));
+  EXPECT_EQ(value, 42);
+}
+
+TEST_F(FreshProcess, ContextsComeAndGo) {
+  expect_clean([] {
+    for (int workers = 1; workers <= 3; ++workers) {
+      const Context first({.cpu_workers = workers});
+      EXPECT_EQ(first.cpu_workers(), workers);
+      expect_working(Context({.backend = Backend::cpu}));
+      expect_working(first);
+    }
+  });
+}
+
+TEST_F(FreshProcess, NoWritableHomeIsNeeded) {
+  expect_clean([] {
+    ::setenv("HOME", "/dev/null", 1); // not even root can make a folder there
+    ::unsetenv("XDG_CACHE_HOME");
+    expect_working(Context());
+  });
+}
+
+TEST_F(FreshProcess, TheEnvironmentAndSignalHandlersAreLeftAlone) {
+  expect_clean([] {
+    int level = 0;
+    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &level); // which has handlers of its own
+    constexpr std::array signals{SIGINT, SIGSEGV, SIGABRT};
+    for (const int number : signals) {
+      std::signal(number, SIG_IGN);
+    }
+    {
+      const Context context;
+      EXPECT_EQ(std::getenv("STARPU_SILENT"), nullptr);
+      EXPECT_EQ(std::getenv("STARPU_HOME"), nullptr);
+      for (const int number : signals) {
+        EXPECT_EQ(std::signal(number, SIG_DFL), SIG_IGN) << number;
+      }
+    }
+    MPI_Finalize();
+  });
+}
+
+TEST_F(FreshProcess, TheCallerMayStartMpiAndFinaliseItFirst) {
+  expect_clean([] {
+    int level = 0;
+    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &level);
+    const Context context(MPI_COMM_SELF);
+    expect_working(context);
+    MPI_Finalize();
+  });
+}
+
+TEST_F(FreshProcess, TooLowAThreadLevelIsAnError) {
+  expect_clean([] {
+    MPI_Init(nullptr, nullptr);
+    EXPECT_THAT(message_of([] { return Context(); }), HasSubstr("MPI_THREAD_MULTIPLE"));
+    MPI_Finalize();
+  });
+}
+
+TEST_F(FreshProcess, AMessageThatNeverComesEndsInATimeoutThatNamesTheRank) {
+  expect_clean([] {
+    const Context context({.timeout = std::chrono::seconds(2)});
+    const Buffer buffer(context, 8);
+    Program program(context);
+    detail::Exchange(context, {.sends = {}, .receives = {{buffer, 0, 1}}}).record(program);
+    EXPECT_THAT(message_of<Timeout>([&] {
+                  program.launch();
+                  context.wait();
+                }),
+                HasSubstr("rank 0"));
+    EXPECT_THAT(message_of<Timeout>([&] { program.submit(); }), HasSubstr("dead"));
+  });
+}
+
+TEST_F(FreshProcess, BadOptionsAreRefused) {
+  expect_clean([] {
+    const auto refusal = [](const ContextOptions& options) {
+      return message_of([&] { return Context(options); });
+    };
+    EXPECT_THAT(refusal({.backend = Backend::cpu, .executor = Executor::captured}),
+                HasSubstr("captured"));
+    EXPECT_THAT(refusal({.cpu_workers = -1}), HasSubstr("cpu_workers"));
+    EXPECT_THAT(refusal({.timeout = {}}), HasSubstr("timeout"));
+    EXPECT_THAT(message_of([] { return Context(MPI_COMM_NULL); }), HasSubstr("MPI_COMM_NULL"));
+  });
+}
+
+TEST_F(FreshProcess, CalibrationFoldersAreExclusiveKeptWhenFinishedAndEmptiedWhenNot) {
+  expect_clean([] {
+    const ScratchFolder cache{Context({.backend = Backend::cpu})};
+    ::setenv("XDG_CACHE_HOME", cache.path().c_str(), 1);
+    fs::path first;
+    {
+      const detail::CalibrationFolder held("test");
+      first = held.path();
+      std::ofstream(first / "bus") << "measured";
+      EXPECT_NE(detail::CalibrationFolder("test").path(), first);
+    }
+    EXPECT_TRUE(fs::exists(detail::CalibrationFolder("test").path() / "bus"));
+    fs::remove(first / "finished"); // as after a kill
+    EXPECT_TRUE(fs::is_empty(detail::CalibrationFolder("test").path()));
+  });
+}
+
+} // namespace
+} // namespace halograph::test
+
+// NOLINTEND(concurrency-mt-unsafe)

@@ -1,0 +1,91 @@
+#include "support/backends.hpp"
+
+#include "graph/environment.hpp"
+
+#include <array>
+#include <map>
+
+namespace halograph::test {
+namespace {
+
+constexpr std::chrono::seconds patience(120);
+
+std::map<Target, Context>& contexts() {
+  static std::map<Target, Context> made;
+  return made;
+}
+
+/// Stops StarPU while MPI and CUDA are still up.
+class Contexts : public testing::Environment {
+  void TearDown() override { contexts().clear(); }
+};
+
+} // namespace
+
+const std::string& why_no_gpu() {
+  static const std::string reason = []() -> std::string {
+    try {
+      contexts().emplace(Target::cuda_captured,
+                         Context({.backend = Backend::cuda, .timeout = patience}));
+      return "";
+    } catch (const InvalidArgument& error) {
+      return error.what();
+    }
+  }();
+  return reason;
+}
+
+const Context& context_for(Target target) {
+  why_no_gpu(); // a context on the GPU must be the first
+  const ContextOptions options{.backend = target == Target::cpu ? Backend::cpu : Backend::cuda,
+                               .executor = Executor::tasks,
+                               .timeout = patience};
+  return contexts().try_emplace(target, options).first->second;
+}
+
+void OnTarget::SetUp() {
+  if (GetParam() != Target::cpu && !why_no_gpu().empty()) {
+    GTEST_SKIP() << why_no_gpu();
+  }
+}
+
+void OnAllTargets::SetUp() {
+  if (!why_no_gpu().empty()) {
+    GTEST_SKIP() << why_no_gpu();
+  }
+}
+
+void PrintTo(Target target, std::ostream* out) {
+  *out << std::array{"cpu", "cuda_tasks", "cuda_captured"}[static_cast<std::size_t>(target)];
+}
+
+ScratchFolder::ScratchFolder(const Context& context) : owner_(context.rank() == 0) {
+  std::string name = std::filesystem::temp_directory_path() / "halograph-test-XXXXXX";
+  if (owner_ && ::mkdtemp(name.data()) == nullptr) {
+    throw Error("cannot make " + name);
+  }
+  MPI_Bcast(name.data(), static_cast<int>(name.size()), MPI_CHAR, 0, MPI_COMM_WORLD);
+  path_ = name;
+}
+
+ScratchFolder::~ScratchFolder() {
+  MPI_Barrier(MPI_COMM_WORLD);
+  if (owner_) {
+    std::error_code ignored;
+    std::filesystem::remove_all(path_, ignored);
+  }
+}
+
+std::filesystem::path shared_data(const std::string& name) {
+  const std::string given = detail::environment("HALOGRAPH_TEST_DATA");
+  return std::filesystem::path(given.empty() ? HALOGRAPH_SOURCE_DIR "/../shared" : given) / "data" /
+         name;
+}
+
+} // namespace halograph::test
+
+int main(int argc, char** argv) {
+  testing::InitGoogleTest(&argc, argv);
+  testing::AddGlobalTestEnvironment(new halograph::test::Contexts);
+  return RUN_ALL_TESTS();
+}

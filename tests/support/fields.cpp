@@ -1,0 +1,130 @@
+#include "support/fields.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace halograph::test {
+namespace {
+
+std::int64_t global_site(const Extents& lattice, const Box& box, std::int64_t index) {
+  Extents site = reference::site_coordinates(box.extents, index);
+  std::ranges::transform(site, box.origin, site.begin(), std::plus{});
+  return reference::site_index(lattice, site);
+}
+
+} // namespace
+
+Values part_of(const reference::Field& field, const Extents& lattice, const Box& box,
+               std::int64_t per_site) {
+  Values values;
+  for (std::int64_t i = 0; i < volume(box.extents); ++i) {
+    const std::int64_t first = global_site(lattice, box, i) * per_site;
+    for (std::int64_t j = 0; j < per_site; ++j) {
+      values.push_back(field(first + j));
+    }
+  }
+  return values;
+}
+
+Source source_of(const reference::Field& field, const Extents& lattice) {
+  return Source::function("the test field", [=](const Box& box, std::span<reference::Complex> out) {
+    std::ranges::copy(part_of(field, lattice, box, std::ssize(out) / volume(box.extents)),
+                      out.begin());
+  });
+}
+
+Vector vector_of(const Lattice& lattice, const VectorShape& shape, const reference::Field& field) {
+  Vector vector(lattice, shape);
+  fill(vector, source_of(field, lattice.extents()));
+  return vector;
+}
+
+Values gathered(const Vector& vector) {
+  const Lattice& lattice = vector.lattice();
+  const int n = vector.shape().n;
+  const Values local = local_values(vector);
+  Values whole(static_cast<std::size_t>(volume(lattice.extents()) * n));
+  for (std::int64_t i = 0; i < volume(lattice.local_box().extents); ++i) {
+    std::copy_n(local.begin() + i * n, n,
+                whole.begin() + global_site(lattice.extents(), lattice.local_box(), i) * n);
+  }
+  if (lattice.context().size() > 1) {
+    MPI_Allreduce(MPI_IN_PLACE, whole.data(), 2 * static_cast<int>(whole.size()), MPI_DOUBLE,
+                  MPI_SUM, MPI_COMM_WORLD);
+  }
+  return whole;
+}
+
+Twins twins_of(const Lattice& lattice, const CoarseOptions& options, const reference::Field& links,
+               const reference::Field& clover) {
+  Twins m{CoarseOperator(lattice, options),
+          {lattice.extents(), options.n, links, clover, options.kappa}};
+  m.ours.set_links(source_of(links, lattice.extents()), source_of(clover, lattice.extents()));
+  return m;
+}
+
+Twins random_twins(const Lattice& lattice, const CoarseOptions& options, double amplitude) {
+  Twins m{CoarseOperator(lattice, options),
+          {lattice.extents(), options.n, reference::random_field(links_seed, amplitude),
+           reference::random_field(clover_seed, amplitude), options.kappa}};
+  m.ours.set_links(Source::random(links_seed, amplitude), Source::random(clover_seed, amplitude));
+  return m;
+}
+
+Twins shifted_twins(const Lattice& lattice, const CoarseOptions& options, double diagonal) {
+  const int n = options.n;
+  const double amplitude = 1 / std::sqrt(6.0 * n);
+  const auto noise = reference::random_field(clover_seed, amplitude);
+  return twins_of(lattice, options, reference::random_field(links_seed, amplitude),
+                  [=](std::int64_t i) { return noise(i) + (i % n == i / n % n ? diagonal : 0.0); });
+}
+
+double tolerance_of(const CoarseOptions& options) {
+  switch (std::max(options.links.value_or(options.precision),
+                   options.halo.value_or(options.precision))) {
+  case Precision::f64: return 1e-14;
+  case Precision::f32: return 2e-6;
+  case Precision::i16: return 1e-4;
+  default: return 2e-2;
+  }
+}
+
+std::vector<CoarseOptions> offered_precisions(int n) {
+  std::vector<CoarseOptions> all{{.n = n}};
+  for (const Precision links : {Precision::f32, Precision::i16, Precision::i8}) {
+    for (const Precision halo : {Precision::f32, Precision::i16, Precision::i8}) {
+      all.push_back({.n = n, .precision = Precision::f32, .links = links, .halo = halo});
+    }
+  }
+  return all;
+}
+
+reference::Flags flags_of(const Lattice& lattice, const ApplyOptions& options, Parity parity) {
+  reference::Flags flags{.hop = options.terms != Terms::clover,
+                         .clover = options.terms != Terms::hop,
+                         .dagger = options.dagger};
+  if (parity != Parity::both) {
+    flags.parity = parity == Parity::even ? 0 : 1;
+  }
+  for (int mu = 0; mu < 4; ++mu) {
+    flags.walls[mu] = options.comm_dim[mu] ? 1 : lattice.grid()[mu];
+  }
+  return flags;
+}
+
+double application_error(const Twins& m, const ApplyOptions& options, Parity parity) {
+  const Lattice& lattice = m.ours.lattice();
+  const Vector a(lattice, m.ours.shape());
+  const Vector b(lattice, m.ours.shape());
+  const Vector out(lattice, {m.plain.n, a.shape().precision, parity});
+  fill(a, Source::random(a_seed));
+  fill(b, Source::random(b_seed));
+  fill(out, Source::random(99, 1e6)); // so that a value that is not written shows
+  m.ours.apply(out, a, b, options);
+  return reference::relative_error(gathered(out),
+                                   reference::apply(m.plain, reference::random_field(a_seed),
+                                                    reference::random_field(b_seed),
+                                                    flags_of(lattice, options, parity)));
+}
+
+} // namespace halograph::test

@@ -1,0 +1,59 @@
+#pragma once
+
+// Between the library's fields and the reference's.
+
+#include "support/backends.hpp"
+
+#include <gmock/gmock.h>
+#include <reference.hpp>
+
+namespace halograph::test {
+
+using reference::Values;
+using testing::HasSubstr;
+
+/// The sites of `box` of a field with `per_site` numbers a site.
+Values part_of(const reference::Field& field, const Extents& lattice, const Box& box,
+               std::int64_t per_site);
+
+Source source_of(const reference::Field& field, const Extents& lattice);
+
+Vector vector_of(const Lattice& lattice, const VectorShape& shape, const reference::Field& field);
+
+/// The whole field, on every rank.
+Values gathered(const Vector& vector);
+
+/// The seeds that QUDA's outputs were made with.
+constexpr std::uint32_t links_seed = 1;
+constexpr std::uint32_t clover_seed = 2;
+constexpr std::uint32_t a_seed = 3;
+constexpr std::uint32_t b_seed = 4;
+
+/// One operator twice over.
+struct Twins {
+  CoarseOperator ours;
+  reference::Operator plain;
+};
+
+Twins twins_of(const Lattice& lattice, const CoarseOptions& options, const reference::Field& links,
+               const reference::Field& clover);
+
+/// With the links made on the device.
+Twins random_twins(const Lattice& lattice, const CoarseOptions& options, double amplitude = 1);
+
+/// A random operator with `diagonal` added, whose eigenvalues lie within about 1 of it.
+Twins shifted_twins(const Lattice& lattice, const CoarseOptions& options, double diagonal);
+
+/// Relative L2 error that an application may have: a few roundings of its least precise part.
+double tolerance_of(const CoarseOptions& options);
+
+/// Every (vector, link, halo) precision that is offered.
+std::vector<CoarseOptions> offered_precisions(int n);
+
+reference::Flags flags_of(const Lattice& lattice, const ApplyOptions& options, Parity parity);
+
+/// Applies both twins to the random vectors `a_seed` and `b_seed`, and gives the relative error.
+double application_error(const Twins& m, const ApplyOptions& options = {},
+                         Parity parity = Parity::both);
+
+} // namespace halograph::test

@@ -1,0 +1,29 @@
+#!/usr/bin/env bash
+# Checks the format and lints all code. Needs the build folder that ./run test configures.
+# clang-tidy cannot parse current CUDA headers, so nvcc's warnings stand in for it in .cu files.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+tools/setup/packages.sh git clang-format-19 clang-tidy-19 shellcheck python3-venv
+
+python_tools="${HALOGRAPH_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/halograph}/ruff-0.14.0"
+if [[ ! -x $python_tools/bin/ruff ]]; then
+  python3 -m venv "$python_tools"
+  "$python_tools/bin/pip" install --quiet ruff==0.14.0
+fi
+
+files() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
+
+echo 'clang-format'
+files '*.cpp' '*.hpp' '*.cu' '*.cuh' | xargs -0 clang-format-19 --dry-run --Werror
+echo 'shellcheck'
+files run .ci/run '*.sh' | xargs -0 shellcheck
+echo 'ruff'
+"$python_tools/bin/ruff" check --no-cache --quiet .
+"$python_tools/bin/ruff" format --no-cache --quiet --diff .
+echo 'clang-tidy'
+run-clang-tidy-19 -p build -quiet -j "$(nproc)" -extra-arg=-Wno-unknown-warning-option '\.cpp$'
+if ! grep -q 'no_cuda\.cpp' build/compile_commands.json; then # which a CUDA build leaves out
+  clang-tidy-19 --quiet src/graph/no_cuda.cpp -- -std=c++20 -Iinclude -Isrc \
+    -isystem "$(pkg-config --variable=includedir mpi-cxx)" -DOMPI_SKIP_MPICXX
+fi
