@@ -27,7 +27,7 @@ void run_sites(const Stencil& stencil, Range items) {
   const simd::ProductKernel kernel = simd::product_kernel(plan.n, plan.links, plan.dagger);
   const int pairs = plan.n / 2;
   alignas(64) std::array<Pair<Real>, legs * max_n / 2> vectors; // NOLINT(*-member-init): 36 kB
-  std::array<const void*, legs + 1> matrices{};
+  std::array<const void*, legs + simd::matrices_at_once> matrices{};
   for (auto item = static_cast<int>(items.begin); item < items.end; ++item) {
     const int site = site_of(plan, item);
     if (site == no_site) {
@@ -44,7 +44,10 @@ void run_sites(const Stencil& stencil, Range items) {
       }
     }
     const int next = item + 1 < items.end ? site_of(plan, item + 1) : no_site;
-    matrices[taken] = next != no_site ? find_leg<Stored>(stencil, next, 0).matrix : nullptr;
+    for (int l = 0; l < simd::matrices_at_once; ++l) {
+      const void* likely = next != no_site ? find_leg<Stored>(stencil, next, l).matrix : nullptr;
+      matrices[taken + l] = likely != nullptr ? likely : stencil.links;
+    }
     kernel({.n = plan.n,
             .count = taken,
             .matrices = matrices.data(),

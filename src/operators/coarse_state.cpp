@@ -72,7 +72,9 @@ CoarseState::CoarseState(const Lattice& lattice, const CoarseOptions& options)
   lattice.context().collectively(
       [&] { factors_ = Buffer(lattice.context(), sizeof(StencilFactors)); });
   if (options_.form == Form::automatic) {
-    const bool worth_it = !Internals::of(lattice).cut().empty() && link_bytes() >= split_from_bytes;
+    // By the domain and not by the rank, so that the bits do not depend on the number of ranks.
+    const bool worth_it = !Internals::of(lattice).cut().empty() &&
+                          link_bytes() / std::ssize(domains_of(lattice)) >= split_from_bytes;
     options_.form = worth_it ? Form::split : Form::fused;
   }
 }

@@ -43,7 +43,7 @@ std::vector<T> whole_numbers(std::uint32_t seed, int count, int largest) {
 template <class Stored>
 void expect_exact_products(simd::ProductKernel kernel, int n, bool dagger, bool accumulate) {
   using Real = detail::RealFor<Stored>;
-  constexpr int count = 3;
+  const int count = 3 + n % 3; // which leaves each remainder of `matrices_at_once`
   const auto links = whole_numbers<Stored>(1, count * n * n, 127);
   const auto vectors = whole_numbers<Real>(2, count * n, 8);
   auto out = whole_numbers<Real>(3, n, 8);
@@ -60,8 +60,10 @@ void expect_exact_products(simd::ProductKernel kernel, int n, bool dagger, bool 
     }
     expected.push_back(sum);
   }
-  const std::array<const void*, count + 1> matrices{links.data(), &links[2 * n * n],
-                                                    &links[4 * n * n], nullptr};
+  std::vector<const void*> matrices(count + simd::matrices_at_once, links.data());
+  for (int m = 0; m < count; ++m) {
+    matrices[m] = &links[2 * m * n * n];
+  }
   kernel({n, count, matrices.data(), vectors.data(), out.data(), accumulate});
   for (int i = 0; i < n; ++i) {
     ASSERT_EQ(at(out, i), expected[i]) << "n " << n << ", row " << i;

@@ -9,11 +9,14 @@
 
 namespace halograph::detail::simd {
 
+/// How many matrices a kernel reads side by side.
+constexpr int matrices_at_once = 3;
+
 /// out (+)= sum_i M[i] v[i], or the same with M[i]^+, for column-major n x n complex matrices.
 struct Products {
   int n;
   int count;
-  /// `count` matrices, and then one that is likely to be read next, or null.
+  /// `count` matrices, and then `matrices_at_once` that are likely to be read next.
   const void* const* matrices;
   const void* vectors; ///< `count` x n complex numbers, of the precision of `out`
   void* out;

@@ -27,22 +27,26 @@ public:
     alignas(64) Real by_im[max_reals];
     std::memset(by_re, 0, sizeof(Real) * static_cast<std::size_t>(reals));
     std::memset(by_im, 0, sizeof(Real) * static_cast<std::size_t>(reals));
-    for (int m = 0; m < job.count; ++m) {
-      const Real* vector = static_cast<const Real*>(job.vectors) + m * reals;
-      for_column_pairs(job, m, [&](int column, const Stored* left, const Stored* right) {
-        const Real* v = vector + 2 * column;
-        const Register weights[4] = {fill(v[0]), fill(v[1]), fill(v[2]), fill(v[3])};
-        for (int i = 0; i < reals; i += lanes) {
-          const Register a = Isa::load(left + i);
-          const Register b = Isa::load(right + i);
-          const auto add = [&](Real* sum, Register of_a, Register of_b) {
-            store(sum, Isa::multiply_add(b, of_b, Isa::multiply_add(a, of_a, Isa::load(sum))));
-          };
-          add(by_re + i, weights[0], weights[2]);
-          add(by_im + i, weights[1], weights[3]);
+    for_columns(job, [&]<int Count>(int m, int column, const Stored* const(&at)[Count]) {
+      Register re[Count];
+      Register im[Count];
+      for (int s = 0; s < Count; ++s) {
+        const Real* v = static_cast<const Real*>(job.vectors) + (m + s) * reals + 2 * column;
+        re[s] = fill(v[0]);
+        im[s] = fill(v[1]);
+      }
+      for (int i = 0; i < reals; i += lanes) {
+        Register sum_re = Isa::load(by_re + i);
+        Register sum_im = Isa::load(by_im + i);
+        for (int s = 0; s < Count; ++s) {
+          const Register entries = Isa::load(at[s] + i);
+          sum_re = Isa::multiply_add(entries, re[s], sum_re);
+          sum_im = Isa::multiply_add(entries, im[s], sum_im);
         }
-      });
-    }
+        store(by_re + i, sum_re);
+        store(by_im + i, sum_im);
+      }
+    });
     for (int i = 0; i < reals; i += 2) {
       write(job, i, by_re[i] - by_im[i + 1], by_re[i + 1] + by_im[i]);
     }
@@ -54,29 +58,27 @@ public:
     const int reals = 2 * job.n;
     Register sums[max_reals];
     std::memset(sums, 0, sizeof(Register) * static_cast<std::size_t>(reals));
-    alignas(64) Real turned[max_reals];
-    for (int m = 0; m < job.count; ++m) {
-      const Real* vector = static_cast<const Real*>(job.vectors) + m * reals;
-      for (int i = 0; i < reals; i += 2) {
-        turned[i] = vector[i + 1];
-        turned[i + 1] = -vector[i];
+    alignas(64) Real turned[matrices_at_once * max_reals];
+    for_columns(job, [&]<int Count>(int m, int column, const Stored* const(&at)[Count]) {
+      const Real* vectors = static_cast<const Real*>(job.vectors) + m * reals;
+      for (int i = 0; column == 0 && i < Count * reals; i += 2) {
+        turned[i] = vectors[i + 1];
+        turned[i + 1] = -vectors[i];
       }
-      for_column_pairs(job, m, [&](int column, const Stored* left, const Stored* right) {
-        Register* kept = sums + 2 * column;
-        Register sum[4] = {kept[0], kept[1], kept[2], kept[3]};
-        for (int i = 0; i < reals; i += lanes) {
-          const Register a = Isa::load(left + i);
-          const Register b = Isa::load(right + i);
-          sum[0] = Isa::multiply_add(a, Isa::load(vector + i), sum[0]);
-          sum[1] = Isa::multiply_add(a, Isa::load(turned + i), sum[1]);
-          sum[2] = Isa::multiply_add(b, Isa::load(vector + i), sum[2]);
-          sum[3] = Isa::multiply_add(b, Isa::load(turned + i), sum[3]);
+      Register re[Count] = {};
+      Register im[Count] = {};
+      for (int i = 0; i < reals; i += lanes) {
+        for (int s = 0; s < Count; ++s) {
+          const Register entries = Isa::load(at[s] + i);
+          re[s] = Isa::multiply_add(entries, Isa::load(vectors + s * reals + i), re[s]);
+          im[s] = Isa::multiply_add(entries, Isa::load(turned + s * reals + i), im[s]);
         }
-        for (int j = 0; j < 4; ++j) {
-          kept[j] = sum[j];
-        }
-      });
-    }
+      }
+      for (int s = 0; s < Count; ++s) {
+        sums[2 * column] += re[s];
+        sums[2 * column + 1] += im[s];
+      }
+    });
     for (int i = 0; i < reals; i += 2) {
       write(job, i, total(sums[i]), total(sums[i + 1]));
     }
@@ -90,8 +92,8 @@ public:
     for (std::size_t i = 0; i < length; i += line) {
       for (int s = 0; s < Streams; ++s) {
         const Stored* at = static_cast<const Stored*>(data) + length * static_cast<unsigned>(s) + i;
-        if (i + prefetch_distance / sizeof(Stored) < length) {
-          __builtin_prefetch(at + prefetch_distance / sizeof(Stored), 0, prefetch_locality);
+        if (i + probe_lead / sizeof(Stored) < length) {
+          __builtin_prefetch(at + probe_lead / sizeof(Stored));
         }
         Register sum = Isa::load(at);
         for (std::size_t j = lanes; j < line; j += lanes) {
@@ -111,8 +113,8 @@ private:
   static constexpr int lanes = sizeof(Register) / sizeof(Real);
   static constexpr int max_reals = 512;
   static constexpr int cache_line = 64;
-  static constexpr int prefetch_distance = 2048;
-  static constexpr int prefetch_locality = 3;
+  static constexpr int lead = 512;        ///< bytes that prefetches run ahead in each matrix
+  static constexpr int probe_lead = 2048; ///< and in a plain read
 
   static Register fill(Real value) { return value - Register{}; }
   static void store(Real* at, Register value) { std::memcpy(at, &value, sizeof(value)); }
@@ -131,25 +133,42 @@ private:
     out[1] = job.accumulate ? out[1] + im : im;
   }
 
-  /// Walks matrix `m` and prefetches ahead, on into the next matrix: the hardware's prefetcher
-  /// would need much of each matrix to pick up speed.
+  /// Visits each column of several matrices together: a core gets more bandwidth from a few streams
+  /// than from one.
   template <class Visit>
-  static void for_column_pairs(const Products& job, int m, Visit visit) {
-    const int reals = 2 * job.n;
-    const int pair_bytes = 2 * reals * static_cast<int>(sizeof(Stored));
-    const int bytes = pair_bytes * (job.n / 2);
-    const int distance = bytes < prefetch_distance ? bytes : prefetch_distance;
-    const auto* matrix = static_cast<const Stored*>(job.matrices[m]);
+  static void for_columns(const Products& job, Visit visit) {
+    int m = 0;
+    for (; m + matrices_at_once <= job.count; m += matrices_at_once) {
+      walk<matrices_at_once>(job, m, visit);
+    }
+    if (job.count - m == 2) {
+      walk<2>(job, m, visit);
+    } else if (job.count - m == 1) {
+      walk<1>(job, m, visit);
+    }
+  }
+
+  /// Prefetches ahead, on into the next matrices: the hardware's prefetcher would need much of each
+  /// to pick up speed.
+  template <int Count, class Visit>
+  static void walk(const Products& job, int m, Visit visit) {
+    const int column_bytes = 2 * job.n * static_cast<int>(sizeof(Stored));
+    const int bytes = column_bytes * job.n;
+    const int distance = bytes < lead ? bytes : lead;
     int ahead = distance;
-    for (int column = 0; column < job.n; column += 2) {
-      for (; ahead < distance + (column / 2 + 1) * pair_bytes; ahead += cache_line) {
+    for (int column = 0; column < job.n; ++column) {
+      for (; ahead < distance + (column + 1) * column_bytes; ahead += cache_line) {
         const bool beyond = ahead >= bytes;
-        if (const void* base = job.matrices[beyond ? m + 1 : m]; base != nullptr) {
-          __builtin_prefetch(static_cast<const char*>(base) + (beyond ? ahead - bytes : ahead), 0,
-                             prefetch_locality);
+        for (int s = 0; s < Count; ++s) {
+          const void* base = job.matrices[(beyond ? m + Count : m) + s];
+          __builtin_prefetch(static_cast<const char*>(base) + (beyond ? ahead - bytes : ahead));
         }
       }
-      visit(column, matrix + column * reals, matrix + (column + 1) * reals);
+      const Stored* at[Count];
+      for (int s = 0; s < Count; ++s) {
+        at[s] = static_cast<const Stored*>(job.matrices[m + s]) + column * 2 * job.n;
+      }
+      visit(m, column, at);
     }
   }
 };
