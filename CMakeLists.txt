@@ -24,7 +24,7 @@ include(cmake/Warnings.cmake)
 
 add_subdirectory(src)
 
-add_library(halograph_reference STATIC reference/reference.cpp)
+add_library(halograph_reference STATIC reference/reference.cpp reference/solvers.cpp)
 target_include_directories(halograph_reference PUBLIC reference)
 target_link_libraries(halograph_reference PRIVATE halograph_warnings)
 

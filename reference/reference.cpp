@@ -53,6 +53,14 @@ Values values_of(const Field& field, std::int64_t count) {
   return values;
 }
 
+Field shifted_clover(const Operator& m) {
+  return [&m](std::int64_t index) {
+    const std::int64_t row = index / m.n % m.n;
+    const double shift = row < m.n / 2 ? m.twisted_mass : -m.twisted_mass;
+    return m.clover(index) + Complex(0, row == index % m.n ? shift : 0);
+  };
+}
+
 std::int64_t volume(const Coordinates& lattice) {
   return std::reduce(lattice.begin(), lattice.end(), std::int64_t{1}, std::multiplies{});
 }
@@ -76,7 +84,7 @@ Values apply_at(const Operator& m, const Field& in_a, const Field& in_b, const F
   const std::int64_t here = site_index(m.lattice, x);
   const std::int64_t size = std::int64_t{m.n} * m.n;
   if (flags.clover) {
-    add_product(out, 1, m.clover, here * size, flags.dagger, in_b, here);
+    add_product(out, 1, shifted_clover(m), here * size, flags.dagger, in_b, here);
   }
   for (int mu = 0; flags.hop && mu < 4; ++mu) {
     const int part = m.lattice[mu] / flags.walls[mu];

@@ -32,7 +32,11 @@ struct Operator {
   Field links;
   Field clover;
   double kappa = 1;
+  double twisted_mass = 0;
 };
+
+/// X, with the twisted mass on its diagonal.
+Field shifted_clover(const Operator& m);
 
 struct Flags {
   bool hop = true;

@@ -26,25 +26,36 @@ add_library(halograph SHARED
   fields/source.cpp
   fields/vector.cpp
   codelets/blas.cpp
+  codelets/block_dot.cpp
+  codelets/dense.cpp
+  codelets/even_odd.cpp
+  codelets/exact_dot.cpp
   codelets/gcr_algebra.cpp
+  codelets/magnitude.cpp
   codelets/pack.cpp
+  codelets/pass.cpp
   codelets/read_probe.cpp
-  codelets/reduce.cpp
   codelets/reorder.cpp
   codelets/simd/dispatch.cpp
   codelets/simd/portable.cpp
   codelets/stencil.cpp
   codelets/stencil_shape.cpp
+  operators/all_reduce.cpp
   operators/bandwidth.cpp
   operators/blas.cpp
-  operators/block_blas.cpp
   operators/chunk_stream.cpp
   operators/coarse_operator.cpp
   operators/coarse_state.cpp
+  operators/even_odd_links.cpp
   operators/halo.cpp
   operators/link_import.cpp
+  operators/reductions.cpp
+  operators/schur_operator.cpp
+  operators/stencil_pipeline.cpp
   operators/vector_io.cpp
-  solvers/gcr.cpp)
+  solvers/krylov_scalars.cpp
+  solvers/methods.cpp
+  solvers/solver.cpp)
 add_library(halograph::halograph ALIAS halograph)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
@@ -62,11 +73,16 @@ target_link_libraries(halograph_internals INTERFACE halograph_warnings)
 
 if(HALOGRAPH_WITH_CUDA)
   target_sources(halograph PRIVATE
+    graph/cuda/capture.cpp
     graph/cuda/captured_graphs.cpp
     graph/cuda/cuda_gpu.cpp
+    graph/cuda/loop_condition.cu
     graph/cuda/segment.cpp
     codelets/blas.cu
+    codelets/dense.cu
+    codelets/even_odd.cu
     codelets/gcr_algebra.cu
+    codelets/krylov_steps.cu
     codelets/pack.cu
     codelets/read_probe.cu
     codelets/reduce.cu
@@ -75,7 +91,7 @@ if(HALOGRAPH_WITH_CUDA)
   # Device code calls the constexpr functions that it shares with the host.
   target_compile_options(halograph_internals INTERFACE
     "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-lineinfo>")
-  target_link_libraries(halograph PRIVATE CUDA::cudart)
+  target_link_libraries(halograph PRIVATE CUDA::cudart CUDA::cublas)
 else()
   target_sources(halograph PRIVATE graph/no_cuda.cpp)
 endif()
@@ -87,4 +103,4 @@ target_include_directories(halograph PUBLIC
 target_compile_features(halograph INTERFACE cxx_std_20)
 target_link_libraries(halograph
   PUBLIC MPI::MPI_CXX
-  PRIVATE halograph_internals PkgConfig::STARPU PkgConfig::HWLOC Threads::Threads)
+  PRIVATE halograph_internals Eigen3::Eigen PkgConfig::STARPU PkgConfig::HWLOC Threads::Threads)

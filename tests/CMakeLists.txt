@@ -7,17 +7,22 @@ add_executable(halograph_tests
   layers_test.cpp
   graph/context_test.cpp
   graph/dag_test.cpp
+  graph/loop_test.cpp
   graph/program_test.cpp
   fields/geometry_test.cpp
   fields/npy_format_test.cpp
   codelets/simd_test.cpp
   codelets/stencil_shape_test.cpp
+  operators/blas_test.cpp
   operators/coarse_edges_test.cpp
   operators/coarse_interface_test.cpp
   operators/coarse_properties_test.cpp
   operators/quda_test.cpp
+  operators/reductions_test.cpp
+  operators/schur_test.cpp
   operators/vectors_test.cpp
-  solvers/gcr_test.cpp)
+  solvers/solver_test.cpp
+  solvers/status_test.cpp)
 if(HALOGRAPH_WITH_CUDA)
   target_sources(halograph_tests PRIVATE graph/affine.cu)
 endif()

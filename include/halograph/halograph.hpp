@@ -8,6 +8,9 @@
 #include <halograph/operators/bandwidth.hpp>
 #include <halograph/operators/blas.hpp>
 #include <halograph/operators/coarse_operator.hpp>
+#include <halograph/operators/normal_operator.hpp>
+#include <halograph/operators/reductions.hpp>
+#include <halograph/operators/schur_operator.hpp>
 #include <halograph/operators/vector_io.hpp>
-#include <halograph/solvers/gcr.hpp>
+#include <halograph/solvers/solver.hpp>
 #include <halograph/version.hpp>

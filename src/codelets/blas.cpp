@@ -1,28 +1,47 @@
 #include "codelets/blas.hpp"
 
 namespace halograph::detail {
+namespace {
 
-Codelet combine_codelet(const Arrays& out, const Buffer& base, const Weights& weights,
-                        const Arrays& x) {
-  const Stretches stretches{.length = length_of(out), .stretch = 64};
+Weight bound(const Weights& weights, const Operands& at) {
+  return {weights.factor, at.get<Scalar>(weights.values)};
+}
+
+} // namespace
+
+Codelet combine_codelet(std::span<const Arrays> y, const Weights& keep, std::span<const Arrays> x,
+                        const Weights& a, int pitch) {
+  const Stretches stretches{.length = pairs_of(y[0]), .stretch = 32};
+  const int outputs = count_of(y);
+  const int terms = count_of(x);
   const Workload work{.items = stretches.count(),
-                      .bytes_per_item = std::int64_t{stretches.stretch} * (x.count + 2) *
-                                        complex_bytes(x.precision),
-                      .flops = 8.0 * (x.count + 1) * static_cast<double>(stretches.length)};
-  const std::vector<Access> accesses{{out.buffer, Mode::write},
-                                     {base, Mode::read},
-                                     {x.buffer, Mode::read},
-                                     {weights.coefficients, Mode::read}};
-  return with_real(out.precision, [&]<class Out>(Out) {
-    return with_real(x.precision, [&]<class In>(In) {
+                      .bytes_per_item = std::int64_t{2} * stretches.stretch *
+                                        (terms + 2 * outputs) * complex_bytes(y[0].precision),
+                      .flops =
+                          16.0 * (terms + 1) * outputs * static_cast<double>(stretches.length)};
+  std::vector<Access> accesses{{keep.values, Mode::read}, {a.values, Mode::read}};
+  declare(accesses, y, Mode::read_write);
+  declare(accesses, x, Mode::read);
+  const std::vector ys(y.begin(), y.end());
+  const std::vector xs(x.begin(), x.end());
+  return with_real(y[0].precision, [&]<class Out>(Out) {
+    return with_real((x.empty() ? y : x)[0].precision, [&]<class In>(In) {
       return team_codelet("axpy", accesses, work, [=](const Operands& at) {
-        return Combine<Out, In>{.stretches = stretches,
-                                .out = at.get<Complex<Out>>(out.buffer),
-                                .base = at.get<Complex<Out>>(base),
-                                .x = at.get<Complex<In>>(x.buffer),
-                                .terms = x.count,
-                                .factor = weights.factor,
-                                .coefficients = at.get<Complex<double>>(weights.coefficients)};
+        Combine<Out, In> body{.stretches = stretches,
+                              .y = {},
+                              .x = {},
+                              .outputs = outputs,
+                              .terms = terms,
+                              .pitch = pitch,
+                              .keep = bound(keep, at),
+                              .a = bound(a, at)};
+        for (int j = 0; j < outputs; ++j) {
+          body.y[j] = at.get<Pair<Out>>(ys[j].buffer);
+        }
+        for (int i = 0; i < terms; ++i) {
+          body.x[i] = at.get<Pair<In>>(xs[i].buffer);
+        }
+        return body;
       });
     });
   });

@@ -1,82 +1,77 @@
 #pragma once
 
-#include "codelets/team.hpp"
-#include "fields/formats.hpp"
+// Linear combinations: one kernel for zero, copy, scale and the whole axpy family.
 
-#include <halograph/graph/buffer.hpp>
+#include "codelets/arrays.hpp"
+#include "codelets/team.hpp"
 
 namespace halograph::detail {
 
-/// `count` arrays of complex numbers, one after another in a buffer.
-struct Arrays {
-  Buffer buffer;
-  Precision precision = Precision::f64;
-  int count = 1;
-};
+constexpr std::size_t max_combine_terms = 16;
+constexpr std::size_t max_combine_outputs = 8;
 
-/// The complex numbers in each array.
-inline std::int64_t length_of(const Arrays& arrays) {
-  return static_cast<std::int64_t>(arrays.buffer.size()) / complex_bytes(arrays.precision) /
-         arrays.count;
-}
+/// `factor` times a number in device memory, or times 1 without one.
+struct Weight {
+  Scalar factor;
+  const Scalar* values;
 
-/// An array cut into stretches, an item each.
-struct Stretches {
-  std::int64_t length;
-  int stretch;
-
-  [[nodiscard]] constexpr int count() const {
-    return static_cast<int>(divide_up<std::int64_t>(length, stretch));
-  }
-  [[nodiscard]] constexpr std::int64_t begin(int i) const { return std::int64_t{i} * stretch; }
-  [[nodiscard]] constexpr int size(int i) const {
-    const std::int64_t left = length - begin(i);
-    return static_cast<int>(left < stretch ? left : stretch);
+  [[nodiscard]] constexpr Scalar operator[](int i) const {
+    return values != nullptr ? factor * values[i] : factor;
   }
 };
 
-/// out = base + factor * sum_i coefficient[i] * x[i], in the wider of the two precisions.
-///
-/// A null base is zero, and null coefficients are ones. `out` may be `base`, or the one `x`. A term
-/// whose coefficient is zero is not read, so it may hold anything.
+/// y[j] = keep y[j] + sum_i a[i * pitch + j] x[i], in the wider of the two precisions. Each x is
+/// read once. What has a weight of zero does not count, so it may hold anything.
 template <class Out, class In>
 struct Combine {
   using Real = decltype(Out{} * In{});
+  static constexpr int most = max_combine_outputs;
 
   Stretches stretches;
-  Complex<Out>* out;
-  const Complex<Out>* base;
-  const Complex<In>* x;
+  std::array<Pair<Out>*, most> y;
+  std::array<const Pair<In>*, max_combine_terms> x;
+  int outputs;
   int terms;
-  Complex<double> factor;
-  const Complex<double>* coefficients;
+  int pitch;
+  Weight keep;
+  Weight a;
 
   template <class Team>
   constexpr void operator()(int item, Team team) const {
-    team.for_each(stretches.size(item), [&](int i) {
-      const std::int64_t at = stretches.begin(item) + i;
-      Complex<Real> sum{};
-      for (int term = 0; term < terms; ++term) {
-        const auto weight =
-            coefficients != nullptr ? convert<Real>(coefficients[term]) : Complex<Real>{1, 0};
-        if (weight.re != 0 || weight.im != 0) {
-          sum = multiply_add(weight, convert<Real>(x[term * stretches.length + at]), sum);
+    const auto kept = convert<Real>(keep[0]);
+    stretches.for_each(item, team, [&](std::int64_t at) {
+      std::array<Pair<Real>, most> sums{};
+      for (int j = 0; j < most; ++j) { // a fixed length, so that the sums stay in registers
+        if (j < outputs && !is_zero(kept)) {
+          sums[j] = multiply_add(kept, convert<Real>(y[j][at]), {});
         }
       }
-      const Complex<Real> start = base != nullptr ? convert<Real>(base[at]) : Complex<Real>{};
-      out[at] = convert<Out>(multiply_add(convert<Real>(factor), sum, start));
+      for (int i = 0; i < terms; ++i) {
+        const Pair<Real> term = convert<Real>(x[i][at]);
+        for (int j = 0; j < most; ++j) {
+          if (j < outputs) {
+            const auto weight = convert<Real>(a[i * pitch + j]);
+            sums[j] = is_zero(weight) ? sums[j] : multiply_add(weight, term, sums[j]);
+          }
+        }
+      }
+      for (int j = 0; j < most; ++j) {
+        if (j < outputs) {
+          y[j][at] = convert<Out>(sums[j]);
+        }
+      }
     });
   }
 };
 
-/// The weights of `Combine`'s terms.
+/// A `Weight` before it is bound.
 struct Weights {
-  Complex<double> factor{1, 0};
-  Buffer coefficients = {}; ///< complex f64 numbers on the device, or empty
+  Scalar factor{1, 0};
+  Buffer values = {}; ///< `Scalar`s on the device, or empty
 };
 
-/// `base` has the precision of `out`, or is empty.
-Codelet combine_codelet(const Arrays& out, const Buffer& base, const Weights& weights,
-                        const Arrays& x);
+/// Each `Arrays` is a single one. There may be no `x`; the one `x` may be the one `y`.
+Codelet combine_codelet(std::span<const Arrays> y, const Weights& keep, std::span<const Arrays> x,
+                        const Weights& a, int pitch = 1);
 
 } // namespace halograph::detail

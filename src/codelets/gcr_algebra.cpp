@@ -1,28 +1,60 @@
 #include "codelets/gcr_algebra.hpp"
 
-#include <limits>
-
 namespace halograph::detail {
+namespace {
 
-Codelet gcr_codelet(const GcrScalars& scalars, GcrStage stage, int k) {
-  const double epsilon = scalars.precision == Precision::f64
-                             ? std::numeric_limits<double>::epsilon()
-                             : std::numeric_limits<float>::epsilon();
-  return team_codelet("gcr",
-                      {{scalars.state, Mode::read_write},
-                       {scalars.dots, Mode::read},
-                       {scalars.weights, Mode::write},
-                       {scalars.table, Mode::read_write}},
-                      {}, [=](const Operands& at) {
-                        return GcrAlgebra{.stage = stage,
-                                          .k = k,
-                                          .basis = scalars.basis,
-                                          .epsilon = epsilon,
-                                          .state = at.get<GcrState>(scalars.state),
-                                          .dots = at.get<Complex<double>>(scalars.dots),
-                                          .weights = at.get<Complex<double>>(scalars.weights),
-                                          .table = at.get<Complex<double>>(scalars.table)};
-                      });
+constexpr int stretch = 32;
+
+/// For an update that reads `bytes` in all.
+Workload workload_of(const Arrays& x, std::size_t bytes) {
+  const int items = Stretches{pairs_of(x), stretch}.count();
+  return {.items = items,
+          .bytes_per_item = static_cast<std::int64_t>(bytes) / std::max(items, 1),
+          .flops = 8.0 * static_cast<double>(bytes) / complex_bytes(x.precision)};
+}
+
+} // namespace
+
+Codelet gcr_update_codelet(const GcrVectors& vectors, const Buffer& state) {
+  const std::vector<Access> accesses{{vectors.x.buffer, Mode::read_write},
+                                     {vectors.r, Mode::read_write},
+                                     {vectors.qs, Mode::read_write},
+                                     {vectors.zs, Mode::read_write},
+                                     {vectors.z, Mode::read},
+                                     {vectors.w, Mode::read},
+                                     {state, Mode::read}};
+  const Workload work = workload_of(vectors.x, vectors.qs.size() / 2 + 4 * vectors.r.size());
+  return with_real(vectors.x.precision, [&]<class Real>(Real) {
+    return team_codelet("axpy", accesses, work, [=](const Operands& at) {
+      const auto get = [&](const Buffer& buffer) { return at.get<Pair<Real>>(buffer); };
+      return GcrUpdate<Real>{.stretches = {pairs_of(vectors.x), stretch},
+                             .scalars = {at.get(state), nullptr},
+                             .x = get(vectors.x.buffer),
+                             .r = get(vectors.r),
+                             .qs = get(vectors.qs),
+                             .zs = get(vectors.zs),
+                             .z = get(vectors.z),
+                             .w = get(vectors.w)};
+    });
+  });
+}
+
+Codelet ca_gcr_update_codelet(const Arrays& x, const Buffer& r, const Buffer& powers,
+                              const Buffer& state) {
+  const std::vector<Access> accesses{{x.buffer, Mode::read_write},
+                                     {r, Mode::read_write},
+                                     {powers, Mode::read},
+                                     {state, Mode::read}};
+  return with_real(x.precision, [&]<class Real>(Real) {
+    return team_codelet("axpy", accesses, workload_of(x, 2 * powers.size()),
+                        [=](const Operands& at) {
+                          return CaGcrUpdate<Real>{.stretches = {pairs_of(x), stretch},
+                                                   .scalars = {at.get(state), nullptr},
+                                                   .x = at.get<Pair<Real>>(x.buffer),
+                                                   .r = at.get<Pair<Real>>(r),
+                                                   .powers = at.get<Pair<Real>>(powers)};
+                        });
+  });
 }
 
 } // namespace halograph::detail

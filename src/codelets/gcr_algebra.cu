@@ -1,8 +1,16 @@
+#include "codelets/block_dot.cuh"
 #include "codelets/gcr_algebra.hpp"
-#include "codelets/team.cuh"
 
 namespace halograph::detail {
 
-template void launch_teams(const GcrAlgebra&, int, CudaQueue&);
+template void launch_block_dot<GcrAlgebra>(const BlockDot&, Precision, CudaQueue&);
+template void launch_teams(const SumDomains<GcrAlgebra>&, int, CudaQueue&);
+template void launch_teams(const GcrUpdate<double>&, int, CudaQueue&);
+template void launch_teams(const GcrUpdate<float>&, int, CudaQueue&);
+
+template void launch_block_dot<CaGcrAlgebra>(const BlockDot&, Precision, CudaQueue&);
+template void launch_teams(const SumDomains<CaGcrAlgebra>&, int, CudaQueue&);
+template void launch_teams(const CaGcrUpdate<double>&, int, CudaQueue&);
+template void launch_teams(const CaGcrUpdate<float>&, int, CudaQueue&);
 
 } // namespace halograph::detail

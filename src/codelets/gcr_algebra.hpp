@@ -1,131 +1,305 @@
 #pragma once
 
-// The scalar work of a GCR cycle. It stays on the device, so that a cycle needs no trip to the
-// host.
-//
-// A cycle starts from p[0] = r / |r|. Step k takes q[k] = A p[k], makes it orthogonal to the
-// earlier q, and takes p[k + 1] = p[k] - alpha[k] q[k] as the new residual. Then A p = q U with U
-// unit upper triangular, so the correction to x is |r| p U^-1 alpha.
+// GCR and CA-GCR, each as the conclusion of one block of dots and an update that it prepares.
 
-#include "codelets/team.hpp"
-#include "fields/formats.hpp"
-
-#include <halograph/graph/buffer.hpp>
-
-#include <cmath>
+#include "codelets/arrays.hpp"
+#include "codelets/krylov.hpp"
 
 namespace halograph::detail {
 
-/// What the host sets before a solve and reads after each cycle.
-struct GcrState {
-  double target2 = 0;   ///< the squared residual to reach
-  double residual2 = 0; ///< |b - A x|^2 at the last restart
-  double image2 = 0;    ///< |A p[k]|^2 before orthogonalisation
-  int max_iterations = 0;
-  int iterations = 0;
-  int steps = 0;        ///< those that count in this cycle
-  bool stopped = false; ///< the rest of the cycle changes nothing
-};
+/// Solves U y = rhs in place, with `rhs` in scratch memory. `upper(j, j)` is the diagonal's
+/// inverse.
+template <class Team, class Upper>
+constexpr void back_substitute(Team team, int count, Upper upper, Scalar* rhs, Scalar* y) {
+  for (int j = count - 1; j >= 0; --j) {
+    team.sync();
+    const Scalar value = upper(j, j).re * rhs[j];
+    team.for_each(j + 1, [&](int i) {
+      if (i == j) {
+        y[j] = value;
+      } else {
+        rhs[i] = multiply_add(-upper(i, j), value, rhs[i]);
+      }
+    });
+  }
+}
 
-enum class GcrStage : std::uint8_t {
-  begin,   ///< gives the weight that turns r into p[0]
-  project, ///< takes <q[0..k], q[k]>; gives the weights of q[0..k-1] to add to q[k]
-  advance, ///< takes <q[k], q[k]>, <q[k], p[k]>, <p[k], p[k]>; gives the weight of q[k] in p[k + 1]
-  finish,  ///< gives the weights of the p to add to x
-  restart  ///< takes <r, r>
-};
-
+/// One step of flexible GCR, from the dots of (r, w, q[0], ..., q[k - 1]) with (r, w), where w = A
+/// z.
+///
+/// The q are orthonormal, so |w - sum beta[j] q[j]| follows by Pythagoras, and one reduction does
+/// for the step. A z[0..k] = q[0..k] U with U upper triangular, so x can wait for the end of the
+/// cycle and then take z U^-1 alpha.
 struct GcrAlgebra {
-  GcrStage stage;
-  int k;
-  int basis;
-  double epsilon; ///< of the precision of p and q
-  GcrState* state;
-  const Complex<double>* dots;
-  Complex<double>* weights;
-  Complex<double>* table;
+  static constexpr int max_basis = 256;
 
-  /// The complex numbers in `table`.
-  static constexpr int table_size(int basis) { return basis * (basis + 1); }
+  /// The tables are alpha, the weights of the z in x, and the columns of U.
+  static constexpr int table_size(int basis) { return basis * (basis + 2); }
+  static constexpr int weights_at(int basis) { return basis; }
+  static constexpr int column_at(int basis, int column) { return basis * (2 + column); }
+
+  static constexpr int rows(Scalars scalars, int /*all*/) {
+    const KrylovState& state = state_of(scalars);
+    return state.running != 0 ? state.cycle + 2 : 0;
+  }
 
   template <class Team>
-  constexpr void operator()(int /*item*/, Team team) const {
-    if (!team.leads()) {
-      return;
+  static constexpr void conclude(Scalars scalars, const Scalar* dots, Team team) {
+    Krylov k(scalars);
+    Scalar* tables = tables_of(scalars);
+    const int basis = k.settings.basis;
+    k.column = -1;
+    k.flush = 0;
+    if (k.running != 0) {
+      const bool stepped = orthogonalise(k, dots, tables, team);
+      if (!stepped || k.running == 0 || k.cycle == basis) {
+        k.flush = k.cycle;
+        k.cycle = 0;
+      }
     }
-    switch (stage) {
-    case GcrStage::begin: begin(); break;
-    case GcrStage::project: project(); break;
-    case GcrStage::advance: advance(); break;
-    case GcrStage::finish: finish(); break;
-    case GcrStage::restart: state->residual2 = dots[0].re; break;
+    team.sync();
+    if (team.leads()) {
+      k.save();
+    }
+    auto& rhs = team.template scratch<std::array<Scalar, max_basis>>();
+    team.for_each(k.flush, [&](int j) { rhs[j] = tables[j]; });
+    back_substitute(
+        team, k.flush, [&](int i, int j) { return tables[column_at(basis, j) + i]; }, rhs.data(),
+        tables + weights_at(basis));
+  }
+
+private:
+  /// False if w gives no new direction.
+  template <class Team>
+  static constexpr bool orthogonalise(Krylov& k, const Scalar* dots, Scalar* tables, Team team) {
+    Scalar* column = tables + column_at(k.settings.basis, k.cycle);
+    const double r2 = dots[0].re;
+    const double w2 = dots[3].re;
+    Scalar along = dots[2]; // <q, r>, before q is normalised
+    Scalar known{};
+    double inside = 0;
+    team.for_each(k.cycle, [&](int j) {
+      const Scalar beta = dots[2 * j + 5];
+      known = add_dot(beta, dots[2 * j + 4], known);
+      inside += abs2(beta);
+      column[j] = beta;
+    });
+    along = along - Scalar{team.sum(known.re), team.sum(known.im)};
+    const double q2 = w2 - team.sum(inside);
+    if (r2 <= k.target2) { // the last step did better than its estimate could resolve
+      k.left2 = r2;
+      k.running = 0;
+      return false;
+    }
+    if (!(q2 > 64 * k.settings.epsilon * w2)) {
+      k.require(k.cycle > 0);
+      return false;
+    }
+    const double normaliser = 1 / std::sqrt(q2);
+    k.weights.alpha = normaliser * along;
+    k.weights.beta = {normaliser, 0};
+    if (team.leads()) {
+      tables[k.cycle] = k.weights.alpha;
+      column[k.cycle] = k.weights.beta;
+    }
+    k.column = k.cycle++;
+    const double left = r2 - abs2(k.weights.alpha);
+    k.step(left < 0 ? 0 : left, k.cycle == k.settings.basis);
+    return true;
+  }
+};
+
+/// sum + the first `count` arrays of `block` times `weights`, at one place.
+template <class Real>
+constexpr Pair<Real> add_terms(Pair<Real> sum, const Scalar* weights, double sign,
+                               const Pair<Real>* block, std::int64_t pairs, int count) {
+  constexpr int batch = 32 / sizeof(Real); // loads in flight
+  for (int first = 0; first < count; first += batch) {
+    std::array<Pair<Real>, batch> terms{};
+    std::array<Scalar, batch> by{};
+    for (int b = 0; b < batch; ++b) {
+      if (first + b < count) {
+        terms[b] = block[(first + b) * pairs];
+        by[b] = weights[first + b];
+      }
+    }
+    for (int b = 0; b < batch; ++b) {
+      sum = multiply_add(static_cast<Real>(sign) * convert<Real>(by[b]), terms[b], sum);
+    }
+  }
+  return sum;
+}
+
+/// Stores the step's q and z, takes r -= alpha q, and at the end of a cycle brings x up to date.
+template <class Real>
+struct GcrUpdate {
+  Stretches stretches;
+  Scalars scalars;
+  Pair<Real>* x;
+  Pair<Real>* r;
+  Pair<Real>* qs;
+  Pair<Real>* zs;
+  const Pair<Real>* z; ///< may be r
+  const Pair<Real>* w;
+
+  template <class Team>
+  constexpr void operator()(int item, Team team) const {
+    const KrylovState& state = state_of(scalars);
+    const int basis = state.settings.basis;
+    const int k = state.column;
+    const int flush = state.flush;
+    const auto alpha = convert<Real>(state.weights.alpha);
+    const auto normaliser = convert<Real>(state.weights.beta);
+    const Scalar* tables = tables_of(scalars);
+    const std::int64_t pairs = stretches.length;
+    stretches.for_each(item, team, [&](std::int64_t at) {
+      if (k >= 0) {
+        const Pair<Real> direction = z[at];
+        const Pair<Real> residual = r[at];
+        const Pair<Real> q = multiply_add(
+            normaliser,
+            add_terms(w[at], tables + GcrAlgebra::column_at(basis, k), -1, qs + at, pairs, k), {});
+        qs[k * pairs + at] = q;
+        zs[k * pairs + at] = direction;
+        r[at] = multiply_add(-alpha, q, residual);
+      }
+      if (flush > 0) {
+        x[at] = add_terms(x[at], tables + GcrAlgebra::weights_at(basis), 1, zs + at, pairs, flush);
+      }
+    });
+  }
+};
+
+/// One cycle of CA-GCR, from the Gram matrix of (A r, A^2 r, ..., A^basis r, r).
+///
+/// Elimination takes in the powers one by one, and leaves the least squared residual so far in the
+/// last corner. It ends at convergence, or at a power that rounding has made dependent on the rest.
+struct CaGcrAlgebra {
+  static constexpr int max_basis = 32;
+
+  /// The weights of the powers.
+  static constexpr int table_size(int basis) { return basis; }
+
+  static constexpr int rows(Scalars scalars, int all) {
+    return state_of(scalars).running != 0 ? all : 0;
+  }
+
+  template <class Team>
+  static constexpr void conclude(Scalars scalars, const Scalar* dots, Team team) {
+    Krylov k(scalars);
+    k.flush = 0;
+    if (k.running != 0) {
+      fit(k, dots, tables_of(scalars), team);
+    }
+    team.sync();
+    if (team.leads()) {
+      k.save();
     }
   }
 
 private:
-  [[nodiscard]] constexpr Complex<double>& upper(int row, int column) const {
-    return table[column * basis + row];
-  }
-  /// |q[j]|^2, kept where U has its ones.
-  [[nodiscard]] constexpr double& norm2(int j) const { return upper(j, j).re; }
-  [[nodiscard]] constexpr Complex<double>& alpha(int j) const { return table[basis * basis + j]; }
+  struct Scratch {
+    std::array<Scalar, (max_basis + 1) * (max_basis + 1)> gram;
+    std::array<Scalar, max_basis> rhs;
+    std::array<double, max_basis + 1> norm2;
+    std::array<double, max_basis> inverse;
+  };
 
-  constexpr void begin() const {
-    state->steps = 0;
-    state->stopped = false;
-    weights[0] = {1 / std::sqrt(state->residual2), 0};
-  }
-
-  constexpr void project() const {
-    state->image2 = dots[k].re;
-    for (int j = 0; j < k; ++j) {
-      upper(j, k) = state->stopped ? Complex<double>{} : (1 / norm2(j)) * dots[j];
-      weights[j] = -1.0 * upper(j, k);
-    }
-  }
-
-  constexpr void advance() const {
-    // If only rounding error is left of q[k], or it is not finite, the space is exhausted.
-    const double q2 = dots[0].re;
-    const bool usable = q2 > 100 * epsilon * epsilon * state->image2;
-    state->stopped = state->stopped || !usable;
-    if (state->stopped) {
-      weights[0] = {};
+  template <class Team>
+  static constexpr void fit(Krylov& k, const Scalar* dots, Scalar* weights, Team team) {
+    Scratch& s = team.template scratch<Scratch>();
+    const int last = k.settings.basis;
+    const int size = last + 1;
+    const auto gram = [&](int i, int j) -> Scalar& { return s.gram[i * size + j]; };
+    team.for_each(size * size, [&](int i) { s.gram[i] = dots[i]; });
+    team.for_each(size, [&](int i) { s.norm2[i] = dots[i * size + i].re; });
+    team.sync();
+    if (s.norm2[last] <= k.target2) {
+      k.left2 = s.norm2[last];
+      k.running = 0;
       return;
     }
-    norm2(k) = q2;
-    alpha(k) = (1 / q2) * dots[1];
-    weights[0] = -1.0 * alpha(k);
-    ++state->steps;
-    ++state->iterations;
-    const double left = dots[2].re - (alpha(k).re * dots[1].re + alpha(k).im * dots[1].im);
-    state->stopped = left * state->residual2 <= state->target2 ||
-                     left <= epsilon * epsilon || // the true residual no longer follows
-                     state->iterations >= state->max_iterations;
-  }
-
-  constexpr void finish() const {
-    const double size = std::sqrt(state->residual2);
-    for (int row = basis - 1; row >= 0; --row) {
-      Complex<double> weight = row < state->steps ? size * alpha(row) : Complex<double>{};
-      for (int column = row + 1; column < state->steps; ++column) {
-        weight = multiply_add(-1.0 * upper(row, column), weights[column], weight);
+    const double epsilon = k.settings.epsilon;
+    const double least = epsilon > 1e-10 ? 1e-10 : 1e-13; // above the vectors' noise, or the sums'
+    while (k.flush < last && k.running != 0) {
+      const int j = k.flush;
+      const double pivot = gram(j, j).re;
+      if (!(pivot > least * s.norm2[j])) {
+        break;
       }
-      weights[row] = weight;
+      const double inverse = 1 / pivot;
+      const int rest = last - j;
+      team.for_each(rest * rest, [&](int at) {
+        const int i = j + 1 + at / rest;
+        const int l = j + 1 + at % rest;
+        gram(i, l) = multiply_add(-inverse * conj(gram(j, i)), gram(j, l), gram(i, l));
+      });
+      if (team.leads()) {
+        s.inverse[j] = inverse;
+        s.rhs[j] = gram(j, last);
+      }
+      team.sync();
+      const double left = gram(last, last).re;
+      k.step(left < 0 ? 0 : left, false);
+      ++k.flush;
+      team.sync();
+    }
+    k.require(k.flush > 0);
+    back_substitute(
+        team, k.flush, [&](int i, int j) { return i == j ? Scalar{s.inverse[j], 0} : gram(i, j); },
+        s.rhs.data(), weights);
+
+    // Large weights cancel, but the rounding errors of their powers do not: r drifts from b - A x.
+    team.sync();
+    double drift2 = 0;
+    team.for_each(k.flush, [&](int j) { drift2 += abs2(weights[j]) * s.norm2[j]; });
+    k.rho.re = (k.cycle > 0 ? k.rho.re : 0) + epsilon * epsilon * team.sum(drift2);
+    k.cycle = 1;
+    if (!k.settings.fixed &&
+        (k.left2 <= k.reach * k.reach * k.start2 || k.left2 <= 100 * k.rho.re)) {
+      k.running = 0;
     }
   }
 };
 
-/// The device buffers of `GcrAlgebra`.
-struct GcrScalars {
-  int basis = 0;
-  Precision precision = Precision::f64;
-  Buffer state;
-  Buffer dots;
-  Buffer weights;
-  Buffer table;
+/// x += sum weight[j] A^j r and r -= sum weight[j] A^(j + 1) r.
+template <class Real>
+struct CaGcrUpdate {
+  Stretches stretches;
+  Scalars scalars;
+  Pair<Real>* x;
+  Pair<Real>* r;
+  const Pair<Real>* powers; ///< from A r up
+
+  template <class Team>
+  constexpr void operator()(int item, Team team) const {
+    const int count = state_of(scalars).flush;
+    if (count == 0) {
+      return;
+    }
+    const Scalar* weights = tables_of(scalars);
+    const std::int64_t pairs = stretches.length;
+    stretches.for_each(item, team, [&](std::int64_t at) {
+      const Pair<Real> first = multiply_add(convert<Real>(weights[0]), r[at], x[at]);
+      const Pair<Real> residual = add_terms(r[at], weights, -1, powers + at, pairs, count);
+      x[at] = add_terms(first, weights + 1, 1, powers + at, pairs, count - 1);
+      r[at] = residual;
+    });
+  }
 };
 
-Codelet gcr_codelet(const GcrScalars& scalars, GcrStage stage, int k = 0);
+/// One domain's vectors. `z` may be `r`.
+struct GcrVectors {
+  Arrays x;
+  Buffer r;
+  Buffer z;
+  Buffer w;
+  Buffer qs;
+  Buffer zs;
+};
+
+Codelet gcr_update_codelet(const GcrVectors& vectors, const Buffer& state);
+Codelet ca_gcr_update_codelet(const Arrays& x, const Buffer& r, const Buffer& powers,
+                              const Buffer& state);
 
 } // namespace halograph::detail

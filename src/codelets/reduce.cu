@@ -1,11 +1,17 @@
-#include "codelets/reduce.hpp"
-#include "codelets/team.cuh"
+#include "codelets/block_dot.cuh"
+#include "codelets/exact_dot.hpp"
+#include "codelets/magnitude.hpp"
+#include "codelets/pass.cuh"
 
 namespace halograph::detail {
 
-template void launch_teams(const PartialDots<double>&, int, CudaQueue&);
-template void launch_teams(const PartialDots<float>&, int, CudaQueue&);
-template void launch_teams(const SumParts&, int, CudaQueue&);
+template void launch_pass<Dot<false>>(const Pass&, Precision, CudaQueue&);
+template void launch_pass<Dot<true>>(const Pass&, Precision, CudaQueue&);
+template void launch_block_dot<AllRows>(const BlockDot&, Precision, CudaQueue&);
+template void launch_teams(const SumDomains<NoConclusion>&, int, CudaQueue&);
+template void launch_teams(const AddSiteDots<double>&, int, CudaQueue&);
+template void launch_teams(const AddSiteDots<float>&, int, CudaQueue&);
+template void launch_teams(const RoundDots&, int, CudaQueue&);
 template void launch_teams(const MeasureVector<double>&, int, CudaQueue&);
 template void launch_teams(const MeasureVector<float>&, int, CudaQueue&);
 

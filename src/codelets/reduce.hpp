@@ -1,111 +1,155 @@
 #pragma once
 
-// Reductions. Sums are in f64 and in an order that only the sizes decide, so they repeat exactly.
+// How every sum ends. A kernel's blocks, or a codelet's tiles, each leave a *part*; the last to
+// arrive adds the parts, in f64 and in an order that only the sizes decide. It then runs the
+// *conclusion*, the scalar algebra that depends on the totals, which so costs no kernel of its own:
+//
+//     template <class Team> static constexpr void conclude(Scalars, const Scalar* totals, Team);
 
-#include "codelets/blas.hpp"
 #include "codelets/team.hpp"
-
-#include <bit>
+#include "fields/formats.hpp"
 
 namespace halograph::detail {
 
-/// How an array is cut into the parts of a sum.
-constexpr Stretches parts_of(std::int64_t length) {
-  constexpr std::int64_t shortest = 256;
-  constexpr std::int64_t most = 4096;
-  return {length, static_cast<int>(std::max(shortest, divide_up(length, most)))};
-}
-
-/// parts[i][p] = sum over stretch p of conj(x[i]) y. Neighbouring items share their stretch of y.
-template <class Real>
-struct PartialDots {
-  Stretches stretches;
-  Divisor count;
-  const Complex<Real>* x;
-  const Complex<Real>* y;
-  Complex<double>* parts;
-
-  template <class Team>
-  constexpr void operator()(int item, Team team) const {
-    const int i = item % count;
-    const int p = item / count;
-    const Complex<Real>* left = x + i * stretches.length + stretches.begin(p);
-    const Complex<Real>* right = y + stretches.begin(p);
-    Complex<double> sum{};
-    team.for_each(stretches.size(p), [&](int j) {
-      sum = sum + multiply_add(conj(convert<double>(left[j])), convert<double>(right[j]), {});
-    });
-    sum = {team.sum(sum.re), team.sum(sum.im)};
-    if (team.leads()) {
-      parts[i * stretches.count() + p] = sum;
-    }
-  }
+/// What a conclusion works on.
+struct Scalars {
+  void* state;  ///< on the device
+  void* outbox; ///< on the host, for what is to be read there
 };
 
-/// Where the terms of several sums lie: term p of sum i at i * sum_stride + p * term_stride.
-struct SumLayout {
+struct ScalarBuffers {
+  Buffer state;
+  Buffer outbox;
+};
+
+inline Scalars bound(const ScalarBuffers& scalars, const Operands& at) {
+  return {at.get(scalars.state), at.get(scalars.outbox)};
+}
+
+struct NoConclusion {
+  template <class Team>
+  static constexpr void conclude(Scalars /*scalars*/, const Scalar* /*totals*/, Team /*team*/) {}
+};
+
+struct Reduction {
+  unsigned* arrivals; ///< zero between kernels
+  Scalar* parts;      ///< [part][sum]
+  Scalar* totals;
+  Scalars scalars;
+  bool concludes; ///< false if other domains' sums are still to be added
+};
+
+/// Where one domain's reduction goes.
+struct ReductionBuffers {
+  Buffer workspace; ///< `workspace_bytes`; zero when new, and only for reductions
+  Buffer totals;
+  ScalarBuffers scalars;
+  bool concludes = false;
+};
+
+constexpr std::size_t workspace_bytes(std::int64_t parts, std::int64_t sums) {
+  return static_cast<std::size_t>(1 + parts * sums) * sizeof(Scalar);
+}
+
+inline void declare(std::vector<Access>& accesses, const ReductionBuffers& buffers) {
+  const Mode scalars = buffers.concludes ? Mode::read_write : Mode::read;
+  accesses.insert(accesses.end(), {{buffers.workspace, Mode::read_write},
+                                   {buffers.totals, Mode::read_write},
+                                   {buffers.scalars.state, scalars},
+                                   {buffers.scalars.outbox, scalars}});
+}
+
+inline Reduction bound(const ReductionBuffers& buffers, const Operands& at) {
+  auto* workspace = at.get<Scalar>(buffers.workspace);
+  return {.arrivals = at.get<unsigned>(buffers.workspace),
+          .parts = workspace != nullptr ? workspace + 1 : nullptr,
+          .totals = at.get<Scalar>(buffers.totals),
+          .scalars = bound(buffers.scalars, at),
+          .concludes = buffers.concludes};
+}
+
+/// The share of `length` that part `part` of `parts` takes on a CPU.
+constexpr Range share_of(std::int64_t length, std::int64_t part, int parts) {
+  return {length * part / parts, length * (part + 1) / parts};
+}
+
+/// For a CPU tile that has left the parts `done`. reduce.cuh has the GPU's.
+template <class Conclusion, class Store>
+void finish_on_cpu(const Reduction& reduction, Range done, int parts, int sums, Store store) {
+  const auto mine = static_cast<unsigned>(done.end - done.begin);
+  const std::atomic_ref arrivals(*reduction.arrivals);
+  if (arrivals.fetch_add(mine) + mine < static_cast<unsigned>(parts)) {
+    return;
+  }
+  arrivals = 0;
+  for (int i = 0; i < sums; ++i) {
+    Scalar total{};
+    for (std::int64_t part = 0; part < parts; ++part) {
+      total = total + reduction.parts[part * sums + i];
+    }
+    store(i, total);
+  }
+  if (reduction.concludes) {
+    Conclusion::conclude(reduction.scalars, reduction.totals, Solo{});
+  }
+}
+
+/// Adds the sums of all domains in the grid's order, so that every rank gets the same bits.
+template <class Conclusion>
+struct SumDomains {
   int sums;
-  int terms;
-  int sum_stride;
-  int term_stride;
-};
-
-/// Adds up each sum. With an `order`, its entry p stands for p.
-struct SumParts {
-  SumLayout layout;
-  const Complex<double>* parts;
-  const std::int32_t* order;
-  Complex<double>* sums;
+  int per_item;
+  int domains;
+  const Scalar* terms;       ///< [place][sum]
+  const std::int32_t* order; ///< the place of each domain
+  Scalar* totals;
+  Scalars scalars;
 
   template <class Team>
   constexpr void operator()(int item, Team team) const {
-    Complex<double> sum{};
-    team.for_each(layout.terms, [&](int p) {
-      const std::int64_t term = order != nullptr ? order[p] : p;
-      sum = sum + parts[std::int64_t{item} * layout.sum_stride + term * layout.term_stride];
+    const int first = item * per_item;
+    team.for_each(sums - first < per_item ? sums - first : per_item, [&](int i) {
+      Scalar total{};
+      for (int domain = 0; domain < domains; ++domain) {
+        total = total + terms[std::int64_t{order[domain]} * sums + first + i];
+      }
+      totals[first + i] = total;
     });
-    sum = {team.sum(sum.re), team.sum(sum.im)};
-    if (team.leads()) {
-      sums[item] = sum;
-    }
+    team.sync();
+    Conclusion::conclude(scalars, totals, team);
   }
 };
 
-/// The bits of a double that is not negative. They order as it does, with NaN above infinity, so an
-/// integer maximum finds the largest exactly.
-using Magnitude = std::uint64_t;
+struct DomainSums {
+  Buffer totals;
+  Buffer terms;
+  Buffer order;
+  ScalarBuffers scalars;
+};
 
-/// Raises `target` to the largest real or imaginary part of `count` numbers.
-template <class Team, class Values>
-constexpr void raise_magnitude(Magnitude& target, Team team, int count, Values value) {
-  double largest = 0;
-  team.for_each(count, [&](int i) {
-    const Complex<double> number = convert<double>(value(i));
-    largest = max_magnitude(max_magnitude(largest, number.re), number.im);
-  });
-  largest = team.max(largest);
-  if (team.leads()) {
-    team.raise(target, std::bit_cast<Magnitude>(largest) << 1 >> 1); // a NaN may have a sign
-  }
+template <class Conclusion>
+Codelet sum_domains_codelet(const DomainSums& buffers) {
+  const auto sums = static_cast<int>(buffers.totals.size() / sizeof(Scalar));
+  const auto domains = static_cast<int>(buffers.order.size() / sizeof(std::int32_t));
+  const int per_item = std::is_same_v<Conclusion, NoConclusion> ? 32 : sums;
+  return team_codelet("reduce",
+                      {{buffers.totals, Mode::write},
+                       {buffers.terms, Mode::read},
+                       {buffers.order, Mode::read},
+                       {buffers.scalars.state, Mode::read_write},
+                       {buffers.scalars.outbox, Mode::read_write}},
+                      {.items = divide_up(sums, per_item),
+                       .bytes_per_item = std::int64_t{16} * per_item * domains,
+                       .flops = 2.0 * sums * domains},
+                      [=](const Operands& at) {
+                        return SumDomains<Conclusion>{.sums = sums,
+                                                      .per_item = per_item,
+                                                      .domains = domains,
+                                                      .terms = at.get<Scalar>(buffers.terms),
+                                                      .order = at.get<std::int32_t>(buffers.order),
+                                                      .totals = at.get<Scalar>(buffers.totals),
+                                                      .scalars = bound(buffers.scalars, at)};
+                      });
 }
-
-template <class Real>
-struct MeasureVector {
-  Stretches stretches;
-  const Complex<Real>* x;
-  Magnitude* largest;
-
-  template <class Team>
-  constexpr void operator()(int item, Team team) const {
-    raise_magnitude(*largest, team, stretches.size(item),
-                    [&](int i) { return x[stretches.begin(item) + i]; });
-  }
-};
-
-/// `parts` takes `parts_of(length).count()` complex f64 numbers for each array of `x`.
-Codelet partial_dots_codelet(const Buffer& parts, const Arrays& x, const Buffer& y);
-Codelet sum_codelet(const Buffer& sums, const Buffer& parts, const SumLayout& layout,
-                    const Buffer& order = {});
-Codelet measure_vector_codelet(const Buffer& largest, const Arrays& x);
 
 } // namespace halograph::detail

@@ -3,7 +3,7 @@
 // Moves values between the order of files (lexicographic sites, row-major matrices, f64) and the
 // fields' own, a chunk of consecutive sites at a time.
 
-#include "codelets/reduce.hpp"
+#include "codelets/magnitude.hpp"
 #include "codelets/team.hpp"
 #include "fields/formats.hpp"
 

@@ -48,12 +48,16 @@ void run_sites(const Stencil& stencil, Range items) {
       const void* likely = next != no_site ? find_leg<Stored>(stencil, next, l).matrix : nullptr;
       matrices[taken + l] = likely != nullptr ? likely : stencil.links;
     }
+    const std::int64_t offset = offset_of(plan, site);
+    Real* out = static_cast<Real*>(stencil.out) + offset;
+    for (int i = 0; i < 2 * plan.n; ++i) {
+      out[i] = diagonal_part<Real>(stencil, offset, i);
+    }
     kernel({.n = plan.n,
             .count = taken,
             .matrices = matrices.data(),
             .vectors = vectors.data(),
-            .out = output_of<Real>(stencil, site),
-            .accumulate = is_exterior(plan)});
+            .out = out});
   }
 }
 
@@ -74,7 +78,9 @@ Codelet stencil_codelet(std::string name, const StencilPlan& plan, const Stencil
                     .in_a = at.get(buffers.in_a),
                     .in_b = at.get(buffers.in_b),
                     .ghosts = {},
-                    .out = at.get(buffers.out)};
+                    .addend = at.get(buffers.addend),
+                    .out = at.get(buffers.out),
+                    .guard = at.get<std::int32_t>(buffers.guard)};
     for (int d = 0; d < directions; ++d) {
       stencil.ghosts[d] = at.get(buffers.ghosts[d]);
     }
@@ -85,7 +91,9 @@ Codelet stencil_codelet(std::string name, const StencilPlan& plan, const Stencil
                                {buffers.factors, Mode::prefetch},
                                {buffers.in_a, Mode::read},
                                {buffers.in_b, Mode::read},
-                               {buffers.out, is_exterior(plan) ? Mode::read_write : Mode::write}},
+                               {buffers.addend, Mode::read},
+                               {buffers.out, Mode::write},
+                               {buffers.guard, Mode::read}},
                   .cpu = [bind](const Operands& at, Range range) { run_stencil(bind(at), range); },
                   .items = items,
                   .tile = tile_for(items, entries * complex_bytes(plan.links) /

@@ -7,6 +7,7 @@
 
 #include "codelets/stencil.hpp"
 #include "codelets/stencil_shape.hpp"
+#include "codelets/team.cuh"
 
 #include <cuda_runtime.h>
 
@@ -79,14 +80,6 @@ __device__ std::uint64_t cache_policy(bool resident) {
   return policy;
 }
 
-/// Waits for the preceding kernel, and lets the next one start loading its links.
-__device__ void take_over() {
-#if __CUDA_ARCH__ >= 900
-  cudaGridDependencySynchronize();
-  cudaTriggerProgrammaticLaunchCompletion();
-#endif
-}
-
 /// `N` is 0 in the general kernel, which takes it from the plan.
 ///
 /// threadIdx.x counts packets down a column, and threadIdx.y columns. The operator sums over
@@ -106,19 +99,22 @@ __global__ void __launch_bounds__(max_stencil_threads, 1)
   const int threads = static_cast<int>(blockDim.x * blockDim.y);
 
   __shared__ Leg<Stored> leg[legs];
-  __shared__ Real* output;
+  __shared__ std::int64_t site_offset;
   __shared__ int shared_site;
   extern __shared__ Pair<double> dynamic_memory[];
   auto* vectors = reinterpret_cast<Complex<Real>*>(dynamic_memory); // [legs][n]
   auto* partial = vectors + legs * n;                               // [groups][slab + 1]
 
+  // The guard is read before the preceding kernel has ended, and may be stale. Within a loop it
+  // only ever falls, so the worst that can come of that is work that is not needed.
+  const bool needed = thread > 0 || stencil.guard == nullptr || *stencil.guard != 0;
   for (int l = thread; l < legs; l += threads) {
     const int site = site_of(stencil.plan, static_cast<int>(blockIdx.x) / arguments.slabs);
     if (site != no_site) {
       leg[l] = find_leg<Stored>(stencil, site, l);
     }
     if (l == 0) {
-      shared_site = site;
+      shared_site = needed ? site : no_site;
     }
   }
   __syncthreads();
@@ -152,7 +148,7 @@ __global__ void __launch_bounds__(max_stencil_threads, 1)
     load(l);
   }
   if (thread == 0) {
-    output = output_of<Real>(stencil, site);
+    site_offset = offset_of(stencil.plan, site);
   }
   take_over();
 
@@ -165,6 +161,11 @@ __global__ void __launch_bounds__(max_stencil_threads, 1)
                         static_cast<Real>(factor_of(stencil, l)) * Links::unit);
   }
   __syncthreads();
+
+  const auto diagonal = [&](int i) {
+    return diagonal_part<Real>(stencil, site_offset, 2 * first_output + i);
+  };
+  const Real first_diagonal = thread < 2 * slab ? diagonal(thread) : 0; // arrives during the sums
 
   Complex<Real> sum[outputs] = {};
   for (bool more = true; more;) {
@@ -194,13 +195,12 @@ __global__ void __launch_bounds__(max_stencil_threads, 1)
   }
   __syncthreads();
   for (int i = thread; i < 2 * slab; i += threads) {
-    Real* result = output + 2 * first_output + i;
-    Real total = is_exterior(stencil.plan) ? *result : 0;
+    Real total = i == thread ? first_diagonal : diagonal(i);
 #pragma unroll 8
     for (int g = 0; g < groups; ++g) {
       total += reinterpret_cast<const Real*>(partial)[2 * g * pitch + i];
     }
-    *result = total;
+    static_cast<Real*>(stencil.out)[site_offset + 2 * first_output + i] = total;
   }
 }
 

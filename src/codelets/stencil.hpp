@@ -21,6 +21,7 @@ constexpr int clover_leg = LinkLayout::clover_slot;
 struct StencilFactors {
   double hop;
   double clover;
+  double twist = 0; ///< mu, in the clover term X + i mu G
 };
 
 /// Which sites a kernel writes, and which of their legs it takes.
@@ -32,13 +33,14 @@ struct StencilPlan {
   Precision halo = Precision::f64;
   Parity parity = Parity::both; ///< of `out` and `in_b`; `in_a` holds the opposite
   bool dagger = false;
+  bool subtract_hops = false;
 
   bool clover = false;
   bool inner_hops = false;    ///< those that stay in the domain
   Dimensions cut = {};        ///< where boundary hops leave the domain, and so are not inner
   Dimensions ghost_hops = {}; ///< where such hops are taken, from ghosts
 
-  /// If not empty, the kernel visits only these faces, and adds to `out`.
+  /// If not empty, the kernel visits only these faces, so its addend must be `out`.
   Faces exterior = {};
 
   /// The domains on this GPU, which share its cache.
@@ -76,7 +78,9 @@ struct Stencil {
   const void* in_a;
   const void* in_b;
   std::array<const void*, directions> ghosts;
+  const void* addend; ///< laid out as `out`, or null
   void* out;
+  const std::int32_t* guard; ///< if not null and zero, the result is not needed
 };
 
 /// One matrix, and the site's worth of numbers that it multiplies.
@@ -127,13 +131,6 @@ constexpr Leg<Stored> find_leg(const Stencil& stencil, int site, int leg) {
           at(stencil.in_a, geometry.position(next, opposite(plan.parity))), false};
 }
 
-/// Two neighbouring numbers of a site. N is even, so this is the widest load that always fits.
-template <class Real>
-struct alignas(16) Pair {
-  Complex<Real> first;
-  Complex<Real> second;
-};
-
 /// Pair `i` of a leg's vector, times `factor`.
 template <class Stored, class Real = RealFor<Stored>>
 constexpr Pair<Real> load_pair(const StencilPlan& plan, const Leg<Stored>& leg, int i,
@@ -153,15 +150,29 @@ constexpr Pair<Real> load_pair(const StencilPlan& plan, const Leg<Stored>& leg, 
 }
 
 constexpr double factor_of(const Stencil& stencil, int leg) {
-  return leg == clover_leg ? stencil.factors->clover : stencil.factors->hop;
+  if (leg == clover_leg) {
+    return stencil.factors->clover;
+  }
+  return stencil.plan.subtract_hops ? -stencil.factors->hop : stencil.factors->hop;
 }
 
-/// The site's numbers in `out`, as 2 n reals.
+/// Where the site's 2 n reals begin, in `out`, `addend` and `in_b`.
+constexpr std::int64_t offset_of(const StencilPlan& plan, int site) {
+  return std::int64_t{plan.geometry.position(site, plan.parity)} * 2 * plan.n;
+}
+
+/// What no matrix gives to real `i` of a site: the addend, and the twisted mass.
 template <class Real>
-constexpr Real* output_of(const Stencil& stencil, int site) {
+constexpr Real diagonal_part(const Stencil& stencil, std::int64_t offset, int i) {
   const StencilPlan& plan = stencil.plan;
-  return static_cast<Real*>(stencil.out) +
-         std::int64_t{plan.geometry.position(site, plan.parity)} * 2 * plan.n;
+  Real part = stencil.addend != nullptr ? static_cast<const Real*>(stencil.addend)[offset + i] : 0;
+  if (plan.clover && stencil.factors->twist != 0) {
+    // i (re, im) = (-im, re). The lower chirality and the adjoint each turn the sign.
+    const bool negative = ((i % 2 == 0) != (i >= plan.n)) != plan.dagger;
+    const auto twist = static_cast<Real>(stencil.factors->twist);
+    part += (negative ? -twist : twist) * static_cast<const Real*>(stencil.in_b)[offset + (i ^ 1)];
+  }
+  return part;
 }
 
 void run_stencil(const Stencil& stencil, Range items);
@@ -174,7 +185,9 @@ struct StencilBuffers {
   Buffer in_a;
   Buffer in_b;
   FaceBuffers ghosts;
+  Buffer addend;
   Buffer out;
+  Buffer guard;
 };
 
 Codelet stencil_codelet(std::string name, const StencilPlan& plan, const StencilBuffers& buffers);

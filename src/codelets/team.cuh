@@ -4,6 +4,14 @@
 
 namespace halograph::detail {
 
+/// Waits for the preceding kernel, and lets the next one start. See `KernelLaunch::starts_early`.
+inline __device__ void take_over() {
+#if __CUDA_ARCH__ >= 900
+  cudaGridDependencySynchronize();
+  cudaTriggerProgrammaticLaunchCompletion();
+#endif
+}
+
 /// The GPU's team; `Solo` documents the members.
 struct Warp {
   static constexpr int size = 32;
@@ -17,6 +25,14 @@ struct Warp {
 
   __device__ static bool leads() { return threadIdx.x == 0; }
 
+  __device__ static void sync() { __syncwarp(); }
+
+  template <class T>
+  __device__ static T& scratch() {
+    __shared__ T memory;
+    return memory;
+  }
+
   __device__ static double sum(double value) {
     return butterfly(value, [](double a, double b) { return a + b; });
   }
@@ -29,6 +45,11 @@ struct Warp {
     if (value > *static_cast<volatile std::uint64_t*>(&target)) {
       atomicMax(reinterpret_cast<unsigned long long*>(&target), value);
     }
+  }
+
+  __device__ static void add(std::int64_t& target, std::int64_t value) {
+    atomicAdd(reinterpret_cast<unsigned long long*>(&target),
+              static_cast<unsigned long long>(value));
   }
 
 private:
@@ -51,6 +72,7 @@ struct TeamArguments {
 template <class Body>
 __global__ void run_teams(const __grid_constant__ TeamArguments<Body> arguments) {
   const auto item = static_cast<int>(blockIdx.x * blockDim.y + threadIdx.y);
+  take_over();
   if (item < arguments.items) {
     arguments.body(item, Warp{});
   }
@@ -61,7 +83,8 @@ void launch_teams(const Body& body, int items, CudaQueue& queue) {
   constexpr unsigned warps = 4;
   queue.launch(run_teams<Body>,
                {.grid = {divide_up(static_cast<unsigned>(items), warps), 1, 1},
-                .block = {Warp::size, warps, 1}},
+                .block = {Warp::size, warps, 1},
+                .starts_early = true},
                {body, items});
 }
 

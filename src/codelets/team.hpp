@@ -33,6 +33,16 @@ struct Solo {
   /// True for one member.
   static bool leads() { return true; }
 
+  /// Lets each member see what the others have written.
+  static void sync() {}
+
+  /// Fast memory that the members share, for a body of one item. It starts with any contents.
+  template <class T>
+  static T& scratch() {
+    thread_local T memory;
+    return memory;
+  }
+
   /// Combine the members' values in a fixed order, and give the result to each.
   static double sum(double value) { return value; }
   static double max(double value) { return value; }
@@ -43,6 +53,11 @@ struct Solo {
     std::uint64_t seen = shared.load();
     while (seen < value && !shared.compare_exchange_weak(seen, value)) {
     }
+  }
+
+  /// Adds to `target`, as other teams may be doing.
+  static void add(std::int64_t& target, std::int64_t value) {
+    std::atomic_ref(target).fetch_add(value, std::memory_order_relaxed);
   }
 };
 
@@ -74,7 +89,8 @@ struct Workload {
 
 /// A codelet for both devices. `bind` makes the body from the addresses of a run.
 template <class Bind>
-Codelet team_codelet(std::string name, std::vector<Access> accesses, Workload work, Bind bind) {
+Codelet team_codelet(std::string name, std::vector<Access> accesses, Workload work,
+                     const Bind& bind) {
   Codelet codelet{.name = std::move(name),
                   .accesses = std::move(accesses),
                   .items = work.items,

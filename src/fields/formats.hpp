@@ -21,8 +21,37 @@ struct alignas(2 * sizeof(T)) Complex {
   T im;
 
   friend constexpr Complex operator+(Complex a, Complex b) { return {a.re + b.re, a.im + b.im}; }
+  friend constexpr Complex operator-(Complex a) { return {-a.re, -a.im}; }
+  friend constexpr Complex operator-(Complex a, Complex b) { return {a.re - b.re, a.im - b.im}; }
   friend constexpr Complex operator*(T a, Complex b) { return {a * b.re, a * b.im}; }
+
+  friend constexpr Complex operator*(Complex a, Complex b) {
+    return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
+  }
 };
+
+/// The type of all scalars on the device.
+using Scalar = Complex<double>;
+
+/// Two neighbouring numbers of a vector. N is even, so this is the widest load that always fits.
+template <class Real>
+struct alignas(16) Pair {
+  Complex<Real> first;
+  Complex<Real> second;
+};
+
+template <class T>
+constexpr bool is_zero(Complex<T> a) {
+  return a.re == 0 && a.im == 0;
+}
+
+constexpr bool is_finite(double value) {
+  return value * 0 == 0;
+}
+
+constexpr bool is_finite(Scalar a) {
+  return is_finite(a.re) && is_finite(a.im);
+}
 
 template <class T>
 constexpr Complex<T> conj(Complex<T> a) {
@@ -38,6 +67,23 @@ constexpr Complex<T> multiply_add(Complex<T> a, Complex<T> b, Complex<T> sum) {
 template <class To, class From>
 constexpr Complex<To> convert(Complex<From> a) {
   return {static_cast<To>(a.re), static_cast<To>(a.im)};
+}
+
+/// sum + conj(a) b, in f64.
+template <class T>
+constexpr Scalar add_dot(Complex<T> a, Complex<T> b, Scalar sum) {
+  return multiply_add(conj(convert<double>(a)), convert<double>(b), sum);
+}
+
+/// |a|^2, in f64.
+template <class T>
+constexpr double abs2(Complex<T> a) {
+  const Scalar wide = convert<double>(a);
+  return wide.re * wide.re + wide.im * wide.im;
+}
+
+constexpr Scalar operator/(Scalar a, Scalar b) {
+  return 1 / abs2(b) * (a * conj(b));
 }
 
 /// Calls `function` with a value of the type that stores `precision`.
@@ -83,7 +129,10 @@ constexpr Complex<Stored> encode(Complex<Real> value, [[maybe_unused]] Real larg
       if (exact > 0) {
         return static_cast<Stored>(exact < full ? exact + Real{0.5} : full);
       }
-      return exact < 0 ? static_cast<Stored>(exact > -full ? exact - Real{0.5} : -full) : Stored{0};
+      if (exact < 0) {
+        return static_cast<Stored>(exact > -full ? exact - Real{0.5} : -full);
+      }
+      return Stored{0};
     };
     return {steps(value.re), steps(value.im)};
   }
@@ -119,6 +168,16 @@ public:
 
   [[nodiscard]] constexpr int ghost_matrix(int face_place, int slot) const {
     return zones_[dimension_of(slot)] + 2 * face_place + (is_forward(slot) ? 1 : 0);
+  }
+
+  /// The matrix that the operator, not its adjoint, multiplies by on one leg of `site`.
+  [[nodiscard]] constexpr int matrix_for(const Geometry& geometry, int site, int leg) const {
+    if (is_forward(leg)) { // as is the clover term
+      return matrix(site, leg);
+    }
+    return zone_size(leg) > 0 && geometry.on_face(site, leg)
+               ? ghost_matrix(geometry.face_place(site, leg), leg)
+               : matrix(geometry.neighbour(site, leg), leg);
   }
 
   [[nodiscard]] constexpr int zone_begin(int mu) const { return zones_[mu]; }

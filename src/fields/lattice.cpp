@@ -36,8 +36,9 @@ void LatticeState::add_shift(Messages& messages, std::size_t domain, int directi
       {received, neighbours[reversed(direction)].rank, tag(static_cast<int>(domain))});
 }
 
-Buffer LatticeState::scratch(const std::string& purpose, std::size_t bytes, Memory memory) {
-  Buffer& buffer = scratch_[purpose];
+Buffer LatticeState::scratch(std::string_view purpose, std::size_t bytes, Memory memory,
+                             std::size_t domain) {
+  Buffer& buffer = scratch_[{domain, purpose}];
   if (!buffer || buffer.size() < bytes) {
     buffer = Buffer(context_, std::bit_ceil(bytes), memory);
   }

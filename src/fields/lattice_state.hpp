@@ -6,7 +6,8 @@
 #include <halograph/fields/lattice.hpp>
 
 #include <map>
-#include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 namespace halograph::detail {
@@ -31,9 +32,9 @@ public:
                  const Buffer& received) const;
 
   /// A buffer that all programs on this lattice share, so that recording seldom allocates. Its
-  /// contents last only from one node to the next few. Not collective.
-  [[nodiscard]] Buffer scratch(const std::string& purpose, std::size_t bytes,
-                               Memory memory = Memory::device);
+  /// contents last only from one node to the next few. `purpose` is a literal. Not collective.
+  [[nodiscard]] Buffer scratch(std::string_view purpose, std::size_t bytes,
+                               Memory memory = Memory::device, std::size_t domain = 0);
 
   /// For each domain, in the grid's lexicographic order, its place among all ranks' domains laid
   /// end to end; as 32-bit integers on the device.
@@ -45,7 +46,7 @@ private:
   std::vector<Domain> domains_;
   Dimensions cut_;
   Buffer domain_order_;
-  std::map<std::string, Buffer> scratch_;
+  std::map<std::pair<std::size_t, std::string_view>, Buffer> scratch_;
 };
 
 inline const std::vector<Domain>& domains_of(const Lattice& lattice) {

@@ -46,39 +46,43 @@ NpyReader::NpyReader(const fs::path& path)
     : file_(path, O_RDONLY, path), header_(read_header(file_, path)),
       mapped_(header_.fortran_order ? file_.map() : nullptr) {}
 
-Box NpyReader::whole() const {
-  const auto axis = [&](std::size_t i) { return static_cast<int>(header_.shape[i]); };
-  return {.extents = {axis(3), axis(2), axis(1), axis(0)}};
-}
-
-void NpyReader::read(const Box& box, std::span<std::complex<double>> values) const {
+void NpyReader::read(const Box& box, std::span<std::complex<double>> values,
+                     std::optional<std::int64_t> layer) const {
   if (header_.fortran_order) {
-    read_fortran(box, values);
+    read_fortran(box, values, layer);
     return;
   }
+  const auto axis = [&](std::size_t i) {
+    return static_cast<int>(header_.shape[layer ? i + 1 : i]);
+  };
+  const Box whole{.extents = {axis(3), axis(2), axis(1), axis(0)}};
   const std::size_t per_site = values.size() / static_cast<std::size_t>(volume(box.extents));
   const std::size_t item = header_.type.bytes();
   std::vector<std::byte> raw;
-  for_each_run(box, whole(), [&](SiteRun run) {
+  for_each_run(box, whole, [&](SiteRun run) {
     const auto part = values.subspan(static_cast<std::size_t>(run.inner) * per_site,
                                      static_cast<std::size_t>(run.length) * per_site);
     raw.resize(part.size() * item);
-    file_.read(header_.data_offset + run.outer * static_cast<std::int64_t>(per_site * item), raw);
+    const std::int64_t site = layer.value_or(0) * volume(whole.extents) + run.outer;
+    file_.read(header_.data_offset + site * static_cast<std::int64_t>(per_site * item), raw);
     header_.type.decode(raw.data(), item, part);
   });
 }
 
-void NpyReader::read_fortran(const Box& box, std::span<std::complex<double>> values) const {
-  const Shape& shape = header_.shape;
-  Shape strides{static_cast<std::int64_t>(header_.type.bytes())};
+void NpyReader::read_fortran(const Box& box, std::span<std::complex<double>> values,
+                             std::optional<std::int64_t> layer) const {
+  const Shape shape(header_.shape.begin() + (layer ? 1 : 0), header_.shape.end());
+  const auto item = static_cast<std::int64_t>(header_.type.bytes());
+  const std::int64_t origin = header_.data_offset + layer.value_or(0) * item;
+  Shape strides{layer ? item * header_.shape[0] : item};
   for (const std::int64_t extent : shape) {
     strides.push_back(strides.back() * extent);
   }
   Shape site_offsets;
   for (std::int64_t site = 0; site < volume(box.extents); ++site) {
     const Extents at = coordinates_in(box, site);
-    site_offsets.push_back(header_.data_offset + at[3] * strides[0] + at[2] * strides[1] +
-                           at[1] * strides[2] + at[0] * strides[3]);
+    site_offsets.push_back(origin + at[3] * strides[0] + at[2] * strides[1] + at[1] * strides[2] +
+                           at[0] * strides[3]);
   }
   // The sites are the file's fastest axes, so they are the inner loop.
   const std::size_t per_site = values.size() / site_offsets.size();
@@ -101,14 +105,12 @@ void NpyWriter::Remover::operator()(const fs::path* draft) const {
   fs::remove(*draft, ignored);
 }
 
-NpyWriter::NpyWriter(const fs::path& path, const Lattice& lattice, int n, Precision precision)
-    : lattice_(lattice), n_(n), precision_(precision) {
-  const Context& context = lattice.context();
-  const std::string header =
-      make_npy_header(array_shape(lattice.extents(), {n}), complex_bytes(precision));
+NpyWriter::NpyWriter(const fs::path& path, Context context, const Shape& shape, Precision precision)
+    : context_(std::move(context)), precision_(precision) {
+  const std::string header = make_npy_header(shape, complex_bytes(precision));
   data_offset_ = std::ssize(header);
-  context.collectively([&] {
-    if (context.rank() == 0) {
+  context_.collectively([&] {
+    if (context_.rank() == 0) {
       target_ = replaceable(path);
       draft_ = target_.parent_path() / concat(".halograph-", std::random_device{}(), ".part");
       file_ = std::make_unique<File>(draft_, O_WRONLY | O_CREAT | O_EXCL, path);
@@ -116,32 +118,27 @@ NpyWriter::NpyWriter(const fs::path& path, const Lattice& lattice, int n, Precis
       file_->write(0, std::as_bytes(std::span(header)));
     }
   });
-  draft_ = Internals::of(context).communicator().broadcast(draft_, 0);
-  context.collectively([&] {
+  draft_ = Internals::of(context_).communicator().broadcast(draft_, 0);
+  context_.collectively([&] {
     if (!file_) {
       file_ = std::make_unique<File>(draft_, O_WRONLY, path);
     }
   });
 }
 
-void NpyWriter::write(const Box& box, std::span<const std::complex<double>> values) const {
+void NpyWriter::write(std::int64_t first, std::span<const std::complex<double>> values) const {
   std::vector<std::complex<float>> narrow;
   auto bytes = std::as_bytes(values);
   if (precision_ == Precision::f32) {
     narrow = std::vector<std::complex<float>>(values.begin(), values.end());
     bytes = std::as_bytes(std::span(narrow));
   }
-  const std::int64_t site_bytes = std::int64_t{n_} * complex_bytes(precision_);
-  for_each_run(box, {.extents = lattice_.extents()}, [&](SiteRun run) {
-    file_->write(data_offset_ + run.outer * site_bytes,
-                 bytes.subspan(static_cast<std::size_t>(run.inner * site_bytes),
-                               static_cast<std::size_t>(run.length * site_bytes)));
-  });
+  file_->write(data_offset_ + first * complex_bytes(precision_), bytes);
 }
 
 void NpyWriter::commit() {
-  lattice_.context().collectively([&] { file_->flush(); });
-  lattice_.context().collectively([&] {
+  context_.collectively([&] { file_->flush(); });
+  context_.collectively([&] {
     if (!draft_guard_) {
       return;
     }

@@ -23,27 +23,30 @@ public:
 
   [[nodiscard]] const Shape& shape() const { return header_.shape; }
 
-  /// Gives the values in C order, whatever the file's.
-  void read(const Box& box, std::span<std::complex<double>> values) const;
+  /// Gives the values in C order, whatever the file's. With `layer`, the array has one more axis in
+  /// front, and that is the place on it.
+  void read(const Box& box, std::span<std::complex<double>> values,
+            std::optional<std::int64_t> layer = {}) const;
 
 private:
-  [[nodiscard]] Box whole() const;
-  void read_fortran(const Box& box, std::span<std::complex<double>> values) const;
+  void read_fortran(const Box& box, std::span<std::complex<double>> values,
+                    std::optional<std::int64_t> layer) const;
 
   File file_;
   NpyHeader header_;
   std::shared_ptr<const std::byte> mapped_; ///< for Fortran order, where a site is scattered
 };
 
-/// A file that all ranks write their own sites to. It takes the place of `path` in `commit`; until
+/// A file that all ranks write their own parts of. It takes the place of `path` in `commit`; until
 /// then, and if that never comes, whatever is at `path` stays as it was.
 class NpyWriter {
 public:
   /// Collective.
-  NpyWriter(const std::filesystem::path& path, const Lattice& lattice, int n, Precision precision);
+  NpyWriter(const std::filesystem::path& path, Context context, const Shape& shape,
+            Precision precision);
 
-  /// Not collective.
-  void write(const Box& box, std::span<const std::complex<double>> values) const;
+  /// From number `first` of the array on. Not collective.
+  void write(std::int64_t first, std::span<const std::complex<double>> values) const;
 
   /// Collective.
   void commit();
@@ -54,8 +57,7 @@ private:
     void operator()(const std::filesystem::path* draft) const;
   };
 
-  Lattice lattice_;
-  int n_;
+  Context context_;
   Precision precision_;
   std::int64_t data_offset_ = 0;
   std::filesystem::path target_;

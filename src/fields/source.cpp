@@ -23,6 +23,30 @@ void require_array_shape(const std::string& name, const Shape& has, const Shape&
           shape_text(needed));
 }
 
+/// The lattice whose axes begin at `first` in a file's shape, which ends in N.
+Extents extents_in(const std::string& name, const Shape& shape, std::size_t first) {
+  require(detail::is_valid_n(shape.back()), name, ": its shape has N = ", shape.back(),
+          ", but N must be even and from 2 to ", detail::max_n);
+  require(std::ranges::max(shape) <= INT_MAX, name, ": its shape is too large");
+  const auto axis = [&](std::size_t i) { return static_cast<int>(shape[first + i]); };
+  return {axis(3), axis(2), axis(1), axis(0)};
+}
+
+SourceState from_file(const std::shared_ptr<const detail::NpyReader>& file, const std::string& name,
+                      std::optional<std::int64_t> layer = {}) {
+  const auto open = [=](const Lattice& lattice, const Shape& site) -> Source::Reader {
+    Shape needed = detail::array_shape(lattice.extents(), site);
+    if (layer) {
+      needed.insert(needed.begin(), file->shape()[0]);
+    }
+    require_array_shape(name, file->shape(), needed);
+    return [=](const Box& box, std::span<std::complex<double>> values) {
+      file->read(box, values, layer);
+    };
+  };
+  return {layer ? detail::concat(name, ", vector ", *layer) : name, open};
+}
+
 template <class Real>
 SourceState from_memory(std::span<const std::complex<Real>> array) {
   const auto open = [array](const Lattice& lattice, const Shape& site) -> Source::Reader {
@@ -43,15 +67,10 @@ SourceState from_memory(std::span<const std::complex<Real>> array) {
 
 } // namespace
 
-Source::Source(SourceState state) : state_(std::make_shared<const SourceState>(std::move(state))) {}
+Source::Source(const SourceState& state) : state_(std::make_shared<const SourceState>(state)) {}
 
 Source Source::npy(const std::filesystem::path& path) {
-  const auto file = std::make_shared<const detail::NpyReader>(path);
-  const auto open = [=](const Lattice& lattice, const Shape& site) -> Reader {
-    require_array_shape(path, file->shape(), detail::array_shape(lattice.extents(), site));
-    return [=](const Box& box, std::span<std::complex<double>> values) { file->read(box, values); };
-  };
-  return Source({path, open});
+  return Source(from_file(std::make_shared<const detail::NpyReader>(path), path));
 }
 
 Source Source::memory(std::span<const std::complex<double>> values) {
@@ -81,14 +100,28 @@ OperatorFiles open_operator(const std::filesystem::path& folder) {
   require(shape.size() == 7 && shape[4] == detail::directions && shape[5] == shape[6] &&
               std::ranges::min(shape) >= 1,
           links, ": its shape is ", shape_text(shape), ", but must be (T, Z, Y, X, 8, N, N)");
-  require(detail::is_valid_n(shape[5]), links, ": its shape has N = ", shape[5],
-          ", but N must be even and from 2 to ", detail::max_n);
-  require(std::ranges::max(shape) <= INT_MAX, links, ": its shape is too large");
-  const auto axis = [&](std::size_t i) { return static_cast<int>(shape[i]); };
-  const Extents extents{axis(3), axis(2), axis(1), axis(0)};
+  const Extents extents = extents_in(links, shape, 0);
   require_array_shape(clover, detail::NpyReader(clover).shape(),
                       detail::array_shape(extents, {shape[5], shape[5]}));
-  return {extents, axis(5), Source::npy(links), Source::npy(clover)};
+  return {extents, static_cast<int>(shape[5]), Source::npy(links), Source::npy(clover)};
+}
+
+VectorFile open_vectors(const std::filesystem::path& path) {
+  constexpr std::int64_t max_vectors = 1 << 16;
+  const std::string name = path;
+  const auto file = std::make_shared<const detail::NpyReader>(path);
+  const Shape& shape = file->shape();
+  const bool stacked = shape.size() == 6;
+  require((stacked || shape.size() == 5) && std::ranges::min(shape) >= 1, name, ": its shape is ",
+          shape_text(shape), ", but must be (R, T, Z, Y, X, N) or (T, Z, Y, X, N)");
+  const std::int64_t count = stacked ? shape[0] : 1;
+  require(count <= max_vectors, name, ": too large: the limit is ", max_vectors, " vectors");
+  VectorFile opened{extents_in(name, shape, stacked ? 1 : 0), static_cast<int>(shape.back()), {}};
+  for (std::int64_t i = 0; i < count; ++i) {
+    opened.vectors.push_back(detail::Internals::make<Source>(
+        from_file(file, name, stacked ? std::optional(i) : std::nullopt)));
+  }
+  return opened;
 }
 
 } // namespace halograph

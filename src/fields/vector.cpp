@@ -39,10 +39,10 @@ void validate(const Lattice& lattice, const VectorShape& shape) {
   }
 }
 
-void require_shape(std::string_view argument, const VectorBlock& block, const Lattice& lattice,
+void require_shape(std::string_view argument, const Vector& vector, const Lattice& lattice,
                    const VectorShape& shape) {
-  const VectorShape& has = block.shape();
-  require(block.lattice() == lattice, argument, " is on another lattice");
+  const VectorShape& has = vector.shape();
+  require(vector.lattice() == lattice, argument, " is on another lattice");
   require(has.n == shape.n, argument, " has n = ", has.n, ", not ", shape.n);
   require(has.precision == shape.precision, argument, " is ", to_string(has.precision), ", not ",
           to_string(shape.precision));

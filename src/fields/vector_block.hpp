@@ -34,8 +34,8 @@ private:
 /// Throws unless the library offers vectors of `shape` on `lattice`.
 void validate(const Lattice& lattice, const VectorShape& shape);
 
-/// Throws, naming the argument, unless `block` is on `lattice` and has `shape`.
-void require_shape(std::string_view argument, const VectorBlock& block, const Lattice& lattice,
+/// Throws, naming the argument, unless `vector` is on `lattice` and has `shape`.
+void require_shape(std::string_view argument, const Vector& vector, const Lattice& lattice,
                    const VectorShape& shape);
 
 /// Whether two vectors of one lattice share any values.

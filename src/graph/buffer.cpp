@@ -3,6 +3,8 @@
 #include "graph/engine.hpp"
 #include "graph/storage.hpp"
 
+#include <algorithm>
+
 namespace halograph {
 namespace {
 
@@ -11,13 +13,20 @@ using detail::Region;
 using detail::require;
 using detail::Storage;
 
-/// The device, once the first `bytes` of `buffer` are safe to copy.
-detail::Device& settled_device(const Buffer& buffer, std::size_t bytes) {
+/// The address of `buffer`, once its first `bytes` are safe to copy.
+std::byte* settled(const Buffer& buffer, std::size_t bytes) {
   require(buffer && !Internals::of(buffer).is_slot(), "a slot or an empty buffer holds no values");
   require(bytes <= buffer.size(), "cannot copy ", bytes, " bytes: the buffer has ", buffer.size());
-  detail::Engine& engine = Internals::of(buffer).engine();
-  engine.wait();
-  return engine.device();
+  Internals::of(buffer).engine().wait();
+  return Region::of(buffer).bytes().data();
+}
+
+void copy(const Storage& storage, std::byte* to, const std::byte* from, std::size_t bytes) {
+  if (storage.on_gpu() && bytes > 0) {
+    storage.engine().device().copy(to, from, bytes);
+  } else {
+    std::copy_n(from, bytes, to);
+  }
 }
 
 } // namespace
@@ -60,17 +69,13 @@ Binding Buffer::bind(const Buffer& value) const {
 }
 
 void Buffer::read_bytes(std::span<std::byte> bytes) const {
-  detail::Device& device = settled_device(*this, bytes.size());
-  if (!bytes.empty()) {
-    device.copy(bytes.data(), Region::of(*this).bytes().data(), bytes.size());
-  }
+  const std::byte* from = settled(*this, bytes.size());
+  copy(*state_, bytes.data(), from, bytes.size());
 }
 
 void Buffer::write_bytes(std::span<const std::byte> bytes) const {
-  detail::Device& device = settled_device(*this, bytes.size());
-  if (!bytes.empty()) {
-    device.copy(Region::of(*this).bytes().data(), bytes.data(), bytes.size());
-  }
+  std::byte* to = settled(*this, bytes.size());
+  copy(*state_, to, bytes.data(), bytes.size());
 }
 
 } // namespace halograph

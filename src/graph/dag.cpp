@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <set>
+#include <tuple>
 #include <utility>
 
 namespace halograph {
@@ -47,28 +48,43 @@ Operands SlotValues::operands(const Node& node) const {
   return {node.accesses, std::move(addresses)};
 }
 
-void Dag::add(Codelet codelet, bool on_gpu) {
+Node make_node(Codelet codelet, bool on_gpu) {
   auto accesses = std::exchange(codelet.accesses, {});
-  append({.work = std::move(codelet), .accesses = std::move(accesses), .on_gpu = on_gpu});
+  return {.work = std::move(codelet), .accesses = std::move(accesses), .on_gpu = on_gpu};
 }
 
-void Dag::add(Messages messages) {
+Node make_node(Messages messages) {
   std::vector<Access> accesses;
+  accesses.reserve(messages.sends.size() + messages.receives.size());
   for (const Message& message : messages.sends) {
     accesses.push_back({message.buffer, Mode::read});
   }
   for (const Message& message : messages.receives) {
     accesses.push_back({message.buffer, Mode::write});
   }
-  append({.work = std::move(messages), .accesses = std::move(accesses)});
+  return {.work = std::move(messages), .accesses = std::move(accesses)};
 }
 
-void Dag::add(Gather gather) {
+Node make_node(Gather gather) {
   std::vector<Access> accesses{{gather.mine, Mode::read}, {gather.all, Mode::write}};
-  append({.work = std::move(gather), .accesses = std::move(accesses)});
+  return {.work = std::move(gather), .accesses = std::move(accesses)};
 }
 
-void Dag::append(Node node) {
+Node make_node(Loop loop, bool on_gpu) {
+  std::vector<Access> accesses{{loop.condition, Mode::read}};
+  std::set<std::tuple<const Storage*, std::size_t, std::size_t, bool>> seen;
+  for (const Node& node : loop.body->nodes()) {
+    for (const auto& [buffer, mode] : node.accesses) {
+      if (const Region at = Region::of(buffer);
+          seen.emplace(at.storage, at.begin, at.end, writes(mode)).second) {
+        accesses.push_back({buffer, writes(mode) ? Mode::read_write : Mode::read});
+      }
+    }
+  }
+  return {.work = std::move(loop), .accesses = std::move(accesses), .on_gpu = on_gpu};
+}
+
+void Dag::add(Node node) {
   std::set<std::size_t> conflicts;
   const auto collect = [&](const std::vector<Use>& uses, const Buffer& buffer) {
     for (const Use& use : uses) {
@@ -85,17 +101,28 @@ void Dag::append(Node node) {
     }
     node.uses_slots = node.uses_slots || Internals::of(buffer).is_slot();
   }
-  conflicts_.emplace_back(conflicts.begin(), conflicts.end());
-  for (const std::size_t direct : conflicts_.back()) {
-    for (const std::size_t implied : conflicts_[direct]) {
-      conflicts.erase(implied);
-    }
-  }
-  node.predecessors.assign(conflicts.begin(), conflicts.end());
+  node.predecessors = pruned(std::move(conflicts));
   for (const Access& access : node.accesses) {
     remember(access, nodes_.size());
   }
   nodes_.push_back(std::move(node));
+}
+
+/// A kernel can start early only behind a single edge, so implied ones matter. The search goes back
+/// a bounded way, which keeps recording linear; an edge that it leaves is merely redundant.
+std::vector<std::size_t> Dag::pruned(std::set<std::size_t> conflicts) const {
+  constexpr int max_visits = 512;
+  std::set<std::size_t> to_visit = conflicts;
+  for (int visits = 0; conflicts.size() > 1 && !to_visit.empty() && visits < max_visits; ++visits) {
+    const std::size_t latest = to_visit.extract(std::prev(to_visit.end())).value();
+    for (const std::size_t implied : nodes_[latest].predecessors) {
+      conflicts.erase(implied);
+      if (implied > *conflicts.begin()) {
+        to_visit.insert(implied);
+      }
+    }
+  }
+  return {conflicts.begin(), conflicts.end()};
 }
 
 void Dag::remember(const Access& access, std::size_t node) {

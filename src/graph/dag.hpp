@@ -5,6 +5,8 @@
 #include <halograph/graph/codelet.hpp>
 
 #include <cstddef>
+#include <memory>
+#include <set>
 #include <unordered_map>
 #include <variant>
 #include <vector>
@@ -35,14 +37,28 @@ struct Gather {
   Buffer all;
 };
 
+class Dag;
+
+/// Repeats `body` while the 32-bit integer in `condition` is not zero.
+struct Loop {
+  Buffer condition;
+  std::shared_ptr<const Dag> body;
+};
+
 struct Node {
-  std::variant<Codelet, Messages, Gather> work;
+  std::variant<Codelet, Messages, Gather, Loop> work;
   std::vector<Access> accesses;
-  /// Earlier nodes to wait for, without those that another of them waits for directly.
+  /// Earlier nodes to wait for, without those that another of them is found to wait for.
   std::vector<std::size_t> predecessors = {};
   bool on_gpu = false;
   bool uses_slots = false;
 };
+
+/// Nodes with their accesses filled in, and no edges yet.
+Node make_node(Codelet codelet, bool on_gpu);
+Node make_node(Messages messages);
+Node make_node(Gather gather);
+Node make_node(Loop loop, bool on_gpu);
 
 constexpr bool writes(Mode mode) {
   return mode == Mode::write || mode == Mode::read_write;
@@ -65,9 +81,8 @@ private:
 /// A program's nodes, with the edges that follow from their accesses.
 class Dag {
 public:
-  void add(Codelet codelet, bool on_gpu);
-  void add(Messages messages);
-  void add(Gather gather);
+  /// Replaces any edges that `node` had elsewhere.
+  void add(Node node);
 
   [[nodiscard]] const std::vector<Node>& nodes() const { return nodes_; }
 
@@ -91,11 +106,10 @@ private:
     Region hull; ///< spans all uses, forgotten ones too
   };
 
-  void append(Node node);
+  [[nodiscard]] std::vector<std::size_t> pruned(std::set<std::size_t> conflicts) const;
   void remember(const Access& access, std::size_t node);
 
   std::vector<Node> nodes_;
-  std::vector<std::vector<std::size_t>> conflicts_; ///< predecessors before pruning
   std::unordered_map<const Storage*, History> histories_;
   std::vector<const Storage*> slots_;
 };

@@ -116,6 +116,11 @@ void Engine::wait() {
   tracker_.rethrow();
 }
 
+void Engine::catch_up() {
+  tracker_.wait(watchdog_);
+  tracker_.rethrow();
+}
+
 bool Engine::drain() noexcept {
   try {
     settle();

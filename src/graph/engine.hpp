@@ -10,6 +10,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 
@@ -42,6 +43,7 @@ public:
   [[nodiscard]] Device& device() const { return *device_; }
   [[nodiscard]] Gpu* gpu() const { return gpu_; } ///< null on the CPU backend
   [[nodiscard]] Executor executor() const { return executor_; }
+  [[nodiscard]] Watchdog& watchdog() { return watchdog_; }
   [[nodiscard]] TaskTracker& tracker() { return tracker_; }
   [[nodiscard]] Tally& tally() { return tally_; }
   [[nodiscard]] Counters counters() const;
@@ -49,14 +51,17 @@ public:
   [[nodiscard]] void* allocate(std::size_t bytes, Memory memory);
   void release(void* address, std::size_t bytes, Memory memory) noexcept;
 
-  /// Numbers the exchanges that go through StarPU-MPI, alike on every rank, from 1.
-  [[nodiscard]] std::int64_t next_exchange() { return ++exchanges_; }
+  /// Numbers the exchanges with `peer` that go through StarPU-MPI, alike on both ranks, from 1.
+  [[nodiscard]] std::int64_t next_exchange(int peer) { return ++exchanges_[peer]; }
 
   /// Call before putting work in `lane`.
   void enter(Lane lane);
 
   /// Waits for all work, and throws what a codelet threw.
   void wait();
+
+  /// As `wait` in the lane of tasks, but the workers stay awake, because more are about to come.
+  void catch_up();
 
   /// Waits for all work, for a destructor. False if some may still be running.
   [[nodiscard]] bool drain() noexcept;
@@ -76,7 +81,7 @@ private:
   Lane lane_ = Lane::idle;
   std::optional<Runtime::Awake> awake_;
   TaskTracker tracker_;
-  std::int64_t exchanges_ = 0;
+  std::map<int, std::int64_t> exchanges_;
   Tally tally_;
   Counters memory_;
 };

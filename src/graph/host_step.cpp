@@ -46,4 +46,11 @@ void run_on_host(const Communicator& communicator, const Node& node, const SlotV
   }
 }
 
+bool goes_on(Engine& engine, const Loop& loop) {
+  std::int32_t condition = 0;
+  engine.device().copy(&condition, bytes_of(loop.condition).data(), sizeof(condition));
+  engine.watchdog().note_trip();
+  return condition != 0;
+}
+
 } // namespace halograph::detail

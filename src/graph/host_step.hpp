@@ -1,7 +1,7 @@
 #pragma once
 
-#include "graph/communicator.hpp"
 #include "graph/dag.hpp"
+#include "graph/engine.hpp"
 
 #include <vector>
 
@@ -10,7 +10,11 @@ namespace halograph::detail {
 /// The ranges that a codelet's CPU body is called with, whoever calls it.
 std::vector<Range> tiles_of(const Codelet& codelet);
 
-/// Does a host node on the calling thread. The nodes that it depends on must have ended.
+/// Does a host node that is no loop, on the calling thread. The nodes that it depends on must have
+/// ended.
 void run_on_host(const Communicator& communicator, const Node& node, const SlotValues& values);
+
+/// Reads a loop's condition, after what is on the GPU's own stream. No task may be writing it.
+bool goes_on(Engine& engine, const Loop& loop);
 
 } // namespace halograph::detail

@@ -2,6 +2,7 @@
 #include "graph/program_state.hpp"
 #include "graph/task_executor.hpp"
 
+#include <algorithm>
 #include <set>
 #include <tuple>
 #include <utility>
@@ -9,12 +10,30 @@
 namespace halograph {
 namespace detail {
 
-void ProgramState::require_recording() const {
+void ProgramState::append(Node node) {
   require(recording_, "nothing can be added to a program that has run");
+  if (!loops_.empty()) {
+    loops_.back().body.add(std::move(node));
+  } else if (eager_) {
+    start(node);
+  } else {
+    dag_.add(std::move(node));
+  }
+}
+
+void ProgramState::start(const Node& node) {
+  const SlotValues none;
+  if (node.on_gpu) {
+    engine_->enter(Lane::stream);
+    engine_->gpu()->run(
+        [&](CudaQueue& queue) { std::get<Codelet>(node.work).cuda(none.operands(node), queue); });
+  } else {
+    engine_->wait();
+    run_on_host(engine_->communicator(), node, none);
+  }
 }
 
 void ProgramState::add(Codelet codelet) {
-  require_recording();
   const std::string& name = codelet.name;
   require(codelet.items >= 0 && codelet.tile >= 0, "codelet ", name, " has a negative size");
   const bool on_gpu = engine_->gpu() != nullptr && codelet.cuda;
@@ -26,41 +45,75 @@ void ProgramState::add(Codelet codelet) {
     require(&storage.engine() == engine_.get(), "codelet ", name,
             " uses a buffer of another context");
     require(on_gpu || !storage.on_gpu(), "codelet ", name, " uses GPU memory but has no CUDA body");
-    allocations.insert(&storage);
+    if (codelet.accesses.size() > max_allocations) {
+      allocations.insert(&storage);
+    }
   }
   require(allocations.size() <= max_allocations, "codelet ", name, " uses more than ",
           max_allocations, " allocations");
   if (codelet.items > 0) {
-    dag_.add(std::move(codelet), on_gpu);
+    append(make_node(std::move(codelet), on_gpu));
   }
 }
 
-void ProgramState::add(Messages messages) {
-  require_recording();
-  dag_.add(std::move(messages));
+void ProgramState::add(Precondition precondition) {
+  if (eager_) {
+    (*precondition)();
+  }
+  preconditions_.insert(std::move(precondition));
 }
 
-void ProgramState::add(Gather gather) {
-  require_recording();
-  dag_.add(std::move(gather));
+void ProgramState::add_loop(const Buffer& condition, const std::function<void()>& body,
+                            int unroll) {
+  constexpr int max_unroll = 64;
+  require(condition.size() == sizeof(std::int32_t) && !Internals::of(condition).is_slot() &&
+              &Internals::of(condition).engine() == engine_.get(),
+          "a loop's condition must be an allocated buffer of this context, of one std::int32_t");
+  require(unroll >= 1 && unroll <= max_unroll, "unroll must be from 1 to ", max_unroll);
+  const bool captured = engine_->executor() == Executor::captured;
+  loops_.push_back({.body = {}, .guard = captured && unroll > 1 ? condition : Buffer()});
+  try {
+    body();
+  } catch (...) {
+    loops_.pop_back();
+    throw;
+  }
+  const auto dag = std::make_shared<Dag>(std::move(loops_.back().body));
+  loops_.pop_back();
+  require(dag->is_written(condition), "a loop's body must write its condition, or it cannot end");
+
+  const bool on_gpu = captured && std::ranges::all_of(dag->nodes(), &Node::on_gpu);
+  const std::size_t trip = dag->nodes().size();
+  for (std::size_t i = 0; on_gpu && i < trip * static_cast<std::size_t>(unroll - 1); ++i) {
+    dag->add(dag->nodes()[i]);
+  }
+  append(make_node(Loop{condition, dag}, on_gpu));
+}
+
+void ProgramState::include(const ProgramState& other) {
+  require(other.engine_ == engine_, "the program is of another context");
+  for (const Node& node : other.dag_.nodes()) {
+    append(node);
+  }
+  preconditions_.insert(other.preconditions_.begin(), other.preconditions_.end());
 }
 
 void ProgramState::run(const std::vector<Binding>& bindings, Route route) {
+  require(loops_.empty(), "a program cannot run while one of its loops is being recorded");
   const SlotValues values(bindings);
   dag_.validate(values);
+  for (const Precondition& precondition : preconditions_) {
+    (*precondition)();
+  }
   recording_ = false;
   if (engine_->executor() == Executor::tasks) {
     submit_nodes(*engine_, dag_, values);
     return;
   }
-  if (route == Route::kernels) {
-    run_kernels(values);
-    return;
-  }
   if (!captured_) {
     captured_ = engine_->gpu()->captured(*engine_, dag_);
   }
-  if (route == Route::graphs_in_task) {
+  if (route == Route::in_task) {
     submit_captured(*engine_, *captured_, values);
   } else {
     engine_->enter(Lane::stream);
@@ -68,24 +121,25 @@ void ProgramState::run(const std::vector<Binding>& bindings, Route route) {
   }
 }
 
-void ProgramState::run_kernels(const SlotValues& values) {
-  for (const Node& node : dag_.nodes()) {
-    if (node.on_gpu) {
-      engine_->enter(Lane::stream);
-      engine_->gpu()->run([&](CudaQueue& queue) {
-        std::get<Codelet>(node.work).cuda(values.operands(node), queue);
-      });
-    } else {
-      engine_->wait();
-      run_on_host(engine_->communicator(), node, values);
+void run_once(const Context& context, const std::function<void(Program&)>& record,
+              const std::function<bool()>& done) {
+  using namespace std::chrono_literals;
+  Program program(context);
+  const bool eager = context.executor() == Executor::captured;
+  if (eager) {
+    Internals::of(program).start_eagerly();
+  }
+  record(program);
+  if (!eager) {
+    program.submit();
+  } else if (done) {
+    const auto until = std::chrono::steady_clock::now() + 1ms;
+    while (std::chrono::steady_clock::now() < until) {
+      if (done()) {
+        return;
+      }
     }
   }
-}
-
-void run_once(const Context& context, const std::function<void(Program&)>& record) {
-  Program program(context);
-  record(program);
-  Internals::of(program).run({}, ProgramState::Route::kernels);
   context.wait();
 }
 
@@ -102,7 +156,7 @@ Program& Program::operator=(Program&& other) noexcept {
 }
 
 Program::~Program() {
-  if (state_ && !state_->engine().drain()) {
+  if (state_ && !state_->dag().nodes().empty() && !state_->engine().drain()) {
     std::ignore = state_.release(); // unfinished tasks may still read the nodes
   }
 }
@@ -111,12 +165,16 @@ void Program::add(Codelet codelet) {
   state_->add(std::move(codelet));
 }
 
+void Program::repeat_while(const Buffer& condition, const std::function<void()>& body, int unroll) {
+  state_->add_loop(condition, body, unroll);
+}
+
 void Program::submit(const std::vector<Binding>& bindings) {
-  state_->run(bindings, detail::ProgramState::Route::graphs_in_task);
+  state_->run(bindings, detail::ProgramState::Route::in_task);
 }
 
 void Program::launch(const std::vector<Binding>& bindings) {
-  state_->run(bindings, detail::ProgramState::Route::graphs);
+  state_->run(bindings, detail::ProgramState::Route::direct);
 }
 
 } // namespace halograph

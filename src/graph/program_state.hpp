@@ -8,14 +8,19 @@
 
 #include <functional>
 #include <memory>
+#include <set>
+#include <utility>
 
 namespace halograph::detail {
+
+/// Throws if a program must not run just now.
+using Precondition = std::shared_ptr<const std::function<void()>>;
 
 /// What a `Program` holds: its nodes, and their graphs once captured.
 class ProgramState {
 public:
-  /// How a program's GPU work gets to the GPU under the captured executor.
-  enum class Route : std::uint8_t { graphs_in_task, graphs, kernels };
+  /// How a program's graphs get to the GPU under the captured executor.
+  enum class Route : bool { in_task, direct };
 
   explicit ProgramState(std::shared_ptr<Engine> engine) : engine_(std::move(engine)) {}
 
@@ -23,21 +28,48 @@ public:
   [[nodiscard]] const Dag& dag() const { return dag_; }
 
   void add(Codelet codelet);
-  void add(Messages messages);
-  void add(Gather gather);
+  void add(Messages messages) { append(make_node(std::move(messages))); }
+  void add(Gather gather) { append(make_node(std::move(gather))); }
+  void add(Precondition precondition);
+  void add_loop(const Buffer& condition, const std::function<void()>& body, int unroll);
+
+  /// Adds all that `other` has recorded.
+  void include(const ProgramState& other);
+
+  /// Inside an unrolled loop, its condition: a codelet that finds it zero need not run. Else empty.
+  [[nodiscard]] Buffer guard() const { return loops_.empty() ? Buffer() : loops_.back().guard; }
+
+  /// Whether what is being recorded should keep each domain to itself.
+  [[nodiscard]] bool domain_local() const { return domain_local_; }
+  void set_domain_local(bool local) { domain_local_ = local; }
+
+  /// Makes each node go onto the GPU's stream as it is added, and not be kept.
+  void start_eagerly() { eager_ = true; }
+
   void run(const std::vector<Binding>& bindings, Route route);
 
 private:
-  void require_recording() const;
-  void run_kernels(const SlotValues& values);
+  struct OpenLoop {
+    Dag body;
+    Buffer guard;
+  };
+
+  void append(Node node);
+  void start(const Node& node);
 
   std::shared_ptr<Engine> engine_;
   Dag dag_;
+  std::vector<OpenLoop> loops_; ///< being recorded, the innermost last
+  std::set<Precondition> preconditions_;
   std::unique_ptr<CapturedProgram> captured_;
   bool recording_ = true;
+  bool eager_ = false;
+  bool domain_local_ = false;
 };
 
-/// Records with `record`, runs that once, with no capture, and waits for it.
-void run_once(const Context& context, const std::function<void(Program&)>& record);
+/// Runs what `record` adds once, with no capture, and waits for it. `done` may cut that wait short:
+/// a result shows in host memory some microseconds before CUDA says that its kernel has ended.
+void run_once(const Context& context, const std::function<void(Program&)>& record,
+              const std::function<bool()>& done = {});
 
 } // namespace halograph::detail

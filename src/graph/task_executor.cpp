@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <map>
 #include <memory>
 #include <system_error>
 #include <utility>
@@ -172,8 +173,12 @@ void end_delivery(void* argument) {
 
 void submit_messages(Engine& engine, const Messages& messages) {
   // Messages leave when their data is ready, not in order, so each exchange has tags of its own.
-  const starpu_mpi_tag_t first_tag = engine.next_exchange() * (max_tag + 1);
+  std::map<int, starpu_mpi_tag_t> first_tags;
   const auto post = [&](auto call, const Message& message) {
+    starpu_mpi_tag_t& first_tag = first_tags[message.peer];
+    if (first_tag == 0) {
+      first_tag = engine.next_exchange(message.peer) * (max_tag + 1);
+    }
     engine.tracker().begin(message.peer);
     check(call(Internals::of(message.buffer).handle(), message.peer, first_tag + message.tag,
                engine.starpu_communicator(), end_delivery,
@@ -190,6 +195,7 @@ void submit_messages(Engine& engine, const Messages& messages) {
 
 } // namespace
 
+// NOLINTNEXTLINE(misc-no-recursion): as deep as loops nest
 void submit_nodes(Engine& engine, const Dag& dag, const SlotValues& values) {
   for (const Node& node : dag.nodes()) {
     engine.enter(Lane::tasks);
@@ -197,10 +203,16 @@ void submit_nodes(Engine& engine, const Dag& dag, const SlotValues& values) {
       submit_codelet(engine, node, values);
     } else if (const auto* messages = std::get_if<Messages>(&node.work)) {
       submit_messages(engine, *messages);
+    } else if (const auto* loop = std::get_if<Loop>(&node.work)) {
+      engine.catch_up();
+      while (goes_on(engine, *loop)) {
+        submit_nodes(engine, *loop->body, values);
+        engine.catch_up();
+      }
     } else {
       // StarPU-MPI has no all-gather, and a task that blocked in MPI's could hold up the only
       // worker while another rank waits for one of its packs.
-      engine.wait();
+      engine.catch_up();
       run_on_host(engine.communicator(), node, values);
     }
   }

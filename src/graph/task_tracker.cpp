@@ -27,10 +27,11 @@ void TaskTracker::wait(Watchdog& watchdog) {
   const auto glance = std::min(watchdog.timeout() / 4, Watchdog::Seconds(1));
   std::unique_lock lock(mutex_);
   auto last_progress = Clock::now();
-  std::int64_t seen = ended_;
+  const auto progress = [&] { return ended_ + watchdog.pulse(); };
+  std::int64_t seen = progress();
   while (!idle_.wait_for(lock, glance, [&] { return pending_.empty(); })) {
     watchdog.check();
-    if (std::exchange(seen, ended_) != ended_) {
+    if (const std::int64_t now = progress(); std::exchange(seen, now) != now) {
       last_progress = Clock::now();
     } else if (Clock::now() - last_progress > watchdog.timeout()) {
       std::vector<int> peers;

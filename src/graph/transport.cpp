@@ -4,6 +4,7 @@
 
 #include <climits>
 #include <cstring>
+#include <map>
 
 namespace halograph::detail {
 namespace {
@@ -32,10 +33,17 @@ void record_copy(Program& program, const Buffer& to, const Buffer& from) {
 
 Exchange::Exchange(const Context& context, const Messages& messages)
     : messages_(messages), on_host_(messages) {
+  // MPI cannot send from a buffer while it receives into it, so then both ends are staged.
+  std::map<const Storage*, int> uses;
+  for (const auto* list : {&messages.sends, &messages.receives}) {
+    for (const Message& message : *list) {
+      ++uses[&Internals::of(message.buffer)];
+    }
+  }
   const auto stage = [&](Message& message) {
     require(message.buffer.size() <= INT_MAX, "a message of ", message.buffer.size(),
             " bytes is past MPI's limit of 2 GiB");
-    if (!is_fit_for_mpi(message.buffer)) {
+    if (!is_fit_for_mpi(message.buffer) || uses[&Internals::of(message.buffer)] > 1) {
       message.buffer = Buffer(context, message.buffer.size(), Memory::host);
     }
   };

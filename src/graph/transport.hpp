@@ -17,7 +17,7 @@ class Exchange {
 public:
   Exchange() = default;
 
-  /// Messages are under 2 GiB. A slice may be both sent and received into. Not collective.
+  /// Messages are under 2 GiB. A buffer may be both sent and received into. Not collective.
   Exchange(const Context& context, const Messages& messages);
 
   /// Takes in the messages of `other`, so that all are in flight at once.

@@ -6,7 +6,7 @@ CoarseOperator::CoarseOperator(const Lattice& lattice, const CoarseOptions& opti
     : state_(std::make_shared<detail::CoarseState>(lattice, options)) {}
 
 const Lattice& CoarseOperator::lattice() const {
-  return state_->links().lattice();
+  return state_->lattice();
 }
 
 VectorShape CoarseOperator::shape() const {
@@ -18,7 +18,8 @@ const CoarseOptions& CoarseOperator::options() const {
 }
 
 std::int64_t CoarseOperator::link_bytes() const {
-  return state_->link_bytes();
+  return detail::domain_link_bytes(lattice(), options()) *
+         std::ssize(detail::domains_of(lattice()));
 }
 
 void CoarseOperator::set_links(const Source& links, const Source& clover) {
@@ -29,9 +30,13 @@ void CoarseOperator::set_kappa(double kappa) {
   state_->set_kappa(kappa);
 }
 
+void CoarseOperator::set_twisted_mass(double mu) {
+  state_->set_twisted_mass(mu);
+}
+
 void CoarseOperator::apply(const Vector& out, const Vector& in_a, const Vector& in_b,
                            const ApplyOptions& options) const {
-  state_->apply(state_->operands(out, in_a, in_b, options.terms), options);
+  state_->apply(state_->application(out, in_a, in_b, options), options);
 }
 
 void CoarseOperator::apply(const Vector& out, const Vector& in, const ApplyOptions& options) const {
@@ -40,11 +45,16 @@ void CoarseOperator::apply(const Vector& out, const Vector& in, const ApplyOptio
 
 void CoarseOperator::record(Program& program, const Vector& out, const Vector& in_a,
                             const Vector& in_b, const ApplyOptions& options) const {
-  state_->record(program, state_->operands(out, in_a, in_b, options.terms), options);
+  state_->pipeline().record(program, state_->links(),
+                            state_->application(out, in_a, in_b, options));
 }
 
 void CoarseOperator::record(Program& program, const Vector& out, const Vector& in) const {
   record(program, out, in, in);
+}
+
+void CoarseOperator::record_adjoint(Program& program, const Vector& out, const Vector& in) const {
+  record(program, out, in, in, {.dagger = true});
 }
 
 } // namespace halograph

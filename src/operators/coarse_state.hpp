@@ -1,58 +1,48 @@
 #pragma once
 
-#include "codelets/stencil.hpp"
-#include "fields/link_field.hpp"
-#include "operators/halo.hpp"
-
-#include <halograph/operators/coarse_operator.hpp>
+#include "operators/even_odd_links.hpp"
+#include "operators/replay.hpp"
+#include "operators/stencil_pipeline.hpp"
 
 #include <map>
 #include <utility>
 
 namespace halograph::detail {
 
-/// The vectors of one application, cut down to the parities that it uses. An input whose term is
-/// off is absent.
-struct CoarseOperands {
-  Vector out;
-  std::optional<Vector> in_a;
-  std::optional<Vector> in_b;
-};
-
 /// What a `CoarseOperator` refers to.
 class CoarseState {
 public:
   CoarseState(const Lattice& lattice, const CoarseOptions& options);
 
-  [[nodiscard]] const LinkField& links() const { return links_; }
+  [[nodiscard]] const Lattice& lattice() const { return links_.field().lattice(); }
   [[nodiscard]] const CoarseOptions& options() const { return options_; }
-  [[nodiscard]] std::int64_t link_bytes() const;
+  [[nodiscard]] const ScaledLinks& links() const { return links_; }
+  [[nodiscard]] StencilPipeline& pipeline() { return pipeline_; }
+
+  /// Made on first use, and kept up to date from then on.
+  [[nodiscard]] const EvenOddLinks& even_odd();
 
   void set_links(const Source& links, const Source& clover);
   void set_kappa(double kappa);
+  void set_twisted_mass(double mu);
 
-  /// Checks a caller's vectors.
-  [[nodiscard]] CoarseOperands operands(const Vector& out, const Vector& in_a, const Vector& in_b,
-                                        Terms terms) const;
+  /// Checks a caller's vectors, and cuts them down to the parities that are used.
+  [[nodiscard]] Application application(const Vector& out, const Vector& in_a, const Vector& in_b,
+                                        const ApplyOptions& options) const;
 
-  void record(Program& program, const CoarseOperands& operands, const ApplyOptions& options);
-  void apply(const CoarseOperands& operands, const ApplyOptions& options);
+  void apply(const Application& job, const ApplyOptions& options);
 
 private:
-  struct Replay {
-    CoarseOperands slots;
-    Program program;
-  };
-
-  [[nodiscard]] const Halo& halo(Parity parity);
+  void refresh();
 
   CoarseOptions options_;
-  Precision halo_precision_;
-  LinkField links_;
-  StencilFactors steps_{.hop = 0, .clover = 0};
-  Buffer factors_;
-  std::map<bool, Halo> halos_; ///< by whether they are for full vectors; made on first use
+  ScaledLinks links_;
+  StencilPipeline pipeline_;
+  std::optional<EvenOddLinks> even_odd_;
   std::map<std::pair<ApplyOptions, Parity>, Replay> replays_;
 };
+
+/// What one domain's links and clover terms take, without ghost zones.
+std::int64_t domain_link_bytes(const Lattice& lattice, const CoarseOptions& options);
 
 } // namespace halograph::detail

@@ -47,14 +47,37 @@ std::vector<std::complex<double>> local_values(const Vector& vector) {
 }
 
 void save_npy(const Vector& vector, const std::filesystem::path& path) {
-  detail::NpyWriter writer(path, vector.lattice(), vector.shape().n, vector.shape().precision);
-  vector.lattice().context().collectively(
-      [&] { drain(vector, [&](const Box& box, Values values) { writer.write(box, values); }); });
+  const Lattice& lattice = vector.lattice();
+  const std::int64_t n = vector.shape().n;
+  detail::NpyWriter writer(path, lattice.context(), detail::array_shape(lattice.extents(), {n}),
+                           vector.shape().precision);
+  lattice.context().collectively([&] {
+    drain(vector, [&](const Box& box, Values values) {
+      detail::for_each_run(box, {.extents = lattice.extents()}, [&](detail::SiteRun run) {
+        writer.write(run.outer * n, values.subspan(static_cast<std::size_t>(run.inner * n),
+                                                   static_cast<std::size_t>(run.length * n)));
+      });
+    });
+  });
+  writer.commit();
+}
+
+void save_npy(const Context& context, Values matrix, std::size_t columns,
+              const std::filesystem::path& path) {
+  detail::require(columns > 0 && matrix.size() % columns == 0, matrix.size(),
+                  " numbers do not fill rows of ", columns);
+  const auto width = static_cast<std::int64_t>(columns);
+  detail::NpyWriter writer(path, context, {std::ssize(matrix) / width, width}, Precision::f64);
+  context.collectively([&] {
+    if (context.rank() == 0) {
+      writer.write(0, matrix);
+    }
+  });
   writer.commit();
 }
 
 void check_writable(const Lattice& lattice, const std::filesystem::path& path) {
-  const detail::NpyWriter trial(path, lattice, 2, Precision::f64);
+  const detail::NpyWriter trial(path, lattice.context(), {0}, Precision::f64);
 }
 
 } // namespace halograph

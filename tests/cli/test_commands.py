@@ -71,6 +71,39 @@ class Solve(Case):
         self.assertTrue(1e-8 < report["true_residual"] <= 1e-7)
         self.assertAlmostEqual(self.residual(0.5), report["true_residual"], delta=1e-14)
 
+    def test_every_solver_with_and_without_even_odd(self):
+        self.clover += 0.2j * np.diag([1, 1, -1, -1])
+        for solver in ("gcr", "ca-gcr", "bicgstab", "mr", "cgnr"):
+            solve = self.command("solve", "--solver", solver, "--twisted-mass", "0.2")
+            steps = []
+            for options in ([], ["--no-even-odd"]):
+                report = self.report([*solve, *options])
+                self.assertEqual((report["solver"], report["even_odd"]), (solver, not options))
+                self.assertEqual(len(report["history"]), report["iterations"] + 1)
+                self.assertLess(self.residual(), 1.001e-10)
+                steps.append(report["iterations"])
+            self.assertLess(steps[0], steps[1])
+
+    def test_an_odd_extent_is_solved_without_even_odd(self):
+        for name in ("links", "clover", "a"):
+            setattr(self, name, getattr(self, name)[:, :, :3])
+            np.save(self.path(name), getattr(self, name))
+        self.assertFalse(self.report(self.command("solve"))["even_odd"])
+        self.assertLess(self.residual(), 1.001e-10)
+
+    def test_a_singular_clover_term_is_named_and_nothing_is_written(self):
+        self.clover[5, 0, 3, 1, 2] = 0
+        np.save(self.path("clover"), self.clover)
+        report = self.report(self.command("solve"), status=3, ranks=2)
+        self.assertEqual((report["status"], report["singular_site"]), ("singular", [1, 3, 0, 5]))
+        self.assertIn("1,3,0,5; --no-even-odd", run(*self.command("solve")).stdout)
+        self.assertFalse(self.out.exists())
+
+    def test_a_zero_source(self):
+        np.save(self.path("a"), 0 * self.a)
+        self.assertEqual(self.report(self.command("solve", "--solver", "ca-gcr"))["iterations"], 0)
+        self.assertFalse(np.load(self.out).any())
+
     def test_low_precision_is_for_the_inner_iteration_only(self):
         report = self.report(self.command("solve", "--links", "i8", "--halo", "i16"), ranks=2)
         self.assertEqual((report["links"], report["halo"]), ("i8", "i16"))
@@ -102,7 +135,66 @@ class Solve(Case):
         self.assertTrue((solutions[2] == solutions[3]).all())
 
 
+class Dot(Case):
+    def dots(self, x, y, *options, **how):
+        files = ["--x", self.path(x), "--y", self.path(y), "--out", self.out]
+        self.report(["dot", *files, "--backend", BACKEND, *options], **how)
+        return np.load(self.out)
+
+    def test_stacks_in_either_order_and_single_vectors(self):
+        xs, ys = np.moveaxis(self.links[..., 0], 4, 0), np.moveaxis(self.links[..., :3, 1, :], 4, 0)
+        np.save(self.path("xs"), np.ascontiguousarray(xs))
+        np.save(self.path("ys"), np.asfortranarray(ys))
+        vectors = {"xs": xs, "ys": ys, "a": self.a[None]}
+        for x, y, ranks in [
+            ("xs", "ys", None),
+            ("ys", "xs", 2),
+            ("xs", "xs", 3),
+            ("a", "ys", None),
+        ]:
+            exact = np.einsum("iabcde,jabcde->ij", vectors[x].conj(), vectors[y])
+            dots = self.dots(x, y, ranks=ranks)
+            self.assertEqual((dots.shape, dots.dtype), (exact.shape, np.complex128))
+            self.assertLess(distance(dots, exact), 1e-14)
+
+    def test_reproducible_bits(self):
+        first = self.dots("a", "b", "--reproducible")
+        self.assertAlmostEqual(first[0, 0], np.vdot(self.a, self.b), delta=1e-12)
+        for grid, ranks in [("2,4,1,1", None), ("1,1,2,3", 3)]:
+            self.assertEqual(
+                self.dots("a", "b", "--reproducible", "--grid", grid, ranks=ranks), first
+            )
+
+    def test_bad_files(self):
+        dot = ["dot", "--x", self.path("a"), "--y", self.path("b"), "--out", self.out]
+        stack = np.array([self.b, self.b])
+        stack[1, 5, 0, 0, 1, 2] = np.nan
+        for values, words in [
+            (self.b[:2], ["b.npy", "shape", "a.npy"]),
+            (self.links, ["b.npy", "(R, T, Z, Y, X, N)"]),
+            (stack[:0], ["b.npy", "shape"]),
+            (stack, ["b.npy, vector 1", "1,0,0,5 is not finite"]),
+            (1e307 * self.a, ["too large"]),
+        ]:
+            np.save(self.path("b"), values)
+            self.assert_refused([*dot, "--backend", BACKEND], *words)
+
+
 class Others(Case):
+    def test_the_other_benchmarks_check_their_results(self):
+        size = ["--lattice", "2,2,2,4", "--n", "12", "--backend", BACKEND]
+        for words, ranks in [
+            (["schur", "--dagger"], None),
+            (["dot", "--block", "3,17"], 2),
+            (["gcr", "--iterations", "6"], 2),
+            (["ca-gcr", "--basis", "4", "--iterations", "10"], None),
+        ]:
+            report = self.report(["bench", *words, *size], ranks=ranks)
+            self.assertLess(report["error"], 1e-5, words)
+            self.assertGreater(report["microseconds"], 0)
+            if "--iterations" in words:
+                self.assertEqual(report["iterations"], int(words[-1]))
+
     def test_bench_checks_its_result(self):
         bench = ["bench", "apply", "--lattice", "2,2,2,4", "--n", "12", "--backend", BACKEND]
         report = self.report(bench)
@@ -116,7 +208,10 @@ class Others(Case):
         needed = {k: v for k, v in os.environ.items() if k == "LD_LIBRARY_PATH"}
         done = run("example", "--lattice", "2,2,2,2", "--backend", BACKEND, env=needed)
         self.assertEqual(done.returncode, 0, done.stderr)
-        self.assertRegex(done.stderr, r"^(iteration \d+: residual .*\n)+$")
+        # A GPU may be through before the host has looked.
+        self.assertRegex(
+            done.stderr, r"^(iteration \d+: residual .*\n)" + ("+$" if BACKEND == "cpu" else "*$")
+        )
         self.assertIn("converged", done.stdout)
 
     def test_only_one_rank_prints(self):
@@ -124,7 +219,8 @@ class Others(Case):
         self.assertLess(json.loads(done.stdout)["error"], 1e-8)
 
     def test_help_and_version(self):
-        for command in ([], ["apply"], ["solve"], ["bench"], ["bench", "apply"], ["example"]):
+        benchmarks = [["bench", word] for word in ("apply", "schur", "dot", "gcr", "ca-gcr")]
+        for command in ([], ["apply"], ["solve"], ["dot"], ["bench"], *benchmarks, ["example"]):
             done = run(*command, "--help")
             self.assertEqual(done.returncode, 0)
             self.assertIn("Example", done.stdout)

@@ -41,7 +41,7 @@ std::vector<T> whole_numbers(std::uint32_t seed, int count, int largest) {
 }
 
 template <class Stored>
-void expect_exact_products(simd::ProductKernel kernel, int n, bool dagger, bool accumulate) {
+void expect_exact_products(simd::ProductKernel kernel, int n, bool dagger) {
   using Real = detail::RealFor<Stored>;
   const int count = 3 + n % 3; // which leaves each remainder of `matrices_at_once`
   const auto links = whole_numbers<Stored>(1, count * n * n, 127);
@@ -52,7 +52,7 @@ void expect_exact_products(simd::ProductKernel kernel, int n, bool dagger, bool 
   };
   Values expected;
   for (int i = 0; i < n; ++i) {
-    reference::Complex sum = accumulate ? at(out, i) : 0;
+    reference::Complex sum = at(out, i);
     for (int j = 0; j < count * n; ++j) {
       const auto entry =
           dagger ? std::conj(at(links, (j / n * n + i) * n + j % n)) : at(links, j * n + i);
@@ -64,7 +64,7 @@ void expect_exact_products(simd::ProductKernel kernel, int n, bool dagger, bool 
   for (int m = 0; m < count; ++m) {
     matrices[m] = &links[2 * m * n * n];
   }
-  kernel({n, count, matrices.data(), vectors.data(), out.data(), accumulate});
+  kernel({n, count, matrices.data(), vectors.data(), out.data()});
   for (int i = 0; i < n; ++i) {
     ASSERT_EQ(at(out, i), expected[i]) << "n " << n << ", row " << i;
   }
@@ -74,11 +74,10 @@ TEST_P(InstructionSet, MultipliesExactlyInEveryPrecision) {
   for (const Precision links : {Precision::f64, Precision::f32, Precision::i16, Precision::i8}) {
     for (const int n : {2, 4, 6, 8, 12, 48, 56, 254, 256}) {
       const std::size_t column = n * (links == Precision::f64 ? 16U : 8U);
-      for (int flags = 0; flags < 4 && column % kernels().register_bytes == 0; ++flags) {
-        SCOPED_TRACE(testing::Message() << to_string(links) << ", flags " << flags);
+      for (int dagger = 0; dagger < 2 && column % kernels().register_bytes == 0; ++dagger) {
+        SCOPED_TRACE(testing::Message() << to_string(links) << ", dagger " << dagger);
         detail::with_storage(links, [&]<class Stored>(Stored) {
-          expect_exact_products<Stored>(kernels().product(links, flags >= 2), n, flags >= 2,
-                                        flags % 2 == 1);
+          expect_exact_products<Stored>(kernels().product(links, dagger == 1), n, dagger == 1);
         });
       }
     }

@@ -18,7 +18,7 @@ protected:
 
   /// Adds a node, and gives its predecessors.
   std::vector<std::size_t> add(std::vector<Access> accesses, bool on_gpu = true) {
-    dag_.add({.name = "node", .accesses = std::move(accesses)}, on_gpu);
+    dag_.add(detail::make_node({.name = "node", .accesses = std::move(accesses)}, on_gpu));
     return dag_.nodes().back().predecessors;
   }
 

@@ -77,5 +77,39 @@ TEST_P(Quda, OutputsAreReproducedWholeAndSplit) {
   EXPECT_GE(compared, 2);
 }
 
+TEST_P(Quda, SchurOutputsAreReproducedWholeAndSplit) {
+  if (!std::filesystem::exists(shared_data("quda"))) {
+    GTEST_SKIP() << shared_data("quda") << " is absent";
+  }
+  const auto noise = reference::random_field(clover_seed);
+  const auto clover = [&](std::int64_t i) { return noise(i) + (i % 48 == i / 48 % 48 ? 16.0 : 0); };
+  int compared = 0;
+  for (const auto& [size, extents, grid] :
+       {std::tuple{"4x2x2x4", Extents{4, 2, 2, 4}, Extents{1, 1, 1, 1}},
+        {"4x2x2x4", {4, 2, 2, 4}, {2, 1, 2, 2}},
+        {"4x4x6x4", {4, 4, 6, 4}, {1, 2, 3, 1}}}) {
+    if (volume(grid) % ranks() != 0) {
+      continue;
+    }
+    const Lattice lattice(context(), extents, {.grid = grid});
+    const CoarseOperator m =
+        twins_of(lattice, {.n = 48, .precision = Precision::f32, .kappa = 0.375},
+                 reference::random_field(links_seed), clover)
+            .ours;
+    for (int i = 0; i < (extents[2] == 2 ? 4 : 2); ++i) {
+      const SchurOperator schur(m, {.parity = static_cast<Parity>(i / 2)});
+      const auto v = random_vectors(lattice, schur.shape(), 2, a_seed);
+      i % 2 == 0 ? schur.apply(v[1], v[0]) : schur.apply_adjoint(v[1], v[0]);
+      const std::string file = std::string("N48_") + size + "_matpc_" +
+                               (i % 2 == 0 ? "nodag_" : "dag_") + (i < 2 ? "even.npy" : "odd.npy");
+      EXPECT_LE(reference::relative_error(gathered(v[1]), read_flat(shared_data("quda") / file)),
+                1.5e-6)
+          << file;
+      ++compared;
+    }
+  }
+  EXPECT_GE(compared, 2);
+}
+
 } // namespace
 } // namespace halograph::test

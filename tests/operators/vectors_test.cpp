@@ -74,7 +74,7 @@ TEST_P(Vectors, CopiesConvertAndMismatchesAreRefused) {
   copy(narrow, wide);
   copy(wide, narrow);
   EXPECT_THAT(gathered(wide), testing::Each(reference::Complex(0.1F)));
-  EXPECT_EQ(message_of([&] { return dot(narrow, wide); }), "x is f32, not f64");
+  EXPECT_EQ(message_of([&] { return dot(narrow, wide); }), "y is f64, not f32");
   EXPECT_EQ(message_of([&] { axpy(1, wide.view(Parity::odd), wide); }),
             "x holds the odd sites, not all sites");
   EXPECT_THAT(message_of([&] { return Vector(lattice, {4, Precision::i16}); }), HasSubstr("i16"));

@@ -39,9 +39,11 @@ inline auto every_target() {
 }
 
 /// Defines a suite that runs on each target, as in `Suite.Test/cpu`.
+// NOLINTBEGIN(bugprone-macro-parentheses): it is a name
 #define HALOGRAPH_SUITE_ON_TARGETS(Suite)                                                          \
   using Suite = OnTarget;                                                                          \
   INSTANTIATE_TEST_SUITE_P(, Suite, every_target(), testing::PrintToStringParamName())
+// NOLINTEND(bugprone-macro-parentheses)
 
 /// A folder that all ranks see, removed with this object. Collective.
 class ScratchFolder {

@@ -39,6 +39,15 @@ Vector vector_of(const Lattice& lattice, const VectorShape& shape, const referen
   return vector;
 }
 
+std::vector<Vector> random_vectors(const Lattice& lattice, const VectorShape& shape, int count,
+                                   std::uint32_t first_seed) {
+  std::vector<Vector> vectors;
+  for (int i = 0; i < count; ++i) {
+    fill(vectors.emplace_back(lattice, shape), Source::random(first_seed + i));
+  }
+  return vectors;
+}
+
 Values gathered(const Vector& vector) {
   const Lattice& lattice = vector.lattice();
   const int n = vector.shape().n;
@@ -58,7 +67,7 @@ Values gathered(const Vector& vector) {
 Twins twins_of(const Lattice& lattice, const CoarseOptions& options, const reference::Field& links,
                const reference::Field& clover) {
   Twins m{CoarseOperator(lattice, options),
-          {lattice.extents(), options.n, links, clover, options.kappa}};
+          {lattice.extents(), options.n, links, clover, options.kappa, options.twisted_mass}};
   m.ours.set_links(source_of(links, lattice.extents()), source_of(clover, lattice.extents()));
   return m;
 }
@@ -66,7 +75,7 @@ Twins twins_of(const Lattice& lattice, const CoarseOptions& options, const refer
 Twins random_twins(const Lattice& lattice, const CoarseOptions& options, double amplitude) {
   Twins m{CoarseOperator(lattice, options),
           {lattice.extents(), options.n, reference::random_field(links_seed, amplitude),
-           reference::random_field(clover_seed, amplitude), options.kappa}};
+           reference::random_field(clover_seed, amplitude), options.kappa, options.twisted_mass}};
   m.ours.set_links(Source::random(links_seed, amplitude), Source::random(clover_seed, amplitude));
   return m;
 }

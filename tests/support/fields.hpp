@@ -5,7 +5,7 @@
 #include "support/backends.hpp"
 
 #include <gmock/gmock.h>
-#include <reference.hpp>
+#include <solvers.hpp>
 
 namespace halograph::test {
 
@@ -19,6 +19,10 @@ Values part_of(const reference::Field& field, const Extents& lattice, const Box&
 Source source_of(const reference::Field& field, const Extents& lattice);
 
 Vector vector_of(const Lattice& lattice, const VectorShape& shape, const reference::Field& field);
+
+/// With the seeds from `first_seed` up.
+std::vector<Vector> random_vectors(const Lattice& lattice, const VectorShape& shape, int count,
+                                   std::uint32_t first_seed);
 
 /// The whole field, on every rank.
 Values gathered(const Vector& vector);

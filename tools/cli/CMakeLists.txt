@@ -3,9 +3,9 @@ find_package(nlohmann_json 3.9 REQUIRED)
 
 add_executable(halograph_command
   apply.cpp
-  bench.cpp
+  bench.cpp bench_dot.cpp bench_operator.cpp bench_solver.cpp
   command_line.cpp
-  example.cpp
+  dot.cpp example.cpp
   main.cpp
   session.cpp
   solve.cpp)

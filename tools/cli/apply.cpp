@@ -7,7 +7,7 @@ ExitStatus run(const Apply& command) {
   const OperatorFiles files =
       open_everywhere(context, [&] { return open_operator(command.folder); });
   const Lattice lattice(context, files.extents, command.common.lattice);
-  CoarseOperator m(lattice, operator_options(command.common, files.n, command.kappa));
+  CoarseOperator m(lattice, operator_options(command.common, files.n, command.masses));
   const Vector out(lattice, {files.n, command.common.precision, command.parity});
   check_writable(lattice, command.out);
   const Vector in_a = load_vector(lattice, m.shape(), command.in_a);

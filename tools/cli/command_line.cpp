@@ -14,13 +14,15 @@ namespace {
 /// An option whose text `convert` turns into `target`, or refuses by returning nothing.
 template <class Target, class Convert>
 CLI::Option* add_converted(CLI::App& app, const std::string& name, Target& target,
-                           const std::string& expected, Convert convert, const std::string& help) {
+                           const std::string& expected, const Convert& convert,
+                           const std::string& help) {
   const auto assign = [=, &target](const std::string& text) {
     const auto value = convert(text);
     if (!value) {
       throw InvalidArgument(name + ": '" + text + "' is not " + expected);
     }
-    target = Target(*value);
+    const auto& converted = *value;
+    target = Target(converted);
   };
   return app.add_option_function<std::string>(name, assign, help);
 }
@@ -72,17 +74,20 @@ void add_count(CLI::App& app, const std::string& name, int& target, int least,
       ->default_str(std::to_string(target));
 }
 
-void add_kappa(CLI::App& app, double& kappa) {
-  add_number(app, "--kappa", kappa, std::numeric_limits<double>::lowest(), "a finite number",
-             "Factor of the hop term")
+void add_masses(CLI::App& app, Masses& masses) {
+  constexpr double lowest = std::numeric_limits<double>::lowest();
+  add_number(app, "--kappa", masses.kappa, lowest, "a finite number", "Factor of the hop term")
       ->default_str("1");
+  add_number(app, "--twisted-mass", masses.twisted, lowest, "a finite number",
+             "Adds +-i times this to the two chiral blocks of X")
+      ->default_str("0");
 }
 
-/// Four whole numbers from `least` to `most`, with commas between.
-template <class Element>
-auto four_numbers(int least, int most) {
-  return [=](std::string_view text) -> std::optional<std::array<Element, 4>> {
-    std::array<Element, 4> numbers{};
+/// Whole numbers from `least` to `most`, with commas between.
+template <class Element, std::size_t Count = 4>
+auto number_list(int least, int most) {
+  return [=](std::string_view text) -> std::optional<std::array<Element, Count>> {
+    std::array<Element, Count> numbers{};
     for (Element& number : numbers) {
       const std::size_t end = &number == &numbers.back() ? text.size() : text.find(',');
       const auto value = to_number(text.substr(0, end), least, most);
@@ -100,7 +105,7 @@ template <class Target>
 CLI::Option* add_extents(CLI::App& app, const std::string& name, Target& target,
                          const std::string& help) {
   return add_converted(app, name, target, "four positive whole numbers, as in 4,4,4,8",
-                       four_numbers<int>(1, std::numeric_limits<int>::max()), help)
+                       number_list<int>(1, std::numeric_limits<int>::max()), help)
       ->type_name("X,Y,Z,T");
 }
 
@@ -117,9 +122,23 @@ void add_operator(CLI::App& app, std::filesystem::path& folder) {
   add_path(app, "--operator", folder, "DIR", "Folder with links.npy and clover.npy")->required();
 }
 
-void add_random_size(CLI::App& app, Extents& lattice, int& n) {
-  add_extents(app, "--lattice", lattice, "Global extents")->default_str(to_text(lattice));
-  add_count(app, "--n", n, 2, "Complex numbers a site: even, up to 256");
+void add_random_size(CLI::App& app, Synthetic& command) {
+  add_extents(app, "--lattice", command.lattice, "Global extents")
+      ->default_str(to_text(command.lattice));
+  add_count(app, "--n", command.n, 2, "Complex numbers a site: even, up to 256");
+}
+
+void add_bench(CLI::App& app, Synthetic& command) {
+  command.common.precision = Precision::f32;
+  add_random_size(app, command);
+}
+
+void add_basis(CLI::App& app, int& basis) {
+  add_count(app, "--basis", basis, 1, "Steps between restarts: up to 256, or 32 for ca-gcr");
+}
+
+void add_reproducible(CLI::App& app, bool& reproducible) {
+  app.add_flag("--reproducible", reproducible, "The same bits for every grid and number of ranks");
 }
 
 void add_common(CLI::App& app, Common& common) {
@@ -156,7 +175,7 @@ void describe(CLI::App& app, Apply& command) {
   add_path(app, "--in", command.in_a, "FILE", "Input, of shape (T, Z, Y, X, N)")->required();
   add_path(app, "--in-b", command.in_b, "FILE", "Input of the clover term; by default --in");
   add_path(app, "--out", command.out, "FILE", "Where to write the result")->required();
-  add_kappa(app, command.kappa);
+  add_masses(app, command.masses);
   add_choice(app, "--terms", command.options.terms,
              Names<Terms>{{"all", Terms::all}, {"hop", Terms::hop}, {"clover", Terms::clover}},
              "The hop term alone keeps its factor -kappa");
@@ -165,7 +184,7 @@ void describe(CLI::App& app, Apply& command) {
              Names<Parity>{{"even", Parity::even}, {"odd", Parity::odd}},
              "Write this parity, and zeros on the other");
   add_converted(app, "--comm-dim", command.options.comm_dim, "four of 0 or 1, as in 1,1,1,0",
-                four_numbers<bool>(0, 1), "0 drops the hops between domains in that dimension")
+                number_list<bool>(0, 1), "0 drops the hops between domains in that dimension")
       ->type_name("X,Y,Z,T")
       ->default_str("1,1,1,1");
   app.footer(R"(Examples:
@@ -179,35 +198,71 @@ void describe(CLI::App& app, Solve& command) {
   add_path(app, "--source", command.source, "FILE", "Right-hand side, of shape (T, Z, Y, X, N)")
       ->required();
   add_path(app, "--out", command.out, "FILE", "Where to write the solution")->required();
-  add_kappa(app, command.kappa);
+  add_masses(app, command.masses);
   add_number(app, "--tol", command.options.tolerance, 0.0, "a finite number from 0 up",
              "For the true residual, relative to the source")
       ->default_str("1e-10");
-  add_fixed_choice(app, "--solver", {"gcr"}, "Restarted GCR");
-  add_count(app, "--basis", command.options.basis, 1, "Steps between restarts, up to 256");
+  add_choice(app, "--solver", command.options.method, method_names(), "The Krylov method")
+      ->default_str("gcr");
+  add_basis(app, command.options.basis);
   add_count(app, "--max-iterations", command.options.max_iterations, 0, "Stop after so many");
-  app.add_flag("--no-even-odd")->description("Solve the full system, as is always done");
+  app.add_flag("--no-even-odd", command.no_even_odd,
+               "Iterate on the full system, as is always done where an extent is odd");
   app.footer(
       R"(--links and --halo set the precision of the inner iteration only: the answer meets --tol for
-the operator as given. A solve that does not converge writes its last iterate and exits with 3.
+the operator as given. A solve that does not converge writes its last iterate and exits with 3;
+with a singular clover term or values that overflow, it writes nothing.
 
 Examples:
   halograph solve --operator DIR --source b.npy --out x.npy
-  halograph solve --operator DIR --source b.npy --out x.npy --links i16 --json
+  halograph solve --operator DIR --source b.npy --out x.npy --solver ca-gcr --basis 8 --links i16
   mpirun -np 2 halograph solve --operator DIR --source b.npy --out x.npy --grid 1,1,2,2)");
 }
 
-void describe(CLI::App& app, BenchApply& command) {
-  command.common.precision = Precision::f32;
-  add_random_size(app, command.lattice, command.n);
+void describe(CLI::App& app, Dot& command) {
+  add_path(app, "--x", command.x, "FILE", "Vectors, of shape (R, T, Z, Y, X, N) or one without R")
+      ->required();
+  add_path(app, "--y", command.y, "FILE", "Likewise")->required();
+  add_path(app, "--out", command.out, "FILE", "Where to write G[i, j] = sum conj(x_i) y_j")
+      ->required();
+  add_reproducible(app, command.reproducible);
+  app.footer(R"(Example:
+  mpirun -np 2 halograph dot --x xs.npy --y ys.npy --out g.npy --reproducible)");
+}
+
+void describe(CLI::App& app, BenchOperator& command) {
+  add_bench(app, command);
   app.add_flag("--dagger", command.dagger, "Apply the adjoint");
   app.footer(R"(Examples:
-  halograph bench apply --lattice 8,8,8,8 --n 48 --links i16
-  halograph bench apply --lattice 8,8,8,8 --self-halo --form split --json)");
+  halograph bench apply --lattice 8,8,8,8 --self-halo --form split --json
+  halograph bench schur --lattice 8,8,8,8 --n 48 --links i16)");
+}
+
+void describe(CLI::App& app, BenchDot& command) {
+  add_bench(app, command);
+  add_converted(app, "--block", command.block, "two whole numbers from 1 to 4096, as in 8,8",
+                number_list<int, 2>(1, 4096), "How many x and how many y")
+      ->type_name("M,N")
+      ->default_str("8,8");
+  add_reproducible(app, command.reproducible);
+  app.footer("Example:\n  halograph bench dot --lattice 8,8,8,8 --block 16,16");
+}
+
+void describe(CLI::App& app, BenchSolver& command) {
+  add_bench(app, command);
+  add_basis(app, command.basis);
+  const auto steps = [](const std::string& text) { return to_number(text, 1, 65536); };
+  add_converted(app, "--iterations", command.iterations, "a whole number from 1 to 65536", steps,
+                "The steps of a solve")
+      ->type_name("INT")
+      ->default_str("64");
+  app.footer(R"(Examples:
+  halograph bench gcr --lattice 4,4,4,4 --links i16 --iterations 6
+  halograph bench ca-gcr --lattice 8,8,8,8 --links i16 --basis 8)");
 }
 
 void describe(CLI::App& app, Example& command) {
-  add_random_size(app, command.lattice, command.n);
+  add_random_size(app, command);
   app.footer(R"(Example:
   mpirun -np 2 halograph example --lattice 4,4,4,8)");
 }
@@ -237,13 +292,26 @@ Exit status: 0 success, 2 bad input or usage, 3 no convergence, 1 anything else.
   };
   Apply apply;
   Solve solve;
-  BenchApply bench_apply;
+  Dot dot;
+  BenchOperator bench_apply;
+  BenchOperator bench_schur;
+  bench_schur.schur = true;
+  BenchDot bench_dot;
+  BenchSolver bench_gcr;
+  BenchSolver bench_ca_gcr;
+  bench_ca_gcr.method = Method::ca_gcr;
   Example example;
   add_command(app, "apply", apply, "Apply a coarse operator to a vector");
   add_command(app, "solve", solve, "Solve a coarse system");
+  add_command(app, "dot", dot, "Take the dots of two sets of vectors");
   CLI::App& bench = *app.add_subcommand("bench", "Time an operation on random data, and check it");
   bench.footer("Example:\n  halograph bench apply --lattice 8,8,8,8 --n 48 --links i16");
   add_command(bench, "apply", bench_apply, "Hop and clover terms on all sites, in a chain");
+  add_command(bench, "schur", bench_schur, "The symmetric even Schur operator, in a chain");
+  add_command(bench, "dot", bench_dot, "A block of dots, until it is on the host");
+  add_command(bench, "gcr", bench_gcr, "A whole even-odd solve, divided by its steps");
+  add_command(bench, "ca-gcr", bench_ca_gcr, "Likewise");
+  bench.require_subcommand(0, 1);
   add_command(app, "example", example, "Solve a built-in random system, and check the answer");
 
   try {
@@ -256,9 +324,9 @@ Exit status: 0 success, 2 bad input or usage, 3 no convergence, 1 anything else.
     throw InvalidArgument(std::string(error.what()) + " (see --help)");
   }
   if (!chosen) {
-    throw InvalidArgument(bench
-                              ? "bench needs what to time: apply (see --help)"
-                              : "a command is needed: apply, solve, bench or example (see --help)");
+    throw InvalidArgument(
+        bench ? "bench needs what to time: apply, schur, dot, gcr or ca-gcr (see --help)"
+              : "a command is needed: apply, solve, dot, bench or example (see --help)");
   }
   return *chosen;
 }

@@ -12,7 +12,8 @@ struct Print {
   std::string text;
 };
 
-using Command = std::variant<Print, Apply, Solve, BenchApply, Example>;
+using Command =
+    std::variant<Print, Apply, Solve, Dot, BenchOperator, BenchDot, BenchSolver, Example>;
 
 /// Throws `InvalidArgument`.
 Command parse(int argc, const char* const* argv);

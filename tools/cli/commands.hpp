@@ -22,13 +22,18 @@ struct Common {
   bool json = false;
 };
 
+struct Masses {
+  double kappa = 1;
+  double twisted = 0;
+};
+
 struct Apply {
   Common common;
   std::filesystem::path folder;
   std::filesystem::path in_a;
   std::optional<std::filesystem::path> in_b;
   std::filesystem::path out;
-  double kappa = 1;
+  Masses masses;
   Parity parity = Parity::both;
   ApplyOptions options;
 };
@@ -38,26 +43,50 @@ struct Solve {
   std::filesystem::path folder;
   std::filesystem::path source;
   std::filesystem::path out;
-  double kappa = 1;
-  GcrOptions options;
+  Masses masses;
+  SolverOptions options;
+  bool no_even_odd = false;
 };
 
-struct BenchApply {
+struct Dot {
+  Common common;
+  std::filesystem::path x;
+  std::filesystem::path y;
+  std::filesystem::path out;
+  bool reproducible = false;
+};
+
+/// A command that makes its own data.
+struct Synthetic {
   Common common;
   Extents lattice{4, 4, 4, 4};
   int n = 48;
+};
+
+struct BenchOperator : Synthetic {
+  bool schur = false;
   bool dagger = false;
 };
 
-struct Example {
-  Common common;
-  Extents lattice{4, 4, 4, 4};
-  int n = 48;
+struct BenchDot : Synthetic {
+  std::array<int, 2> block{8, 8};
+  bool reproducible = false;
 };
+
+struct BenchSolver : Synthetic {
+  Method method = Method::gcr;
+  int basis = 16;
+  int iterations = 64;
+};
+
+struct Example : Synthetic {};
 
 ExitStatus run(const Apply& command);
 ExitStatus run(const Solve& command);
-ExitStatus run(const BenchApply& command);
+ExitStatus run(const Dot& command);
+ExitStatus run(const BenchOperator& command);
+ExitStatus run(const BenchDot& command);
+ExitStatus run(const BenchSolver& command);
 ExitStatus run(const Example& command);
 
 } // namespace halograph::cli

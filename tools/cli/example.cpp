@@ -27,7 +27,7 @@ ExitStatus run(const Example& command) {
   const Context context(command.common.context);
   const Lattice lattice(context, command.lattice, command.common.lattice);
   const int n = command.n;
-  System system = make_system(lattice, command.common, n, 1);
+  System system = make_system(lattice, command.common, n, {});
 
   // The random part has its eigenvalues in the unit disc, and the diagonal moves that clear of 0.
   const double amplitude = 1 / std::sqrt(6.0 * n);
@@ -54,7 +54,7 @@ ExitStatus run(const Example& command) {
 
   const Vector x(lattice, b.shape());
   const double tolerance = command.common.precision == Precision::f64 ? 1e-10 : 1e-5;
-  Outcome outcome = solve(system, x, b, {.tolerance = tolerance}, command.common);
+  Outcome outcome = solve(system, x, b, {.tolerance = tolerance}, true, command.common);
   const Vector expected(lattice, b.shape());
   fill(expected, Source::random(3));
   axpy(-1, expected, x);

@@ -30,6 +30,14 @@ inline Names<Form> form_names() {
           {"fused", Form::fused}};
 }
 
+inline Names<Method> method_names() {
+  return {{"gcr", Method::gcr},
+          {"ca-gcr", Method::ca_gcr},
+          {"bicgstab", Method::bicgstab},
+          {"mr", Method::mr},
+          {"cgnr", Method::cgnr}};
+}
+
 inline Names<Precision> precision_names(std::initializer_list<Precision> precisions) {
   Names<Precision> names;
   for (const Precision precision : precisions) {

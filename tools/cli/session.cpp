@@ -18,18 +18,23 @@ Vector load_vector(const Lattice& lattice, const VectorShape& shape,
   return vector;
 }
 
-CoarseOptions operator_options(const Common& common, int n, double kappa) {
+CoarseOptions operator_options(const Common& common, int n, const Masses& masses) {
   return {.n = n,
           .precision = common.precision,
           .links = common.links,
           .halo = common.halo,
           .form = common.form,
-          .kappa = kappa};
+          .kappa = masses.kappa,
+          .twisted_mass = masses.twisted};
 }
 
 double over_ranks(double value, MPI_Op operation) {
   MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, operation, MPI_COMM_WORLD);
   return value;
+}
+
+std::complex<double> over_ranks(std::complex<double> term) {
+  return {over_ranks(term.real(), MPI_SUM), over_ranks(term.imag(), MPI_SUM)};
 }
 
 double sampled_error(const Vector& values,
@@ -61,39 +66,47 @@ double sampled_error(const Vector& values,
   return std::sqrt(difference / over_ranks(size, MPI_SUM));
 }
 
-Json describe(const CoarseOperator& m) {
-  const Context& context = m.lattice().context();
-  const CoarseOptions& options = m.options();
+Json describe(const Lattice& lattice, const VectorShape& shape) {
+  const Context& context = lattice.context();
   return {{"device", context.device_name()},
           {"backend", name_of(context.backend(), backend_names())},
           {"executor", name_of(context.executor(), executor_names())},
           {"ranks", context.size()},
           {"workers", context.cpu_workers()},
-          {"lattice", m.lattice().extents()},
-          {"grid", m.lattice().grid()},
-          {"n", options.n},
-          {"precision", to_string(options.precision)},
-          {"links", to_string(options.links.value_or(options.precision))},
-          {"halo", to_string(options.halo.value_or(options.precision))},
-          {"form", name_of(options.form, form_names())},
-          {"policy", "basic"}};
+          {"lattice", lattice.extents()},
+          {"grid", lattice.grid()},
+          {"n", shape.n},
+          {"precision", to_string(shape.precision)}};
 }
 
-std::string summary(const CoarseOperator& m) {
-  const Context& context = m.lattice().context();
+Json describe(const CoarseOperator& m) {
+  const CoarseOptions& options = m.options();
+  Json report = describe(m.lattice(), m.shape());
+  report["links"] = to_string(options.links.value_or(options.precision));
+  report["halo"] = to_string(options.halo.value_or(options.precision));
+  report["form"] = name_of(options.form, form_names());
+  report["policy"] = "basic";
+  return report;
+}
+
+std::string summary(const Lattice& lattice, int n, const std::string& what) {
+  const Context& context = lattice.context();
   const auto counted = [](int count, const std::string& noun) {
     return std::to_string(count) + " " + noun + (count == 1 ? "" : "s");
   };
-  std::string text =
-      "lattice " + to_text(m.lattice().extents()) + ", N = " + std::to_string(m.options().n) +
-      ", " + describe(m)["links"].get<std::string>() + " links, on " + context.device_name();
+  std::string text = "lattice " + to_text(lattice.extents()) + ", N = " + std::to_string(n) + ", " +
+                     what + ", on " + context.device_name();
   if (context.backend() == Backend::cpu) {
     text += " with " + counted(context.cpu_workers(), "worker");
   }
-  if (volume(m.lattice().grid()) > 1) {
-    text += ", grid " + to_text(m.lattice().grid()) + " on " + counted(context.size(), "rank");
+  if (volume(lattice.grid()) > 1) {
+    text += ", grid " + to_text(lattice.grid()) + " on " + counted(context.size(), "rank");
   }
   return text;
+}
+
+std::string summary(const CoarseOperator& m) {
+  return summary(m.lattice(), m.options().n, describe(m)["links"].get<std::string>() + " links");
 }
 
 void print(const Context& context, const Common& common, const Json& report,

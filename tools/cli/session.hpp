@@ -36,18 +36,21 @@ auto open_everywhere(const Context& context, Open open) {
 Vector load_vector(const Lattice& lattice, const VectorShape& shape,
                    const std::filesystem::path& path);
 
-CoarseOptions operator_options(const Common& common, int n, double kappa = 1);
+CoarseOptions operator_options(const Common& common, int n, const Masses& masses = {});
 
 /// Combines one number from each rank.
 double over_ranks(double value, MPI_Op operation);
+std::complex<double> over_ranks(std::complex<double> term);
 
 /// |values - exact| / |exact| over some sites spread through each rank's part: all of them where
 /// that is quick.
 double sampled_error(const Vector& values,
                      const std::function<reference::Values(const Extents& site)>& exact);
 
-/// How and where `m` runs, as the first keys of a report and as a line of text.
+/// How and where work runs, as the first keys of a report and as a line of text.
+Json describe(const Lattice& lattice, const VectorShape& shape);
 Json describe(const CoarseOperator& m);
+std::string summary(const Lattice& lattice, int n, const std::string& what);
 std::string summary(const CoarseOperator& m);
 
 /// Prints `report` or `text` from rank 0.

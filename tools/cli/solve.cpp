@@ -1,5 +1,7 @@
 #include "solve.hpp"
 
+#include "names.hpp"
+
 #include <unistd.h>
 
 #include <iostream>
@@ -26,7 +28,7 @@ public:
     }
     next_ = clock_.seconds() + (on_terminal_ ? 0.05 : 1);
     const std::string line = "iteration " + std::to_string(progress.iterations) + ": residual " +
-                             rounded(progress.true_residual);
+                             rounded(progress.residual);
     std::cerr << (on_terminal_ ? erase + line : line + "\n");
   }
 
@@ -45,6 +47,10 @@ std::string verdict(const SolveReport& report, Precision precision, double secon
   if (report.status == SolveStatus::converged) {
     return "converged: " + figures;
   }
+  if (report.singular_site) {
+    return "did not converge: " + std::string(SingularClover(*report.singular_site).what()) +
+           "; --no-even-odd needs no inverse";
+  }
   const bool at_floor = precision == Precision::f32 && report.true_residual < 1e-4 &&
                         report.status == SolveStatus::stagnated;
   return "did not converge (" + std::string(to_string(report.status)) + "): " + figures +
@@ -53,8 +59,8 @@ std::string verdict(const SolveReport& report, Precision precision, double secon
 
 } // namespace
 
-System make_system(const Lattice& lattice, const Common& common, int n, double kappa) {
-  CoarseOptions inner = operator_options(common, n, kappa);
+System make_system(const Lattice& lattice, const Common& common, int n, const Masses& masses) {
+  CoarseOptions inner = operator_options(common, n, masses);
   CoarseOptions outer = inner;
   outer.links = outer.halo = outer.precision;
   if (inner.links.value_or(outer.precision) == outer.precision &&
@@ -73,16 +79,19 @@ void set_links(System& system, const Source& links, const Source& clover) {
   }
 }
 
-Outcome solve(const System& system, const Vector& x, const Vector& b, GcrOptions options,
-              const Common& common) {
+Outcome solve(const System& system, const Vector& x, const Vector& b, SolverOptions options,
+              bool even_odd, const Common& common) {
   const CoarseOperator& inner = system.sloppy ? *system.sloppy : system.exact;
   ProgressLine progress;
   if (x.lattice().context().rank() == 0 && !common.json) {
     options.progress = [&](const SolveProgress& now) { progress.show(now); };
   }
-  Gcr gcr(system.exact, inner, options);
+  even_odd =
+      even_odd && std::ranges::all_of(x.lattice().extents(), [](int e) { return e % 2 == 0; });
+  const Solver solver = even_odd ? Solver(system.exact, SchurOperator(inner), options)
+                                 : Solver(system.exact, inner, options);
   const Stopwatch clock;
-  const SolveReport result = gcr.solve(x, b);
+  const SolveReport result = solver.solve(x, b);
   const double seconds = clock.seconds();
 
   const bool converged = result.status == SolveStatus::converged;
@@ -91,11 +100,17 @@ Outcome solve(const System& system, const Vector& x, const Vector& b, GcrOptions
               {"iterations", result.iterations},
               {"true_residual", result.true_residual},
               {"seconds", seconds},
-              {"solver", "gcr"}};
+              {"solver", name_of(options.method, method_names())},
+              {"even_odd", even_odd}};
   report.update(describe(inner));
   report["precision"] = to_string(common.precision);
-  return {converged ? success : not_converged, report,
-          summary(inner) + "\n" + verdict(result, common.precision, seconds)};
+  if (result.singular_site) {
+    report["singular_site"] = *result.singular_site;
+  }
+  report["history"] = result.history;
+  return {converged ? success : not_converged,
+          result.status != SolveStatus::singular && result.status != SolveStatus::not_finite,
+          report, summary(inner) + "\n" + verdict(result, common.precision, seconds)};
 }
 
 ExitStatus run(const Solve& command) {
@@ -103,14 +118,17 @@ ExitStatus run(const Solve& command) {
   const OperatorFiles files =
       open_everywhere(context, [&] { return open_operator(command.folder); });
   const Lattice lattice(context, files.extents, command.common.lattice);
-  System system = make_system(lattice, command.common, files.n, command.kappa);
+  System system = make_system(lattice, command.common, files.n, command.masses);
   check_writable(lattice, command.out);
   const Vector b = load_vector(lattice, system.exact.shape(), command.source);
   set_links(system, files.links, files.clover);
 
   const Vector x(lattice, b.shape());
-  const Outcome outcome = solve(system, x, b, command.options, command.common);
-  save_npy(x, command.out);
+  const Outcome outcome =
+      solve(system, x, b, command.options, !command.no_even_odd, command.common);
+  if (outcome.has_iterate) {
+    save_npy(x, command.out);
+  }
   print(context, command.common, outcome.report, outcome.text);
   return outcome.status;
 }

@@ -10,6 +10,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <vector>
 
 namespace halograph {
 namespace detail {
@@ -41,7 +42,7 @@ public:
 
 private:
   friend struct detail::Internals;
-  explicit Source(detail::SourceState state);
+  explicit Source(const detail::SourceState& state);
 
   std::shared_ptr<const detail::SourceState> state_;
 };
@@ -56,5 +57,15 @@ struct OperatorFiles {
 
 /// Reads both headers and checks them against each other. Not collective.
 OperatorFiles open_operator(const std::filesystem::path& folder);
+
+/// A file of shape (R, T, Z, Y, X, N), or of one vector without the first axis.
+struct VectorFile {
+  Extents extents;
+  int n;
+  std::vector<Source> vectors;
+};
+
+/// Reads the header. R is from 1 to 65536. Not collective.
+VectorFile open_vectors(const std::filesystem::path& path);
 
 } // namespace halograph

@@ -4,6 +4,7 @@
 #include <halograph/graph/codelet.hpp>
 #include <halograph/graph/context.hpp>
 
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -27,8 +28,18 @@ public:
 
   void add(Codelet codelet);
 
-  /// Hands one run to StarPU and returns; a captured program is a single task. `bindings` must
-  /// cover every slot in use, and what a run writes must not overlap another of its operands.
+  /// Records a loop that repeats what `body` adds to this program, for as long as the one
+  /// `std::int32_t` in the device buffer `condition` is not zero. Loops nest.
+  ///
+  /// In a CUDA graph it is a conditional node, and its codelets must not allocate. With a message
+  /// or a host codelet inside, the host runs the loop. A trip of a conditional node costs as much
+  /// as five kernels, so a graph tests the condition only after `unroll` trips (1 to 64): above 1,
+  /// the body must leave a zero condition at zero, and do no harm then.
+  void repeat_while(const Buffer& condition, const std::function<void()>& body, int unroll = 1);
+
+  /// Hands one run to StarPU; a captured program is a single task. Under `tasks` the call lasts
+  /// until the last loop and all-reduce are over. `bindings` must cover every slot in use, and what
+  /// a run writes must not overlap another of its operands.
   void submit(const std::vector<Binding>& bindings = {});
 
   /// As `submit`, but a captured program goes straight from this thread onto the GPU, which saves

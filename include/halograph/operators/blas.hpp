@@ -1,31 +1,62 @@
 #pragma once
 
-// Vectors in one call have the same lattice, n and parity. Sums are taken in f64, in an order that
-// only the decomposition and the backend decide, and every rank gets the same bits.
+// Linear combinations of vectors. Those in one call have the same lattice, n and parity; the x may
+// have another precision than the y. What has a coefficient of zero is ignored, even a NaN.
+// Each `record_` function adds to a program what its namesake does at once.
 
 #include <halograph/fields/vector.hpp>
 #include <halograph/graph/program.hpp>
 
 #include <complex>
+#include <span>
+#include <utility>
 
 namespace halograph {
 
-/// sum conj(x) y, for vectors of one precision.
-[[nodiscard]] std::complex<double> dot(const Vector& x, const Vector& y);
+/// A number given by value, or read from the device in each run.
+class Coefficient {
+public:
+  // NOLINTBEGIN(*-explicit-constructor): so that a call can give a plain number or buffer
+  Coefficient(double value) : factor_(value) {}
+  Coefficient(std::complex<double> value) : factor_(value) {}
 
-/// The Euclidean norm.
-[[nodiscard]] double norm(const Vector& x);
+  /// `factor` times the one `std::complex<double>` in `buffer`.
+  Coefficient(Buffer buffer, std::complex<double> factor = 1);
+  // NOLINTEND(*-explicit-constructor)
 
-/// y += a x. The precisions may differ.
-void axpy(std::complex<double> a, const Vector& x, const Vector& y);
+  [[nodiscard]] std::complex<double> factor() const { return factor_; }
+  [[nodiscard]] const Buffer& buffer() const { return buffer_; } ///< empty if given by value
 
-/// to = from. The precisions may differ.
+private:
+  std::complex<double> factor_;
+  Buffer buffer_;
+};
+
+void zero(const Vector& x);
+void record_zero(Program& program, const Vector& x);
+
 void copy(const Vector& to, const Vector& from);
+void record_copy(Program& program, const Vector& to, const Vector& from);
 
-/// As `dot`, into a device buffer of one `std::complex<double>`.
-void record_dot(Program& program, const Buffer& result, const Vector& x, const Vector& y);
+/// x *= a
+void scale(const Coefficient& a, const Vector& x);
+void record_scale(Program& program, const Coefficient& a, const Vector& x);
 
-/// As `axpy`, with `a` in a device buffer of one `std::complex<double>`.
-void record_axpy(Program& program, const Buffer& a, const Vector& x, const Vector& y);
+/// y += a x
+void axpy(const Coefficient& a, const Vector& x, const Vector& y);
+void record_axpy(Program& program, const Coefficient& a, const Vector& x, const Vector& y);
+
+/// y = a x + b y
+void axpby(const Coefficient& a, const Vector& x, const Coefficient& b, const Vector& y);
+void record_axpby(Program& program, const Coefficient& a, const Vector& x, const Coefficient& b,
+                  const Vector& y);
+
+/// y[j] += sum_i a[i * y.size() + j] x[i]. No y may share values with another vector of the call.
+void block_axpy(std::span<const std::complex<double>> a, std::span<const Vector> x,
+                std::span<const Vector> y);
+
+/// With `factor` times the matrix in the device buffer `a`, such as `record_block_dot` leaves.
+void record_block_axpy(Program& program, const Buffer& a, std::span<const Vector> x,
+                       std::span<const Vector> y, std::complex<double> factor = 1);
 
 } // namespace halograph

@@ -30,6 +30,8 @@ struct CoarseOptions {
   std::optional<Precision> halo = {};  ///< likewise
   Form form = Form::automatic;
   double kappa = 1;
+  /// mu, which adds i mu to the first n / 2 entries of X's diagonal and -i mu to the others.
+  double twisted_mass = 0;
 };
 
 enum class Terms { all, hop, clover };
@@ -60,7 +62,7 @@ public:
   [[nodiscard]] const Lattice& lattice() const override;
   [[nodiscard]] VectorShape shape() const override;
 
-  /// With the defaults filled in, and the present kappa.
+  /// With the defaults filled in, and the present kappa and twisted mass.
   [[nodiscard]] const CoarseOptions& options() const;
 
   /// What this rank's links and clover terms take, without ghost zones. An application reads it
@@ -69,9 +71,10 @@ public:
 
   /// Both are checked whole before anything changes. Fixed point takes one scale for Y and one for
   /// X, from their largest real or imaginary part on any rank. Programs that were recorded earlier
-  /// use the new values, as they do a new kappa.
+  /// use the new values, as they do a new kappa or twisted mass.
   void set_links(const Source& links, const Source& clover);
   void set_kappa(double kappa);
+  void set_twisted_mass(double mu);
 
   /// Starts one application, without waiting for it. The first with given options and parity
   /// records a program, which later ones replay on any vectors.
@@ -83,8 +86,10 @@ public:
   void record(Program& program, const Vector& out, const Vector& in_a, const Vector& in_b,
               const ApplyOptions& options = {}) const;
   void record(Program& program, const Vector& out, const Vector& in) const override;
+  void record_adjoint(Program& program, const Vector& out, const Vector& in) const override;
 
 private:
+  friend struct detail::Internals;
   std::shared_ptr<detail::CoarseState> state_;
 };
 

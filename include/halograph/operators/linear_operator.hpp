@@ -18,6 +18,12 @@ public:
   /// Records out = A in. The program keeps alive the buffers that it needs.
   virtual void record(Program& program, const Vector& out, const Vector& in) const = 0;
 
+  /// Records out = A^+ in, which only CGNR and `NormalOperator` need.
+  virtual void record_adjoint(Program& /*program*/, const Vector& /*out*/,
+                              const Vector& /*in*/) const {
+    throw InvalidArgument("this operator has no adjoint");
+  }
+
 protected:
   LinearOperator() = default;
   LinearOperator(const LinearOperator&) = default;

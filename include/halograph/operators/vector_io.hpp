@@ -8,6 +8,7 @@
 
 #include <complex>
 #include <filesystem>
+#include <span>
 #include <vector>
 
 namespace halograph {
@@ -21,6 +22,10 @@ void fill(const Vector& vector, const Source& source);
 /// Writes an array of shape (T, Z, Y, X, n), complex128 or complex64 as the vector is. Each rank
 /// writes its own sites, so all must see the folder. The file appears whole or not at all.
 void save_npy(const Vector& vector, const std::filesystem::path& path);
+
+/// Writes rank 0's row-major `matrix`, such as `block_dot` gives, as complex128.
+void save_npy(const Context& context, std::span<const std::complex<double>> matrix,
+              std::size_t columns, const std::filesystem::path& path);
 
 /// Throws what `save_npy` would for a path that cannot be written, and leaves nothing behind.
 /// For use before long work.

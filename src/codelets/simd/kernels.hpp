@@ -12,7 +12,7 @@ namespace halograph::detail::simd {
 /// How many matrices a kernel reads side by side.
 constexpr int matrices_at_once = 3;
 
-/// out (+)= sum_i M[i] v[i], or the same with M[i]^+, for column-major n x n complex matrices.
+/// out += sum_i M[i] v[i], or the same with M[i]^+, for column-major n x n complex matrices.
 struct Products {
   int n;
   int count;
@@ -20,7 +20,6 @@ struct Products {
   const void* const* matrices;
   const void* vectors; ///< `count` x n complex numbers, of the precision of `out`
   void* out;
-  bool accumulate;
 };
 
 using ProductKernel = void (*)(const Products&);

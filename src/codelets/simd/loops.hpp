@@ -129,8 +129,8 @@ private:
 
   static void write(const Products& job, int i, Real re, Real im) {
     Real* out = static_cast<Real*>(job.out) + i;
-    out[0] = job.accumulate ? out[0] + re : re;
-    out[1] = job.accumulate ? out[1] + im : im;
+    out[0] += re;
+    out[1] += im;
   }
 
   /// Visits each column of several matrices together: a core gets more bandwidth from a few streams

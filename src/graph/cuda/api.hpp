@@ -50,6 +50,12 @@ inline Event make_event() {
   return Event(event);
 }
 
+inline Graph make_graph() {
+  cudaGraph_t graph = nullptr;
+  check(cudaGraphCreate(&graph, 0), "creating a graph");
+  return Graph(graph);
+}
+
 /// Whether a query found its stream or event done.
 inline bool is_done(cudaError_t status) {
   if (status == cudaErrorNotReady) {

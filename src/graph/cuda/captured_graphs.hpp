@@ -21,14 +21,17 @@ private:
     std::optional<Segment> before;
     std::optional<Segment> during;
     const Node* host;
+    std::vector<CapturedRound> body; ///< if the host node is a loop
   };
+  using Rounds = std::vector<CapturedRound>;
 
-  void capture(const SlotValues& values);
+  [[nodiscard]] Rounds capture(const Dag& dag, const SlotValues& values) const;
+  void play(Rounds& rounds, const SlotValues& values);
 
   Engine* engine_;
   CudaGpu* gpu_;
   const Dag* dag_;
-  std::vector<CapturedRound> rounds_;
+  Rounds rounds_;
 };
 
 } // namespace halograph::detail::cuda

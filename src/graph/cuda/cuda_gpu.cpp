@@ -36,6 +36,11 @@ CudaGpu::CudaGpu(int number, Watchdog& watchdog) : number_(number), watchdog_(&w
   traits_ = {.multiprocessors = properties.multiProcessorCount, .l2_bytes = properties.l2CacheSize};
   stream_ = make_stream();
   mark_ = make_event();
+  void* pulse = nullptr;
+  check(cudaMallocHost(&pulse, sizeof(std::uint32_t)), "allocating memory");
+  pulse_.reset(static_cast<std::uint32_t*>(pulse));
+  *pulse_ = 0;
+  watchdog.listen_to(pulse_.get());
 }
 
 std::size_t CudaGpu::capacity(Memory memory) const {

@@ -26,6 +26,9 @@ public:
   [[nodiscard]] const GpuTraits& traits() const { return traits_; }
   [[nodiscard]] cudaStream_t stream() const { return stream_.get(); }
 
+  /// Host memory for loops to write to on each trip; see `Watchdog::pulse`.
+  [[nodiscard]] std::uint32_t* pulse() const { return pulse_.get(); }
+
   /// Marks the present end of the GPU's own stream.
   void mark();
   void wait_for_mark();
@@ -38,6 +41,7 @@ private:
   GpuTraits traits_;
   Stream stream_;
   Event mark_;
+  Owner<std::uint32_t*, cudaFreeHost> pulse_;
 };
 
 } // namespace halograph::detail::cuda

@@ -1,42 +1,15 @@
 #include "graph/cuda/segment.hpp"
 
+#include "graph/cuda/loop_condition.hpp"
+
 #include <algorithm>
 #include <map>
+#include <numeric>
 #include <set>
 #include <utility>
 
 namespace halograph::detail::cuda {
 namespace {
-
-using GraphNodes = std::vector<cudaGraphNode_t>;
-
-/// The nodes that the next work on a capturing stream will depend on.
-GraphNodes frontier(cudaStream_t stream) {
-  cudaStreamCaptureStatus status{};
-  const cudaGraphNode_t* nodes = nullptr;
-  std::size_t count = 0;
-#if CUDART_VERSION >= 13000
-  const cudaError_t result =
-      cudaStreamGetCaptureInfo(stream, &status, nullptr, nullptr, &nodes, nullptr, &count);
-#else
-  const cudaError_t result =
-      cudaStreamGetCaptureInfo(stream, &status, nullptr, nullptr, &nodes, &count);
-#endif
-  check(result, "reading a capture");
-  return {nodes, nodes + count};
-}
-
-void set_frontier(cudaStream_t stream, const std::set<cudaGraphNode_t>& nodes) {
-  GraphNodes list(nodes.begin(), nodes.end());
-#if CUDART_VERSION >= 13000
-  const cudaError_t result = cudaStreamUpdateCaptureDependencies(
-      stream, list.data(), nullptr, list.size(), cudaStreamSetCaptureDependencies);
-#else
-  const cudaError_t result = cudaStreamUpdateCaptureDependencies(stream, list.data(), list.size(),
-                                                                 cudaStreamSetCaptureDependencies);
-#endif
-  check(result, "setting a node's edges");
-}
 
 /// Whether `kernel` may start while its one predecessor, another kernel, is still running. Code
 /// built for GPUs before compute capability 9.0 has no instruction to wait with.
@@ -51,18 +24,22 @@ bool can_start_early(const void* kernel, const GraphNodes& predecessors) {
   return type == cudaGraphNodeTypeKernel && attributes.ptxVersion >= 90;
 }
 
-/// Captures one codelet, and notes which kernel nodes it made.
+/// Captures kernels, and notes which nodes they made.
 class CaptureQueue final : public StreamQueue {
 public:
-  CaptureQueue(cudaStream_t stream, const GpuTraits& gpu, const Dag& dag, const Node& node)
-      : StreamQueue(stream, gpu), node_(&node),
-        prefetch_is_safe_(std::ranges::none_of(node.accesses, [&](const Access& access) {
-          return access.mode == Mode::prefetch && dag.is_written(access.buffer);
-        })) {}
+  struct Rules {
+    bool prefetch_is_safe = true;
+    const Codelet* with_slots = nullptr;
+  };
+
+  CaptureQueue(const Capture& capture, const GpuTraits& gpu, const Rules& rules)
+      : StreamQueue(capture.stream(), gpu), capture_(&capture), rules_(rules) {}
 
   [[nodiscard]] cudaStream_t stream() override {
-    require(!node_->uses_slots, "codelet ", std::get<Codelet>(node_->work).name,
-            " has slots, so it must use CudaQueue::launch and not the stream");
+    if (rules_.with_slots != nullptr) {
+      throw InvalidArgument("codelet " + rules_.with_slots->name +
+                            " has slots, so it must use CudaQueue::launch and not the stream");
+    }
     return StreamQueue::stream();
   }
 
@@ -70,15 +47,14 @@ public:
 
 private:
   void enqueue(const void* kernel, const KernelLaunch& shape, const void* argument) override {
-    cudaStream_t capturing = StreamQueue::stream();
     launch_on_stream(kernel, shape, argument,
-                     shape.starts_early && prefetch_is_safe_ &&
-                         can_start_early(kernel, frontier(capturing)));
-    kernels_.push_back(frontier(capturing).at(0));
+                     shape.starts_early && rules_.prefetch_is_safe &&
+                         can_start_early(kernel, capture_->frontier()));
+    kernels_.push_back(capture_->frontier().at(0));
   }
 
-  const Node* node_;
-  bool prefetch_is_safe_;
+  const Capture* capture_;
+  Rules rules_;
   GraphNodes kernels_;
 };
 
@@ -120,30 +96,20 @@ private:
 } // namespace
 
 Segment::Segment(const Dag& dag, std::span<const std::size_t> members, const SlotValues& values,
-                 const GpuTraits& gpu)
-    : gpu_(gpu) {
-  const Stream stream = make_stream();
-  check(cudaStreamBeginCapture(stream.get(), cudaStreamCaptureModeRelaxed), "starting a capture");
-  const auto end_capture = [&] {
-    cudaGraph_t graph = nullptr;
-    const cudaError_t status = cudaStreamEndCapture(stream.get(), &graph);
-    graph_.reset(graph);
-    return status;
-  };
-  try {
-    record(dag, members, values, stream.get());
-  } catch (...) {
-    end_capture();
-    throw;
-  }
-  check(end_capture(), "capturing a graph");
+                 const CudaGpu& gpu)
+    : gpu_(&gpu), graph_(make_graph()) {
+  Capture capture(graph_.get());
+  record(dag, members, values, capture);
+  capture.end();
   cudaGraphExec_t executable = nullptr;
   check(cudaGraphInstantiate(&executable, graph_.get()), "instantiating a graph");
   executable_.reset(executable);
 }
 
+// NOLINTBEGIN(misc-no-recursion): as deep as loops nest
+
 void Segment::record(const Dag& dag, std::span<const std::size_t> members, const SlotValues& values,
-                     cudaStream_t stream) {
+                     const Capture& capture) {
   std::map<std::size_t, GraphNodes> ends; // a predecessor in an earlier segment has none
   std::set<cudaGraphNode_t> leaves;
   for (const std::size_t member : members) {
@@ -152,32 +118,66 @@ void Segment::record(const Dag& dag, std::span<const std::size_t> members, const
     for (const std::size_t predecessor : node.predecessors) {
       predecessors.insert(ends[predecessor].begin(), ends[predecessor].end());
     }
-    set_frontier(stream, predecessors);
-    CaptureQueue queue(stream, gpu_, dag, node);
-    Operands operands = values.operands(node);
-    std::get<Codelet>(node.work).cuda(operands, queue);
-    ends[member] = frontier(stream);
+    capture.set_frontier({predecessors.begin(), predecessors.end()});
+    if (const auto* loop = std::get_if<Loop>(&node.work)) {
+      record_loop(*loop, values, capture);
+    } else {
+      record_codelet(dag, node, values, capture);
+    }
+    ends[member] = capture.frontier();
     for (cudaGraphNode_t predecessor : predecessors) {
       leaves.erase(predecessor);
     }
     leaves.insert(ends[member].begin(), ends[member].end());
-    if (node.uses_slots) {
-      slot_users_.push_back({&node, std::move(operands), queue.kernels()});
-    }
   }
-  set_frontier(stream, leaves);
+  capture.set_frontier({leaves.begin(), leaves.end()});
 }
 
-void Segment::launch(const SlotValues& values, cudaStream_t stream) {
+void Segment::record_loop(const Loop& loop, const SlotValues& values, const Capture& capture) {
+  const LoopTest test{.handle = capture.make_condition(),
+                      .condition = Region::of(loop.condition).bytes().data(),
+                      .pulse = gpu_->pulse()};
+  const auto record_test = [&](const Capture& into) {
+    CaptureQueue queue(into, gpu_->traits(), {});
+    launch_loop_test(test, queue);
+  };
+  record_test(capture);
+  Capture body(capture.add_while(test.handle));
+  std::vector<std::size_t> all(loop.body->nodes().size());
+  std::iota(all.begin(), all.end(), 0);
+  record(*loop.body, all, values, body);
+  record_test(body);
+  body.end();
+}
+
+// NOLINTEND(misc-no-recursion)
+
+void Segment::record_codelet(const Dag& dag, const Node& node, const SlotValues& values,
+                             const Capture& capture) {
+  const auto& codelet = std::get<Codelet>(node.work);
+  const auto changes = [&](const Access& access) {
+    return access.mode == Mode::prefetch && dag.is_written(access.buffer);
+  };
+  CaptureQueue queue(capture, gpu_->traits(),
+                     {.prefetch_is_safe = std::ranges::none_of(node.accesses, changes),
+                      .with_slots = node.uses_slots ? &codelet : nullptr});
+  Operands operands = values.operands(node);
+  codelet.cuda(operands, queue);
+  if (node.uses_slots) {
+    slot_users_.push_back({&node, std::move(operands), queue.kernels()});
+  }
+}
+
+void Segment::launch(const SlotValues& values) {
   for (SlotUser& user : slot_users_) {
     if (Operands operands = values.operands(*user.node); operands != user.operands) {
-      UpdateQueue queue(executable_.get(), user.kernels, gpu_);
+      UpdateQueue queue(executable_.get(), user.kernels, gpu_->traits());
       std::get<Codelet>(user.node->work).cuda(operands, queue);
       queue.finish();
       user.operands = std::move(operands);
     }
   }
-  check(cudaGraphLaunch(executable_.get(), stream), "launching a graph");
+  check(cudaGraphLaunch(executable_.get(), gpu_->stream()), "launching a graph");
 }
 
 } // namespace halograph::detail::cuda

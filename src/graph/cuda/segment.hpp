@@ -1,6 +1,7 @@
 #pragma once
 
-#include "graph/cuda/api.hpp"
+#include "graph/cuda/capture.hpp"
+#include "graph/cuda/cuda_gpu.hpp"
 #include "graph/dag.hpp"
 
 #include <span>
@@ -13,10 +14,10 @@ class Segment {
 public:
   /// Captures `members`, which are in the order of recording and not empty.
   Segment(const Dag& dag, std::span<const std::size_t> members, const SlotValues& values,
-          const GpuTraits& gpu);
+          const CudaGpu& gpu);
 
   /// Points the kernels whose slots have changed at their new buffers, and launches the graph.
-  void launch(const SlotValues& values, cudaStream_t stream);
+  void launch(const SlotValues& values);
 
 private:
   /// A node that uses slots, the addresses that the graph has for it, and its kernels there.
@@ -27,9 +28,12 @@ private:
   };
 
   void record(const Dag& dag, std::span<const std::size_t> members, const SlotValues& values,
-              cudaStream_t stream);
+              const Capture& capture);
+  void record_codelet(const Dag& dag, const Node& node, const SlotValues& values,
+                      const Capture& capture);
+  void record_loop(const Loop& loop, const SlotValues& values, const Capture& capture);
 
-  GpuTraits gpu_;
+  const CudaGpu* gpu_;
   Graph graph_; ///< owns the nodes that updates name
   GraphExec executable_;
   std::vector<SlotUser> slot_users_;

@@ -1,0 +1,107 @@
+#pragma once
+
+#include <halograph/operators/linear_operator.hpp>
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+namespace halograph {
+namespace detail {
+class SolverState;
+}
+
+enum class Method {
+  gcr,      ///< restarted and flexible
+  ca_gcr,   ///< GCR on a basis of powers, with one reduction a cycle
+  bicgstab, ///< a step applies the operator twice
+  mr,       ///< minimal residual
+  cg,       ///< for a Hermitian, positive operator
+  cgnr      ///< CG on A^+ A x = A^+ b, with the tolerance on b - A x
+};
+
+enum class SolveStatus {
+  converged, ///< which includes b = 0, with x = 0 and no iteration
+  completed, ///< the fixed number of steps was taken
+  iteration_limit,
+  stagnated,  ///< the residual has stopped falling, as at the limit of the precision
+  breakdown,  ///< the method could take no step, even after a restart
+  not_finite, ///< b, the initial guess or the solution holds an infinity or a NaN
+  singular    ///< even-odd work needs a clover term's inverse, and there is none
+};
+
+std::string_view to_string(SolveStatus status);
+
+/// Residuals are |b - A x| / |b|.
+struct SolveReport {
+  SolveStatus status = SolveStatus::converged;
+  int iterations = 0;
+  double true_residual = 0; ///< of the x that is returned; infinite where it has none
+  /// The residual after 0, 1, 2, ... steps, for up to 65536. The first and the last are true ones,
+  /// and the others mostly the method's estimates.
+  std::vector<double> history = {};
+  std::optional<Extents> singular_site = {};
+};
+
+struct SolveProgress {
+  int iterations = 0;
+  double residual = 0; ///< as in the history
+};
+
+struct SolverOptions {
+  Method method = Method::gcr;
+  double tolerance = 1e-10; ///< for the true residual
+  int max_iterations = 10000;
+  /// Takes so many steps in place of the two above, as a smoother does; fewer only if the residual
+  /// reaches rounding error.
+  std::optional<int> fixed_steps = {};
+  int basis = 16;        ///< steps between restarts: up to 256 for GCR, and 32 for CA-GCR
+  double relaxation = 1; ///< of MR's steps, between 0 and 2
+  /// Starts from the x that is given, and not from 0.
+  bool initial_guess = false;
+  /// Each domain solves its own block, with its own scalars, as in Schwarz preconditioning. The
+  /// library's operators then drop their hops between domains, and a report is of the rank's worst.
+  bool domain_local = false;
+  /// For GCR: gives an approximate solution for a residual, and may be another `Solver`. It has the
+  /// shape of the operator that is iterated with, and is needed only during construction.
+  const LinearOperator* preconditioner = nullptr;
+  /// Called now and then while `solve` waits; not at the same steps on every rank.
+  std::function<void(const SolveProgress&)> progress = {};
+};
+
+/// A Krylov method, recorded once with its operators. On one GPU with no halos, a whole solve is
+/// one launch of one CUDA graph.
+///
+/// It follows later changes to the operators' links, kappa and twisted mass. Copies refer to the
+/// same solver.
+class Solver final : public LinearOperator {
+public:
+  explicit Solver(const LinearOperator& a, const SolverOptions& options = {});
+
+  /// Iterates with `inner`, and corrects with `a`, for which the tolerance holds. `inner` is a
+  /// cheaper version of `a`, perhaps of lower precision, or a `SchurOperator` of `a` or of such a
+  /// version: `Solver(m, SchurOperator(m))` solves for `m` with even-odd preconditioning.
+  Solver(const LinearOperator& a, const LinearOperator& inner, const SolverOptions& options = {});
+
+  [[nodiscard]] const Lattice& lattice() const override;
+  [[nodiscard]] VectorShape shape() const override;
+
+  void set_tolerance(double tolerance);
+
+  /// Solves A x = b. Whatever the status, x is the last iterate. It may be b.
+  SolveReport solve(const Vector& x, const Vector& b) const; // NOLINT(*-use-nodiscard)
+
+  /// Records a solve in a program of the caller's. With `fixed_steps` it saves the application
+  /// that the last true residual would take, and the report has the estimate instead.
+  void record(Program& program, const Vector& x, const Vector& b) const override;
+
+  /// Waits for the context's work, and gives the report of the latest solve.
+  [[nodiscard]] SolveReport report() const;
+
+private:
+  std::shared_ptr<detail::SolverState> state_;
+};
+
+} // namespace halograph

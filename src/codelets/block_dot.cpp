@@ -1,0 +1,84 @@
+#include "codelets/block_dot.hpp"
+
+namespace halograph::detail {
+namespace {
+
+template <class Real>
+Scalar dot_of(const Pair<Real>* x, const Pair<Real>* y, Range range) {
+  Scalar first{};
+  Scalar second{};
+  for (std::int64_t at = range.begin; at < range.end; ++at) {
+    first = add_dot(x[at].first, y[at].first, first);
+    second = add_dot(x[at].second, y[at].second, second);
+  }
+  return first + second;
+}
+
+template <class Real>
+void leave_part(const BlockDot& job, int rows, std::int64_t part) {
+  constexpr int stretch = 256; // so that all the vectors' stretches stay in the cache
+  const int columns = job.y.count();
+  Scalar* sums = job.reduction.parts + part * rows * columns;
+  std::fill_n(sums, rows * columns, Scalar{});
+  const Range share = share_of(job.pairs, part, job.parts);
+  for (std::int64_t begin = share.begin; begin < share.end; begin += stretch) {
+    const Range range{begin, std::min(begin + stretch, share.end)};
+    for (int j = 0; j < columns; ++j) {
+      const Pair<Real>* y = job.y.get<Real>(j, job.pairs);
+      for (int i = 0; i < rows && job.place.needs(i, j); ++i) {
+        Scalar& sum = sums[i * columns + j];
+        sum = sum + dot_of(job.x.get<Real>(i, job.pairs), y, range);
+      }
+      if (job.copies.count() > 0) {
+        std::copy(y + range.begin, y + range.end, job.copies.get<Real>(j, job.pairs) + range.begin);
+      }
+    }
+  }
+}
+
+} // namespace
+
+void block_dot_on_cpu(const BlockDot& job, Precision precision, int rows, Range parts) {
+  for (std::int64_t part = parts.begin; part < parts.end; ++part) {
+    with_real(precision, [&]<class Real>(Real) { leave_part<Real>(job, rows, part); });
+  }
+}
+
+Codelet block_dot_codelet(const BlockDotKernels& kernels, DotOperands operands,
+                          const ReductionBuffers& reduction) {
+  const Precision precision = operands.x[0].precision;
+  const std::int64_t pairs = pairs_of(operands.x[0]);
+  const int sums = count_of(operands.x) * count_of(operands.y);
+  const int parts = block_dot_parts(pairs, sums);
+  Codelet codelet{.name = "dot",
+                  .accesses = {},
+                  .items = parts,
+                  .tile = tile_for(parts, pairs / parts * sums * complex_bytes(Precision::f64)),
+                  .flops =
+                      (operands.place.hermitian ? 8.0 : 16.0) * sums * static_cast<double>(pairs)};
+  codelet.accesses.reserve(operands.x.size() + 2 * operands.y.size() + 4);
+  declare(codelet.accesses, operands.x, Mode::read);
+  declare(codelet.accesses, operands.y, Mode::read);
+  declare(codelet.accesses, operands.copies, Mode::write);
+  declare(codelet.accesses, reduction);
+
+  const auto bind =
+      [=, kept = std::make_shared<const DotOperands>(std::move(operands))](const Operands& at) {
+        return BlockDot{.x = {kept->x, at},
+                        .y = {kept->y, at},
+                        .copies = {kept->copies, at},
+                        .pairs = pairs,
+                        .parts = parts,
+                        .place = kept->place,
+                        .reduction = bound(reduction, at)};
+      };
+  codelet.cpu = [=](const Operands& at, Range range) { kernels.cpu(bind(at), precision, range); };
+  if (kernels.cuda != nullptr) {
+    codelet.cuda = [=](const Operands& at, CudaQueue& queue) {
+      kernels.cuda(bind(at), precision, queue);
+    };
+  }
+  return codelet;
+}
+
+} // namespace halograph::detail

@@ -1,0 +1,105 @@
+#pragma once
+
+// All the dots <x[i], y[j]> of two lists in one pass, in f64 throughout.
+//
+// Its conclusion also has `static constexpr int rows(Scalars, int all)`: how many of the x count
+// this time. With none, it is still called.
+
+#include "codelets/arrays.hpp"
+#include "codelets/reduce.hpp"
+
+namespace halograph::detail {
+
+/// Where a block of dots lies in a row-major matrix of totals, and what is known of that.
+struct DotPlace {
+  int first_row = 0;
+  int first_column = 0;
+  int pitch = 0;
+  bool hermitian = false; ///< so what is below the diagonal is mirrored, not computed
+  bool real = false;
+
+  [[nodiscard]] constexpr bool needs(int i, int j) const {
+    return !hermitian || first_row + i <= first_column + j;
+  }
+
+  constexpr void store(Scalar* totals, int i, int j, Scalar dot) const {
+    const int row = first_row + i;
+    const int column = first_column + j;
+    if (!needs(i, j)) {
+      return;
+    }
+    const bool is_real = real || (hermitian && row == column);
+    totals[row * pitch + column] = {dot.re, is_real ? 0 : dot.im};
+    if (hermitian && row != column) {
+      totals[column * pitch + row] = {dot.re, is_real ? 0 : -dot.im};
+    }
+  }
+};
+
+struct BlockDot {
+  ArrayList x;
+  ArrayList y;
+  ArrayList copies; ///< as many as y, which are copied there; or none
+  std::int64_t pairs;
+  int parts;
+  DotPlace place;
+  Reduction reduction;
+};
+
+/// One pass of a GPU's block covers this many pairs of each vector.
+constexpr int block_dot_pairs = 128;
+
+/// About one for each multiprocessor, and no more than one block can add up quickly.
+constexpr int block_dot_parts(std::int64_t pairs, int sums) {
+  return static_cast<int>(std::clamp<std::int64_t>(divide_up<std::int64_t>(pairs, block_dot_pairs),
+                                                   1, std::clamp((1 << 16) / sums, 1, 128)));
+}
+
+struct AllRows : NoConclusion {
+  static constexpr int rows(Scalars /*none*/, int all) { return all; }
+};
+
+/// Leaves the CPU's `parts` of the first `rows` rows.
+void block_dot_on_cpu(const BlockDot& job, Precision precision, int rows, Range parts);
+
+template <class Conclusion>
+void run_block_dot(const BlockDot& job, Precision precision, Range parts) {
+  const int rows = Conclusion::rows(job.reduction.scalars, job.x.count());
+  const int columns = job.y.count();
+  block_dot_on_cpu(job, precision, rows, parts);
+  finish_on_cpu<Conclusion>(job.reduction, parts, job.parts, rows * columns,
+                            [&](int i, Scalar dot) {
+                              job.place.store(job.reduction.totals, i / columns, i % columns, dot);
+                            });
+}
+
+/// Defined in block_dot.cuh. The .cu file of each conclusion instantiates it.
+template <class Conclusion>
+void launch_block_dot(const BlockDot& job, Precision precision, CudaQueue& queue);
+
+struct BlockDotKernels {
+  void (*cpu)(const BlockDot&, Precision, Range);
+  void (*cuda)(const BlockDot&, Precision, CudaQueue&);
+};
+
+template <class Conclusion>
+constexpr BlockDotKernels block_dot_kernels() {
+  BlockDotKernels kernels{run_block_dot<Conclusion>, nullptr};
+  if constexpr (built_with_cuda) {
+    kernels.cuda = launch_block_dot<Conclusion>;
+  }
+  return kernels;
+}
+
+/// Each list has at most `ArrayList::most` entries.
+struct DotOperands {
+  std::vector<Arrays> x;
+  std::vector<Arrays> y;
+  std::vector<Arrays> copies;
+  DotPlace place;
+};
+
+Codelet block_dot_codelet(const BlockDotKernels& kernels, DotOperands operands,
+                          const ReductionBuffers& reduction);
+
+} // namespace halograph::detail

@@ -1,0 +1,252 @@
+#pragma once
+
+// The scalars of a solve and the decisions made on them, all on the device.
+//
+// A solve is a series of *runs*. Each takes the true residual, scaled to norm 1, and has a Krylov
+// method reduce it with the inner operator, as far as the tolerance asks or that operator can be
+// trusted. Its result corrects x, and the outer operator gives the next true residual.
+
+#include "codelets/reduce.hpp"
+
+#include <cmath>
+
+namespace halograph::detail {
+
+enum class Outcome : std::int32_t {
+  converged,
+  completed,
+  iteration_limit,
+  stagnated,
+  breakdown,
+  not_finite,
+  running
+};
+
+/// What the host sets.
+struct KrylovSettings {
+  double tolerance;
+  double epsilon;    ///< of the inner vectors
+  double relaxation; ///< of minimal residual steps
+  int max_iterations;
+  int basis;
+  int patience; ///< the steps that a run may go without a new lowest residual
+  int history;  ///< entries that the journal has room for
+  bool fixed;   ///< one run of `max_iterations` steps
+  bool guess;
+};
+
+/// What the host reads. The relative residual after each number of steps follows it in memory.
+struct Journal {
+  double residual;
+  int iterations;
+  Outcome outcome;
+};
+
+/// What vectors are multiplied by.
+struct KrylovWeights {
+  Scalar alpha;
+  Scalar beta;
+  Scalar omega;
+  double scale;       ///< a power of two that brings |b| near 1, so that no square overflows
+  double guess_scale; ///< the same, or 0 if b is
+};
+
+/// A method's own tables follow this in memory.
+struct KrylovState {
+  KrylovSettings settings;
+  KrylovWeights weights;
+  Scalar shrink; ///< 1 / |r| of the true residual, and 0 once the solve is over
+  Scalar grow;   ///< |r|, likewise
+  Scalar rho;
+
+  double b2;
+  double residual; ///< the last true one, relative
+  double lowest;   ///< of those
+  double reach;    ///< the reduction that a run is trusted with
+  int iterations;
+  int fruitless; ///< runs in a row that found no lower true residual
+  Outcome outcome;
+  std::int32_t solving; ///< the outer loop's condition
+
+  // Squared residuals of this run, in the method's own norm. A `start2` of 0 means no run yet.
+  double start2;
+  double left2;
+  double lowest2;
+  double target2;
+  int idle;             ///< steps since `lowest2` fell
+  std::int32_t running; ///< the inner loop's condition
+  bool broke;
+
+  int cycle;  ///< steps since the last restart
+  int column; ///< of the basis, for the pending update to write; or -1
+  int flush;  ///< vectors of the basis that the pending update adds to x
+};
+
+constexpr const KrylovState& state_of(Scalars scalars) {
+  return *static_cast<const KrylovState*>(scalars.state);
+}
+
+constexpr Scalar* tables_of(Scalars scalars) {
+  return static_cast<Scalar*>(static_cast<void*>(static_cast<KrylovState*>(scalars.state) + 1));
+}
+
+/// A copy of the state to work on. On a GPU it comes and goes in one trip to memory each, and
+/// every member of a team may work on its own.
+class Krylov : public KrylovState {
+public:
+  constexpr explicit Krylov(Scalars scalars) : KrylovState(state_of(scalars)), scalars_(scalars) {}
+
+  constexpr void save() const { *static_cast<KrylovState*>(scalars_.state) = *this; }
+
+  /// Takes |b|^2, after scaling.
+  constexpr void begin_solve(double norm2) {
+    b2 = norm2;
+    lowest = std::numeric_limits<double>::infinity();
+    reach = settings.epsilon > 1e-10 ? 1e-3 : 1e-13;
+    iterations = 0;
+    fruitless = 0;
+    outcome = Outcome::running;
+    start2 = 0;
+    broke = false;
+  }
+
+  /// Takes the squared true residual, and decides whether another run is to come.
+  constexpr void assess(double r2) {
+    if (outcome != Outcome::running) { // in a domain that has ended before the others
+      return;
+    }
+    const double earlier = residual;
+    residual = r2 == 0 ? 0 : std::sqrt(r2 / b2);
+    if (start2 > 0) {
+      learn_reach(std::sqrt(left2 / start2), residual / earlier);
+    }
+    fruitless = residual < (1 - least_gain) * lowest ? 0 : fruitless + 1;
+    lowest = residual < lowest ? residual : lowest;
+    outcome = verdict();
+    solving = outcome == Outcome::running ? 1 : 0;
+    grow = {solving != 0 ? std::sqrt(r2) : 0, 0};
+    shrink = {solving != 0 ? 1 / grow.re : 0, 0};
+    publish(residual);
+  }
+
+  /// Takes whether the solution is finite.
+  constexpr void end_solve(bool finite) {
+    if (!finite) {
+      outcome = Outcome::not_finite;
+      journal().residual = std::numeric_limits<double>::infinity();
+    } else if (outcome == Outcome::running) {
+      outcome = broke ? Outcome::breakdown : Outcome::completed;
+    }
+    journal().outcome = outcome;
+  }
+
+  /// Takes the square of the residual that the method starts from.
+  constexpr void begin_run(double r2) {
+    // The last run may have met its target in the method's norm and still fallen short.
+    const double margin = start2 > 0 && left2 <= target2 ? 0.8 : 1;
+    const double wanted = margin * settings.tolerance / residual;
+    const double noise = 4 * settings.epsilon;
+    const double target = wanted > noise ? wanted : noise;
+    target2 = target * target * r2;
+    start2 = left2 = lowest2 = r2;
+    rho = {r2, 0};
+    weights.beta = {};
+    idle = 0;
+    cycle = 0;
+    running = solving != 0 && r2 > 0 && is_finite(r2) ? 1 : 0;
+    broke = solving != 0 ? running == 0 : broke;
+  }
+
+  /// Counts a step that has left the squared residual `r2`. At a restart, a new run would lose
+  /// nothing.
+  constexpr void step(double r2, bool at_restart = true) {
+    ++iterations;
+    left2 = r2;
+    const bool gained = r2 < (1 - 2 * least_gain) * lowest2;
+    lowest2 = gained ? r2 : lowest2;
+    idle = gained ? 0 : idle + 1;
+    const bool spent = idle >= settings.patience || (at_restart && r2 <= reach * reach * start2);
+    if (r2 <= target2 || iterations >= settings.max_iterations || (spent && !settings.fixed)) {
+      running = 0;
+    }
+    require(is_finite(r2));
+    publish(residual * std::sqrt(r2 / start2));
+  }
+
+  /// Ends the run in a breakdown unless `condition` holds.
+  constexpr void require(bool condition) {
+    if (!condition) {
+      broke = true;
+      running = 0;
+    }
+  }
+
+private:
+  static constexpr double least_gain = 1e-6;
+  static constexpr int max_fruitless = 3;
+
+  [[nodiscard]] constexpr Journal& journal() const {
+    return *static_cast<Journal*>(scalars_.outbox);
+  }
+
+  constexpr void publish(double relative) const {
+    const double shown = is_finite(relative) ? relative : std::numeric_limits<double>::infinity();
+    journal() = {shown, iterations, outcome};
+    if (iterations < settings.history) {
+      static_cast<double*>(static_cast<void*>(&journal() + 1))[iterations] = shown;
+    }
+  }
+
+  /// A run is worth continuing only as far as the true residual follows the method's.
+  constexpr void learn_reach(double claimed, double achieved) {
+    if (achieved > 3 * claimed) {
+      reach = achieved < 0.25 ? achieved : 0.25;
+    } else if (claimed / 30 < reach) {
+      reach = claimed / 30 > 100 * settings.epsilon ? claimed / 30 : 100 * settings.epsilon;
+    }
+  }
+
+  [[nodiscard]] constexpr Outcome verdict() const {
+    if (!is_finite(residual)) {
+      return Outcome::not_finite;
+    }
+    if (residual <= settings.tolerance) {
+      return Outcome::converged;
+    }
+    if (settings.fixed) {
+      return Outcome::running;
+    }
+    if (iterations >= settings.max_iterations) {
+      return Outcome::iteration_limit;
+    }
+    if (broke && fruitless > 0) {
+      return Outcome::breakdown;
+    }
+    return fruitless >= max_fruitless ? Outcome::stagnated : Outcome::running;
+  }
+
+  Scalars scalars_;
+};
+
+/// Whether a flag is set in any of the states of several domains.
+struct AnyFlag {
+  int count;
+  std::size_t stride;
+  const std::byte* first;
+  std::int32_t* any;
+
+  template <class Team>
+  constexpr void operator()(int /*item*/, Team team) const {
+    double set = 0;
+    team.for_each(count, [&](int i) {
+      const void* flag = first + static_cast<std::size_t>(i) * stride;
+      set += *static_cast<const std::int32_t*>(flag);
+    });
+    set = team.sum(set);
+    if (team.leads()) {
+      *any = set != 0 ? 1 : 0;
+    }
+  }
+};
+
+} // namespace halograph::detail

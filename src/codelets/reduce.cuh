@@ -1,0 +1,66 @@
+#pragma once
+
+#include "codelets/reduce.hpp"
+#include "codelets/team.cuh"
+
+namespace halograph::detail {
+
+/// For a block of whole warps (x) that has left its parts. `store(i, total)` takes each total.
+template <class Conclusion, class Store>
+__device__ void finish_on_gpu(const Reduction& reduction, int parts, int sums, Store store) {
+  const int thread = static_cast<int>(threadIdx.y * Warp::size + threadIdx.x);
+  const int threads = static_cast<int>(blockDim.y * Warp::size);
+  __shared__ bool last;
+  __syncthreads();
+  if (thread == 0) {
+    const unsigned others = gridDim.x * gridDim.y * gridDim.z - 1;
+    __threadfence();
+    last = atomicInc(reduction.arrivals, others) == others;
+    __threadfence();
+  }
+  __syncthreads();
+  if (!last) {
+    return;
+  }
+
+  // As many lanes share a sum as the block can spare.
+  int shift = 5;
+  while (shift > 0 && sums > threads >> shift) {
+    --shift;
+  }
+  const int lanes = 1 << shift;
+  const int lane = thread & (lanes - 1);
+  const auto* terms = reinterpret_cast<const double2*>(reduction.parts);
+  for (int first = 0; first < sums; first += threads >> shift) {
+    const int i = first + (thread >> shift);
+    Scalar total{};
+    constexpr int batch = 8; // loads in flight
+    for (int part = lane; i < sums && part < parts; part += batch * lanes) {
+      double2 term[batch];
+#pragma unroll
+      for (int b = 0; b < batch; ++b) {
+        const int at = part + b * lanes;
+        term[b] = at < parts ? __ldcg(terms + at * sums + i) : double2{};
+      }
+#pragma unroll
+      for (int b = 0; b < batch; ++b) {
+        total = total + Scalar{term[b].x, term[b].y};
+      }
+    }
+    for (int distance = lanes / 2; distance > 0; distance /= 2) {
+      total = total + Scalar{__shfl_xor_sync(~0U, total.re, distance),
+                             __shfl_xor_sync(~0U, total.im, distance)};
+    }
+    if (i < sums && lane == 0) {
+      store(i, total);
+    }
+  }
+  if (reduction.concludes) {
+    __syncthreads();
+    if (threadIdx.y == 0) {
+      Conclusion::conclude(reduction.scalars, reduction.totals, Warp{});
+    }
+  }
+}
+
+} // namespace halograph::detail

@@ -1,0 +1,88 @@
+#include "operators/all_reduce.hpp"
+
+#include "fields/lattice_state.hpp"
+#include "graph/program_state.hpp"
+#include "graph/transport.hpp"
+
+namespace halograph::detail {
+namespace {
+
+ScalarBuffers scalars_for(const Ending& ending, std::size_t domain) {
+  if (ending.scalars.empty()) {
+    return {};
+  }
+  return ending.scalars[ending.scope == Scope::domain ? domain : 0];
+}
+
+Buffer workspace(const Lattice& lattice, std::size_t domain, int parts, int sums) {
+  return Internals::of(lattice).scratch("parts", workspace_bytes(parts, sums), Memory::device,
+                                        domain);
+}
+
+} // namespace
+
+Buffer record_all_gather(Program& program, const Lattice& lattice, const Buffer& mine) {
+  const auto ranks = static_cast<std::size_t>(lattice.context().size());
+  if (ranks == 1) {
+    return mine;
+  }
+  require(!Internals::of(program).domain_local(), "a domain-local solver cannot use a global sum");
+  require(mine.size() <= INT_MAX / ranks, "too large: an all-reduce is limited to 2 GiB in all");
+  LatticeState& state = Internals::of(lattice);
+  Buffer all = state.scratch("gathered", mine.size() * ranks);
+  record_gather(program, all, mine,
+                state.scratch("gather", mine.size() + all.size(), Memory::host));
+  return all;
+}
+
+void record_reduction(Program& program, const Lattice& lattice, int sums, const Ending& ending,
+                      const std::function<void(std::size_t, ReductionBuffers)>& record_domain) {
+  LatticeState& state = Internals::of(lattice);
+  const std::size_t domains = state.domains().size();
+  const auto count = static_cast<std::size_t>(sums);
+  const bool apart = ending.scope == Scope::domain || volume(lattice.grid()) == 1;
+  const Buffer totals =
+      ending.totals ? ending.totals
+                    : state.scratch("totals", (apart ? domains : 1) * count * sizeof(Scalar));
+  const Buffer mine = apart ? totals : state.scratch("sums", domains * count * sizeof(Scalar));
+  for (std::size_t i = 0; i < domains; ++i) {
+    record_domain(i, {.workspace = {},
+                      .totals = scalars_in(mine, i * count, count),
+                      .scalars = scalars_for(ending, i),
+                      .concludes = apart && !ending.scalars.empty()});
+  }
+  if (!apart) {
+    program.add(ending.sum_domains({.totals = totals,
+                                    .terms = record_all_gather(program, lattice, mine),
+                                    .order = state.domain_order(),
+                                    .scalars = scalars_for(ending, 0)}));
+  }
+}
+
+void record_pass(Program& program, const PassKernels& kernels, std::span<const Vector> vectors,
+                 const Ending& ending) {
+  const Lattice& lattice = vectors[0].lattice();
+  const int sums = kernels.shape.sums;
+  if (sums == 0) {
+    for (std::size_t i = 0; i < domains_of(lattice).size(); ++i) {
+      program.add(pass_codelet(kernels, list_of(vectors, i),
+                               {.workspace = {}, .totals = {}, .scalars = scalars_for(ending, i)}));
+    }
+    return;
+  }
+  record_reduction(program, lattice, sums, ending, [&](std::size_t i, ReductionBuffers buffers) {
+    const std::vector<Arrays> list = list_of(vectors, i);
+    buffers.workspace = workspace(lattice, i, pass_parts(pairs_of(list[0])), sums);
+    program.add(pass_codelet(kernels, list, buffers));
+  });
+}
+
+void add_block_dot(Program& program, const Lattice& lattice, std::size_t domain,
+                   const BlockDotKernels& kernels, DotOperands operands, ReductionBuffers buffers) {
+  const int sums = count_of(operands.x) * count_of(operands.y);
+  buffers.workspace =
+      workspace(lattice, domain, block_dot_parts(pairs_of(operands.x[0]), sums), sums);
+  program.add(block_dot_codelet(kernels, std::move(operands), buffers));
+}
+
+} // namespace halograph::detail

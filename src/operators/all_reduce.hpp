@@ -1,0 +1,39 @@
+#pragma once
+
+// Reductions over all domains: a codelet for each, one all-gather, and the sum of their totals.
+
+#include "codelets/block_dot.hpp"
+#include "codelets/pass.hpp"
+#include "operators/combine.hpp"
+
+#include <halograph/operators/reductions.hpp>
+
+#include <functional>
+
+namespace halograph::detail {
+
+/// What becomes of a reduction's totals.
+struct Ending {
+  Scope scope = Scope::global;
+  Buffer totals = {}; ///< if empty, scratch memory that only the conclusion reads
+  /// For the conclusion: none, one, or with `Scope::domain` one for each domain.
+  std::span<const ScalarBuffers> scalars = {};
+  Codelet (*sum_domains)(const DomainSums&) = sum_domains_codelet<NoConclusion>;
+};
+
+/// `record_domain` adds the codelets that leave one domain's `sums` totals.
+void record_reduction(
+    Program& program, const Lattice& lattice, int sums, const Ending& ending,
+    const std::function<void(std::size_t domain, ReductionBuffers)>& record_domain);
+
+void record_pass(Program& program, const PassKernels& kernels, std::span<const Vector> vectors,
+                 const Ending& ending);
+
+/// Adds one codelet of a domain's dots, with a workspace to fit.
+void add_block_dot(Program& program, const Lattice& lattice, std::size_t domain,
+                   const BlockDotKernels& kernels, DotOperands operands, ReductionBuffers buffers);
+
+/// Every rank's `mine`, in rank order.
+Buffer record_all_gather(Program& program, const Lattice& lattice, const Buffer& mine);
+
+} // namespace halograph::detail

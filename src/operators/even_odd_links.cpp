@@ -1,0 +1,170 @@
+#include "operators/even_odd_links.hpp"
+
+#include "codelets/even_odd.hpp"
+#include "fields/boxes.hpp"
+
+#include <halograph/operators/schur_operator.hpp>
+
+namespace halograph::detail {
+namespace {
+
+constexpr std::int64_t nowhere = std::numeric_limits<std::int64_t>::max();
+
+struct Findings {
+  LinkScales largest{};
+  std::array<std::int64_t, 2> singular{nowhere, nowhere}; ///< global lexicographic indices
+};
+
+void merge(Findings& into, const Findings& other) {
+  into.largest = {std::max(into.largest.hop, other.largest.hop),
+                  std::max(into.largest.clover, other.largest.clover)};
+  std::ranges::transform(into.singular, other.singular, into.singular.begin(), std::ranges::min);
+}
+
+/// Large enough to fill a GPU, where that is a modest share of the links' own memory.
+int sites_in_batch(const LinkField& field) {
+  const int sites = domains_of(field.lattice()).front().geometry.sites();
+  const std::size_t bytes =
+      std::clamp(field.buffer(0).size() / 8, std::size_t{32} << 20, std::size_t{1} << 30);
+  return static_cast<int>(
+      std::clamp<std::size_t>(bytes / DenseBatch::bytes(field.n(), 1), 1, std::min(sites, 32768)));
+}
+
+/// Inverts and multiplies at every site of this rank, and with `largest` stores the results.
+Findings sweep(const LinkField& field, const ScaledLinks& plain, double twist,
+               const std::optional<LinkScales>& largest) {
+  const Lattice& lattice = field.lattice();
+  const int most = sites_in_batch(field);
+  const Buffer batch(lattice.context(), DenseBatch::bytes(field.n(), most));
+  const Buffer findings(lattice.context(), sizeof(InverseFindings));
+  Findings all;
+  for (std::size_t i = 0; i < domains_of(lattice).size(); ++i) {
+    const Domain& domain = domains_of(lattice)[i];
+    InverseFindings found{};
+    findings.write(std::span(&found, 1));
+    run_once(lattice.context(), [&](Program& program) {
+      for (int first = 0; first < domain.geometry.sites(); first += most) {
+        const LinkBatch where{.geometry = domain.geometry,
+                              .layout = field.layout(),
+                              .n = field.n(),
+                              .precision = field.precision(),
+                              .first_site = first,
+                              .sites = std::min(most, domain.geometry.sites() - first)};
+        program.add(unpack_links_codelet(batch, where, plain.field().buffer(i),
+                                         {plain.steps().hop, plain.steps().clover}, twist));
+        program.add(dense_codelet(batch, where.n, where.sites));
+        program.add(inspect_inverses_codelet(batch, where, findings));
+        if (largest) {
+          program.add(pack_links_codelet(batch, where, field.buffer(i), *largest));
+        }
+      }
+    });
+    findings.read(std::span(&found, 1));
+    const auto global = [&](std::uint64_t complement) {
+      const auto site = static_cast<std::int64_t>(~complement);
+      return complement == 0
+                 ? nowhere
+                 : index_in({.extents = lattice.extents()}, coordinates_in(domain.box, site));
+    };
+    merge(all, {{std::bit_cast<double>(found.hop), std::bit_cast<double>(found.clover)},
+                {global(found.singular[0]), global(found.singular[1])}});
+  }
+  return all;
+}
+
+/// The two links across a face are each kept on both sides of it, and each side has computed the
+/// one that it multiplies by. This sends that of `slot` to the other side, where the adjoint reads
+/// it.
+void mirror(const LinkField& field, int slot) {
+  const Context& context = field.lattice().context();
+  const LatticeState& lattice = Internals::of(field.lattice());
+  const int places = field.layout().zone_size(dimension_of(slot)) / 2;
+  const auto most = static_cast<int>(divide_up(std::size_t{16} << 20, field.matrix_bytes()));
+  for (int first = 0; first < places; first += most) {
+    std::vector<Buffer> parcels;
+    Exchange exchange;
+    context.collectively([&] {
+      Messages messages;
+      for (std::size_t i = 0; i < lattice.domains().size(); ++i) {
+        const auto count = static_cast<std::size_t>(std::min(most, places - first));
+        parcels.emplace_back(context, count * field.matrix_bytes());
+        lattice.add_shift(messages, i, slot, parcels[i], parcels[i]);
+      }
+      exchange = Exchange(context, messages);
+    });
+    const auto record_copies = [&](Program& program, bool sending) {
+      for (std::size_t i = 0; i < parcels.size(); ++i) {
+        const FaceMatrices face{.geometry = lattice.domains()[i].geometry,
+                                .layout = field.layout(),
+                                .slot = slot,
+                                .in_ghost_zone = is_forward(slot) != sending,
+                                .first_place = first,
+                                .words = static_cast<int>(field.matrix_bytes() / 8)};
+        program.add(copy_face_codelet(face, field.buffer(i), parcels[i], sending));
+      }
+    };
+    run_once(context, [&](Program& program) {
+      record_copies(program, true);
+      exchange.record(program);
+      record_copies(program, false);
+    });
+  }
+}
+
+} // namespace
+
+EvenOddLinks::EvenOddLinks(const Lattice& lattice, const CoarseOptions& options)
+    : links_(lattice, options) {}
+
+void EvenOddLinks::refresh(const ScaledLinks& plain, const CoarseOptions& options) {
+  const LinkField& field = links_.field();
+  const Context& context = field.lattice().context();
+  health_->complete = false;
+  const auto sweep_all = [&](const std::optional<LinkScales>& largest) {
+    Findings found;
+    context.collectively([&] { found = sweep(field, plain, options.twisted_mass, largest); });
+    for (const Findings& other : Internals::of(context).communicator().gather(found)) {
+      merge(found, other);
+    }
+    return found;
+  };
+  // Fixed point needs the global maximum first. Computing twice saves a third copy of the links.
+  const bool fixed = is_fixed(field.precision());
+  const Findings found = sweep_all(fixed ? sweep_all(std::nullopt).largest : LinkScales{1, 1});
+  for (int slot = 0; slot < directions; ++slot) {
+    mirror(field, slot);
+  }
+  const auto step = [&](double largest) {
+    return fixed ? largest / full_scale(field.precision()) : 1.0;
+  };
+  links_.set_steps({.hop = step(found.largest.hop), .clover = step(found.largest.clover)});
+  links_.publish(options.kappa, 0);
+  std::ranges::transform(found.singular, health_->singular.begin(), [&](std::int64_t index) {
+    const Box whole{.extents = field.lattice().extents()};
+    return index != nowhere ? std::optional(coordinates_in(whole, index)) : std::nullopt;
+  });
+  health_->complete = true;
+}
+
+Precondition EvenOddLinks::inverses_exist(Parity parity) const {
+  return std::make_shared<const std::function<void()>>([health = health_, parity] {
+    if (!health->complete) {
+      throw Error(
+          "the operator's even-odd links are unfinished, after an error in its last update");
+    }
+    std::optional<Extents> first;
+    for (const Parity each : {Parity::even, Parity::odd}) {
+      const auto& site = health->singular[static_cast<std::size_t>(each)];
+      if (site && parity != opposite(each) &&
+          (!first || std::lexicographical_compare(site->rbegin(), site->rend(), first->rbegin(),
+                                                  first->rend()))) {
+        first = site;
+      }
+    }
+    if (first) {
+      throw SingularClover(*first);
+    }
+  });
+}
+
+} // namespace halograph::detail

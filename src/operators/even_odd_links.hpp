@@ -1,0 +1,32 @@
+#pragma once
+
+#include "graph/program_state.hpp"
+#include "operators/stencil_pipeline.hpp"
+
+namespace halograph::detail {
+
+/// The links of X^-1 D, with X^-1 in the place of the clover term. The stencil applies them like
+/// any others, so its adjoint is exact for them too.
+class EvenOddLinks {
+public:
+  EvenOddLinks(const Lattice& lattice, const CoarseOptions& options);
+
+  [[nodiscard]] const ScaledLinks& links() const { return links_; }
+
+  /// Computes them anew, ghost zones included. A singular X is noted and not thrown.
+  void refresh(const ScaledLinks& plain, const CoarseOptions& options);
+
+  /// For a program that uses the inverses at the sites of `parity`.
+  [[nodiscard]] Precondition inverses_exist(Parity parity) const;
+
+private:
+  struct Health {
+    bool complete = false;
+    std::array<std::optional<Extents>, 2> singular; ///< the first such site of each parity
+  };
+
+  ScaledLinks links_;
+  std::shared_ptr<Health> health_ = std::make_shared<Health>();
+};
+
+} // namespace halograph::detail

@@ -1,0 +1,200 @@
+#include "codelets/exact_dot.hpp"
+#include "codelets/magnitude.hpp"
+#include "fields/lattice_state.hpp"
+#include "graph/program_state.hpp"
+#include "operators/all_reduce.hpp"
+
+#include <halograph/operators/blas.hpp>
+
+#include <cmath>
+#include <cstring>
+
+namespace halograph {
+namespace {
+
+using detail::Internals;
+using detail::require;
+using detail::Scalar;
+using Vectors = std::span<const Vector>;
+
+/// How many results each sum has.
+std::size_t results_in(const Lattice& lattice, Scope scope) {
+  return scope == Scope::domain ? detail::domains_of(lattice).size() : 1;
+}
+
+void validate(Vectors x, Vectors y, const DotOptions& options) {
+  constexpr std::size_t max_dots = 1 << 24;
+  require(x.size() * y.size() <= max_dots, "too large: a block is limited to 2^24 dots");
+  require(!options.hermitian || x.size() == y.size(), "a Hermitian block must be square, not ",
+          x.size(), " x ", y.size());
+  require(options.copy_y_to.empty() || options.copy_y_to.size() == y.size(), "copy_y_to has ",
+          options.copy_y_to.size(), " vectors, but y has ", y.size());
+  require(!x.empty() && !y.empty(), "a block of dots needs at least one x and one y");
+  for (const auto& [name, list] : {std::pair{"x", x}, {"y", y}, {"copy_y_to", options.copy_y_to}}) {
+    for (const Vector& vector : list) {
+      detail::require_shape(name, vector, x[0].lattice(), x[0].shape());
+    }
+  }
+  detail::require_apart("copy_y_to", options.copy_y_to, x);
+  detail::require_apart("copy_y_to", options.copy_y_to, y);
+}
+
+/// Visits the tiles of one domain's dots that are needed.
+template <class Visit>
+void for_each_tile(Vectors x, Vectors y, const DotOptions& options, std::size_t domain,
+                   Visit visit) {
+  constexpr std::size_t tile = detail::ArrayList::most;
+  const auto list = [&](Vectors all, std::size_t first) {
+    return detail::list_of(all.subspan(first, std::min(tile, all.size() - first)), domain);
+  };
+  for (std::size_t i = 0; i < x.size(); i += tile) {
+    for (std::size_t j = options.hermitian ? i : 0; j < y.size(); j += tile) {
+      visit(detail::DotOperands{.x = list(x, i),
+                                .y = list(y, j),
+                                .copies = i == 0 && !options.copy_y_to.empty()
+                                              ? list(options.copy_y_to, j)
+                                              : std::vector<detail::Arrays>(),
+                                .place = {.first_row = static_cast<int>(i),
+                                          .first_column = static_cast<int>(j),
+                                          .pitch = static_cast<int>(y.size()),
+                                          .hermitian = options.hermitian,
+                                          .real = options.real}});
+    }
+  }
+}
+
+void record_exact_dots(Program& program, const Buffer& results, Vectors x, Vectors y,
+                       const DotOptions& options) {
+  const Lattice& lattice = x[0].lattice();
+  require(volume(lattice.local_box().extents) <= detail::ExactSum::max_terms,
+          "too large: reproducible sums are limited to 2^31 sites a rank");
+  const bool apart = options.scope == Scope::domain;
+  const std::size_t dots = x.size() * y.size();
+  const std::size_t bytes = dots * sizeof(detail::ExactDot);
+  const std::size_t sets = results_in(lattice, options.scope);
+  const Buffer sums = Internals::of(lattice).scratch("exact sums", sets * bytes);
+  detail::record_clear(program, sums);
+  for (std::size_t i = 0; i < detail::domains_of(lattice).size(); ++i) {
+    for_each_tile(x, y, options, i, [&](const detail::DotOperands& tile) {
+      program.add(
+          add_site_dots_codelet(sums.slice(apart ? i * bytes : 0, bytes), tile, x[0].shape().n));
+    });
+  }
+  const Buffer all = apart ? sums : detail::record_all_gather(program, lattice, sums);
+  for (std::size_t i = 0; i < sets; ++i) {
+    program.add(detail::round_dots_codelet(detail::scalars_in(results, i * dots, dots),
+                                           apart ? all.slice(i * bytes, bytes) : all,
+                                           {.pitch = static_cast<int>(y.size()),
+                                            .hermitian = options.hermitian,
+                                            .real = options.real}));
+  }
+  for (std::size_t j = 0; j < options.copy_y_to.size(); ++j) {
+    record_copy(program, options.copy_y_to[j], y[j]);
+  }
+}
+
+void record_dots(Program& program, const Buffer& results, Vectors x, Vectors y,
+                 const DotOptions& options) {
+  const detail::Ending ending{.scope = options.scope, .totals = results};
+  const auto dots = static_cast<int>(x.size() * y.size());
+  if (options.reproducible) {
+    record_exact_dots(program, results, x, y, options);
+  } else if (dots == 1 && options.copy_y_to.empty()) { // which would leave most of a tile idle
+    record_pass(program,
+                options.real || options.hermitian ? detail::kernels_of<detail::Dot<true>>()
+                                                  : detail::kernels_of<detail::Dot<false>>(),
+                std::array{x[0], y[0]}, ending);
+  } else {
+    const Lattice& lattice = x[0].lattice();
+    record_reduction(program, lattice, dots, ending, [&](std::size_t i, const auto& buffers) {
+      for_each_tile(x, y, options, i, [&](detail::DotOperands tile) {
+        add_block_dot(program, lattice, i, detail::block_dot_kernels<detail::AllRows>(),
+                      std::move(tile), buffers);
+      });
+    });
+  }
+}
+
+} // namespace
+
+void record_block_dot(Program& program, const Buffer& results, Vectors x, Vectors y,
+                      const DotOptions& options) {
+  validate(x, y, options);
+  detail::require_scalars("results", results,
+                          x.size() * y.size() * results_in(x[0].lattice(), options.scope));
+  record_dots(program, results, x, y, options);
+}
+
+std::vector<std::complex<double>> block_dot(Vectors x, Vectors y, const DotOptions& options) {
+  validate(x, y, options);
+  const Lattice& lattice = x[0].lattice();
+  const std::size_t count = x.size() * y.size() * results_in(lattice, options.scope);
+  // The last kernel writes each result once, straight to the host, over a NaN that no sum is
+  // likely to give. If one does, the wait only takes longer.
+  const Buffer results =
+      Internals::of(lattice).scratch("dots", count * sizeof(Scalar), Memory::host);
+  const std::span bytes = detail::Region::of(results).bytes();
+  std::ranges::fill(bytes, std::byte{0xFF});
+  const auto* words = static_cast<const volatile std::uint64_t*>(static_cast<void*>(bytes.data()));
+  std::size_t arrived = 0;
+  detail::run_once(
+      lattice.context(), [&](Program& program) { record_dots(program, results, x, y, options); },
+      [&] {
+        while (arrived < 2 * count && words[arrived] != ~std::uint64_t{0}) {
+          ++arrived;
+        }
+        return arrived == 2 * count;
+      });
+  std::atomic_thread_fence(std::memory_order_acquire);
+  std::vector<std::complex<double>> values(count);
+  std::ranges::copy(bytes, std::as_writable_bytes(std::span(values)).begin());
+  return values;
+}
+
+void record_dot(Program& program, const Buffer& result, const Vector& x, const Vector& y) {
+  record_block_dot(program, result, {&x, 1}, {&y, 1});
+}
+
+std::complex<double> dot(const Vector& x, const Vector& y) {
+  return block_dot({&x, 1}, {&y, 1})[0];
+}
+
+double real_dot(const Vector& x, const Vector& y) {
+  return block_dot({&x, 1}, {&y, 1}, {.real = true})[0].real();
+}
+
+double norm(const Vector& x) {
+  return std::sqrt(real_dot(x, x));
+}
+
+void record_maximum(Program& program, const Buffer& results, const Vector& x, Scope scope) {
+  const Lattice& lattice = x.lattice();
+  detail::require_scalars("results", results, results_in(lattice, scope));
+  detail::record_clear(program, results);
+  for (std::size_t i = 0; i < x.buffers().size(); ++i) {
+    program.add(measure_vector_codelet(
+        detail::scalars_in(results, scope == Scope::domain ? i : 0, 1), detail::arrays_of(x, i)));
+  }
+  if (scope == Scope::global && lattice.context().size() > 1) {
+    program.add(detail::measure_vector_codelet(
+        results, {detail::record_all_gather(program, lattice, results)}));
+  }
+}
+
+std::vector<double> maximum(const Vector& x, Scope scope) {
+  std::vector<std::complex<double>> found(results_in(x.lattice(), scope));
+  const Buffer results =
+      Internals::of(x.lattice()).scratch("largest", found.size() * sizeof(Scalar));
+  detail::run_once(x.lattice().context(),
+                   [&](Program& program) { record_maximum(program, results, x, scope); });
+  results.read(std::span(found));
+  std::vector<double> values(found.size());
+  std::ranges::transform(found, values.begin(), [](auto value) { return value.real(); });
+  return values;
+}
+
+double maximum(const Vector& x) {
+  return maximum(x, Scope::global)[0];
+}
+
+} // namespace halograph

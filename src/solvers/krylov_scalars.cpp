@@ -1,0 +1,132 @@
+#include "solvers/krylov_scalars.hpp"
+
+#include "fields/lattice_state.hpp"
+
+#include <cstring>
+
+namespace halograph::detail {
+namespace {
+
+SolveStatus status_of(Outcome outcome) {
+  switch (outcome) {
+  case Outcome::converged: return SolveStatus::converged;
+  case Outcome::completed: return SolveStatus::completed;
+  case Outcome::iteration_limit: return SolveStatus::iteration_limit;
+  case Outcome::stagnated: return SolveStatus::stagnated;
+  case Outcome::breakdown: return SolveStatus::breakdown;
+  case Outcome::not_finite: return SolveStatus::not_finite;
+  default: throw InvalidArgument("there is no report, because no solve has ended");
+  }
+}
+
+} // namespace
+
+KrylovScalars::KrylovScalars(Lattice lattice, Scope scope, const KrylovSettings& settings,
+                             int table_size)
+    : lattice_(std::move(lattice)), scope_(scope), settings_(settings) {
+  const Context& context = lattice_.context();
+  const std::size_t sets = scope == Scope::domain ? domains_of(lattice_).size() : 1;
+  settings_.history = std::min(settings.max_iterations, (1 << 16) / static_cast<int>(sets)) + 1;
+  const std::size_t state_bytes =
+      sizeof(KrylovState) + static_cast<std::size_t>(table_size) * sizeof(Scalar);
+  const std::size_t journal_bytes =
+      sizeof(Journal) + static_cast<std::size_t>(settings_.history) * sizeof(double);
+  context.collectively([&] {
+    states_ = Buffer(context, sets * state_bytes);
+    const Buffer journals(context, sets * journal_bytes, Memory::host);
+    const Journal blank{.residual = 0, .iterations = 0, .outcome = Outcome::running};
+    for (std::size_t i = 0; i < sets; ++i) {
+      sets_.push_back({states_.slice(i * state_bytes, state_bytes),
+                       journals.slice(i * journal_bytes, journal_bytes)});
+      sets_.back().outbox.write(std::span(&blank, 1));
+    }
+  });
+  set_tolerance(settings.tolerance);
+}
+
+void KrylovScalars::set_tolerance(double tolerance) {
+  settings_.tolerance = settings_.fixed ? 0 : tolerance;
+  for (const ScalarBuffers& set : sets_) {
+    set.state.write(std::span(&settings_, 1));
+  }
+}
+
+void KrylovScalars::record_dots(Program& program, const BlockDotKernels& kernels,
+                                const std::vector<VectorBlock>& x,
+                                const std::vector<VectorBlock>& y, bool hermitian,
+                                const Ending& ending) const {
+  const int columns = count_of(list_of(y, 0));
+  record_reduction(program, lattice_, count_of(list_of(x, 0)) * columns, ending,
+                   [&](std::size_t i, const ReductionBuffers& buffers) {
+                     add_block_dot(program, lattice_, i, kernels,
+                                   {.x = list_of(x, i),
+                                    .y = list_of(y, i),
+                                    .copies = {},
+                                    .place = {.pitch = columns, .hermitian = hermitian}},
+                                   buffers);
+                   });
+}
+
+void KrylovScalars::axpby(Program& program, std::size_t offset, const Vector& x, double keep,
+                          const Vector& y) const {
+  for (std::size_t i = 0; i < y.buffers().size(); ++i) {
+    program.add(combine_codelet(std::array{arrays_of(y, i)}, {.factor = {keep, 0}},
+                                std::array{arrays_of(x, i)},
+                                {.values = state(i).slice(offset, sizeof(Scalar))}));
+  }
+}
+
+void KrylovScalars::repeat_while(Program& program, std::size_t offset,
+                                 const std::function<void()>& body, int unroll) const {
+  if (sets_.size() == 1) {
+    program.repeat_while(states_.slice(offset, sizeof(std::int32_t)), body, unroll);
+    return;
+  }
+  const Buffer any(lattice_.context(), sizeof(std::int32_t));
+  const Codelet gather =
+      team_codelet("reduce", {{any, Mode::write}, {states_, Mode::read}}, {},
+                   [any, offset, states = states_, count = sets_.size()](const Operands& at) {
+                     return AnyFlag{.count = static_cast<int>(count),
+                                    .stride = states.size() / count,
+                                    .first = at.get<std::byte>(states) + offset,
+                                    .any = at.get<std::int32_t>(any)};
+                   });
+  program.add(gather);
+  program.repeat_while(
+      any,
+      [&] {
+        body();
+        program.add(gather);
+      },
+      unroll);
+}
+
+SolveReport KrylovScalars::report() const {
+  const auto journal_of = [](const ScalarBuffers& set) {
+    Journal journal{};
+    set.outbox.read(std::span(&journal, 1));
+    return journal;
+  };
+  const ScalarBuffers& worst = *std::ranges::max_element(sets_, {}, [&](const ScalarBuffers& set) {
+    const Journal journal = journal_of(set);
+    return std::pair(journal.outcome, journal.residual);
+  });
+  const Journal journal = journal_of(worst);
+  SolveReport report{status_of(journal.outcome), journal.iterations, journal.residual};
+  report.history.resize(
+      static_cast<std::size_t>(std::min(journal.iterations, settings_.history - 1)) + 1);
+  worst.outbox.slice(sizeof(Journal), report.history.size() * sizeof(double))
+      .read(std::span(report.history));
+  return report;
+}
+
+SolveProgress KrylovScalars::glance() const {
+  const auto& journal = *static_cast<const volatile Journal*>(
+      static_cast<void*>(Region::of(sets_[0].outbox).bytes().data()));
+  if (journal.outcome != Outcome::running) { // the last solve's, or the end of this one
+    return {};
+  }
+  return {journal.iterations, journal.residual};
+}
+
+} // namespace halograph::detail

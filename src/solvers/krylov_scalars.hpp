@@ -1,0 +1,70 @@
+#pragma once
+
+#include "codelets/krylov.hpp"
+#include "operators/all_reduce.hpp"
+
+#include <halograph/solvers/solver.hpp>
+
+namespace halograph::detail {
+
+/// A solver's scalars on the device: one set, or in a domain-local solver one for each domain.
+class KrylovScalars {
+public:
+  /// `table_size` is the `Scalar`s that the method keeps after each state.
+  KrylovScalars(Lattice lattice, Scope scope, const KrylovSettings& settings, int table_size);
+
+  void set_tolerance(double tolerance);
+
+  /// Records a pass of krylov_steps.hpp.
+  template <class Step, class... Vectors>
+  void pass(Program& program, const Vectors&... vectors) const {
+    static_assert(sizeof...(vectors) == Step::shape.vectors);
+    Ending ending = this->ending();
+    if constexpr (Step::shape.sums > 0) {
+      ending.sum_domains = sum_domains_codelet<Step>;
+    }
+    record_pass(program, kernels_of<Step>(), std::array{vectors...}, ending);
+  }
+
+  /// Records the dots of all `x` with all `y`, and `Algebra` as their conclusion.
+  template <class Algebra>
+  void dots(Program& program, const std::vector<VectorBlock>& x, const std::vector<VectorBlock>& y,
+            bool hermitian = false) const {
+    Ending ending = this->ending();
+    ending.sum_domains = sum_domains_codelet<Algebra>;
+    record_dots(program, block_dot_kernels<Algebra>(), x, y, hermitian, ending);
+  }
+
+  /// Records y = keep y + a x, where a is the `Scalar` at `offset` in the state.
+  void axpby(Program& program, std::size_t offset, const Vector& x, double keep,
+             const Vector& y) const;
+
+  /// Records a loop that lasts while the flag at `offset` is set in any of this rank's states.
+  void repeat_while(Program& program, std::size_t offset, const std::function<void()>& body,
+                    int unroll = 1) const;
+
+  [[nodiscard]] const Buffer& state(std::size_t domain) const {
+    return sets_[scope_ == Scope::domain ? domain : 0].state;
+  }
+
+  /// Waits for the context's work.
+  [[nodiscard]] SolveReport report() const;
+
+  /// A look at a solve that may be running.
+  [[nodiscard]] SolveProgress glance() const;
+
+private:
+  [[nodiscard]] Ending ending() const { return {.scope = scope_, .scalars = sets_}; }
+
+  void record_dots(Program& program, const BlockDotKernels& kernels,
+                   const std::vector<VectorBlock>& x, const std::vector<VectorBlock>& y,
+                   bool hermitian, const Ending& ending) const;
+
+  Lattice lattice_;
+  Scope scope_;
+  KrylovSettings settings_;
+  Buffer states_;
+  std::vector<ScalarBuffers> sets_;
+};
+
+} // namespace halograph::detail

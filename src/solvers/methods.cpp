@@ -1,0 +1,151 @@
+// The Krylov methods. The passes that they name are in codelets/krylov_steps.hpp.
+
+#include "solvers/methods.hpp"
+
+#include "codelets/gcr_algebra.hpp"
+#include "codelets/krylov_steps.hpp"
+#include "graph/text.hpp"
+
+#include <halograph/operators/blas.hpp>
+
+namespace halograph::detail {
+namespace {
+
+using namespace steps; // NOLINT(google-build-using-namespace): they are this file's vocabulary
+
+Vector fresh(const Run& run) {
+  return {run.a.lattice(), run.a.shape()};
+}
+
+void repeat(const Run& run, int unroll, const std::function<void()>& step) {
+  run.scalars.repeat_while(run.program, offsetof(KrylovState, running), step, unroll);
+}
+
+/// Testing a loop takes about 5 us, and a step whose kernels return at once about 3. So where steps
+/// are that short, a graph tests after every fourth.
+int unroll_for(const Run& run) {
+  constexpr std::int64_t few_numbers = 1 << 15;
+  const bool small = volume(run.a.lattice().local_box().extents) * run.a.shape().n <= few_numbers;
+  return small && run.options.preconditioner == nullptr ? 4 : 1;
+}
+
+/// Step k reads 2 k + 5 vectors and writes 3, in two kernels with one reduction.
+void gcr(const Run& run) {
+  const auto& [program, a, options, scalars, x, r] = run;
+  const VectorBlock qs(a.lattice(), a.shape(), options.basis);
+  const VectorBlock zs(a.lattice(), a.shape(), options.basis);
+  const Vector w = fresh(run);
+  const Vector z = options.preconditioner != nullptr ? fresh(run) : r;
+  repeat(run, unroll_for(run), [&] {
+    if (options.preconditioner != nullptr) {
+      options.preconditioner->record(program, z, r);
+    }
+    a.record(program, w, z);
+    scalars.dots<GcrAlgebra>(program, {r, w, qs.range(0, std::max(options.basis - 1, 1))}, {r, w});
+    for (std::size_t i = 0; i < x.buffers().size(); ++i) {
+      program.add(gcr_update_codelet({.x = arrays_of(x, i),
+                                      .r = r.buffers()[i],
+                                      .z = z.buffers()[i],
+                                      .w = w.buffers()[i],
+                                      .qs = qs.buffers()[i],
+                                      .zs = zs.buffers()[i]},
+                                     scalars.state(i)));
+    }
+  });
+}
+
+/// A cycle reads each power twice, in two kernels with one reduction.
+void ca_gcr(const Run& run) {
+  const auto& [program, a, options, scalars, x, r] = run;
+  const int steps = options.fixed_steps.value_or(options.max_iterations);
+  const VectorBlock powers(a.lattice(), a.shape(), options.basis);
+  repeat(run, 1, [&] {
+    for (int j = 0; j < std::min(options.basis, steps); ++j) {
+      a.record(program, powers[j], j == 0 ? r : powers[j - 1]);
+    }
+    scalars.dots<CaGcrAlgebra>(program, {powers, r}, {powers, r}, true);
+    for (std::size_t i = 0; i < x.buffers().size(); ++i) {
+      program.add(ca_gcr_update_codelet(arrays_of(x, i), r.buffers()[i], powers.buffers()[i],
+                                        scalars.state(i)));
+    }
+  });
+}
+
+void bicgstab(const Run& run) {
+  const auto& [program, a, options, scalars, x, r] = run;
+  const Vector shadow = fresh(run);
+  const Vector p = fresh(run);
+  const Vector q = fresh(run);
+  const Vector t = fresh(run);
+  record_copy(program, shadow, r);
+  repeat(run, divide_up(unroll_for(run), 2), [&] {
+    scalars.pass<BiTurn>(program, p, r, q);
+    a.record(program, q, p);
+    scalars.pass<Pivot<false>>(program, shadow, q);
+    scalars.pass<Advance<Family::bicgstab>>(program, x, r, p, q);
+    a.record(program, t, r);
+    scalars.pass<Fit>(program, t, r);
+    scalars.pass<Stabilise>(program, x, r, t, shadow);
+  });
+}
+
+void mr(const Run& run) {
+  const auto& [program, a, options, scalars, x, r] = run;
+  const Vector t = fresh(run);
+  repeat(run, unroll_for(run), [&] {
+    a.record(program, t, r);
+    scalars.pass<Fit>(program, t, r);
+    scalars.pass<Relax>(program, x, r, t);
+  });
+}
+
+void cg(const Run& run) {
+  const auto& [program, a, options, scalars, x, r] = run;
+  const Vector p = fresh(run);
+  const Vector q = fresh(run);
+  repeat(run, unroll_for(run), [&] {
+    scalars.pass<Turn>(program, p, r);
+    a.record(program, q, p);
+    scalars.pass<Pivot<true>>(program, p, q);
+    scalars.pass<Advance<Family::cg>>(program, x, r, p, q);
+  });
+}
+
+void cgnr(const Run& run) {
+  const auto& [program, a, options, scalars, x, r] = run;
+  const Vector p = fresh(run);
+  const Vector q = fresh(run);
+  repeat(run, divide_up(unroll_for(run), 2), [&] {
+    a.record_adjoint(program, q, r);
+    scalars.pass<Gradient>(program, q);
+    scalars.pass<Turn>(program, p, q);
+    a.record(program, q, p);
+    scalars.pass<Pivot<true>>(program, q, q);
+    scalars.pass<Advance<Family::cgnr>>(program, x, r, p, q);
+  });
+}
+
+} // namespace
+
+MethodTraits traits_of(const SolverOptions& options) {
+  require(options.preconditioner == nullptr || options.method == Method::gcr,
+          "only GCR takes a preconditioner");
+  const auto restarted = [&]<class Algebra>(void (*record)(const Run&), Algebra) -> MethodTraits {
+    require(options.basis >= 1 && options.basis <= Algebra::max_basis, "the basis is ",
+            options.basis, ", but must be from 1 to ", Algebra::max_basis);
+    return {record, Algebra::table_size(options.basis), std::max(32, 2 * options.basis)};
+  };
+  // The residuals of CG and BiCGStab may rise for long before they fall again.
+  constexpr int wandering = 1000;
+  switch (options.method) {
+  case Method::gcr: return restarted(gcr, GcrAlgebra{});
+  case Method::ca_gcr: return restarted(ca_gcr, CaGcrAlgebra{});
+  case Method::bicgstab: return {.record = bicgstab, .patience = wandering};
+  case Method::mr: return {.record = mr, .patience = 32};
+  case Method::cg: return {.record = cg, .patience = wandering};
+  case Method::cgnr: return {.record = cgnr, .patience = wandering};
+  }
+  throw InvalidArgument("the method is unknown");
+}
+
+} // namespace halograph::detail

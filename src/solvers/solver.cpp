@@ -1,0 +1,251 @@
+#include "codelets/krylov_steps.hpp"
+#include "graph/program_state.hpp"
+#include "operators/replay.hpp"
+#include "solvers/methods.hpp"
+
+#include <halograph/operators/blas.hpp>
+#include <halograph/operators/schur_operator.hpp>
+
+#include <cmath>
+
+namespace halograph {
+namespace detail {
+namespace {
+
+void validate_tolerance(double tolerance) {
+  require(tolerance >= 0 && std::isfinite(tolerance),
+          "the tolerance must be finite and not negative");
+}
+
+void validate_solver(const LinearOperator& a, const LinearOperator& inner,
+                     const SolverOptions& options) {
+  validate_tolerance(options.tolerance);
+  require(options.max_iterations >= 0, "max_iterations must not be negative");
+  require(options.fixed_steps.value_or(1) >= 1, "fixed_steps must be positive");
+  require(options.relaxation > 0 && options.relaxation < 2, "relaxation must be between 0 and 2");
+  const bool eliminates =
+      a.shape().parity == Parity::both && dynamic_cast<const SchurOperator*>(&inner) != nullptr;
+  require(inner.lattice() == a.lattice() && inner.shape().n == a.shape().n &&
+              (eliminates || inner.shape().parity == a.shape().parity),
+          "inner must have the lattice, n and parity of a, or be a SchurOperator for it");
+  const LinearOperator* k = options.preconditioner;
+  require(
+      k == nullptr || (k->lattice() == a.lattice() && k->shape() == inner.shape()),
+      "the preconditioner must have the lattice and shape of the operator that is iterated with");
+}
+
+KrylovScalars scalars_for(const LinearOperator& inner, const SolverOptions& options) {
+  const MethodTraits method = traits_of(options);
+  return {inner.lattice(),
+          options.domain_local ? Scope::domain : Scope::global,
+          {.tolerance = options.tolerance,
+           .epsilon = inner.shape().precision == Precision::f64 ? 0x1p-52 : 0x1p-23,
+           .relaxation = options.method == Method::mr ? options.relaxation : 1,
+           .max_iterations = options.fixed_steps.value_or(options.max_iterations),
+           .basis = options.basis,
+           .patience = method.patience,
+           .history = 0,
+           .fixed = options.fixed_steps.has_value(),
+           .guess = options.initial_guess},
+          method.table_size};
+}
+
+/// Has `progress` called while a loop is waited for.
+class Observation {
+public:
+  Observation(const Context& context, const KrylovScalars& scalars,
+              const std::function<void(const SolveProgress&)>& progress)
+      : watchdog_(&Internals::of(context).watchdog()) {
+    context.wait(); // for loops that are not ours
+    watchdog_->observe([&, shown = 0]() mutable {
+      if (const SolveProgress now = scalars.glance(); now.iterations > shown) {
+        shown = now.iterations;
+        progress(now);
+      }
+    });
+  }
+  Observation(const Observation&) = delete;
+  Observation& operator=(const Observation&) = delete;
+  ~Observation() { watchdog_->observe({}); }
+
+private:
+  Watchdog* watchdog_;
+};
+
+} // namespace
+
+/// What a `Solver` refers to. codelets/krylov.hpp says how a solve goes.
+///
+/// It works on scaled copies of the caller's vectors, so that only its first and last kernels
+/// depend on which those are.
+class SolverState {
+public:
+  SolverState(const LinearOperator& a, const LinearOperator& inner, const SolverOptions& options)
+      : options_(options), scalars_(scalars_for(inner, options)), x_(a.lattice(), a.shape()),
+        b_(a.lattice(), a.shape()), r_(a.lattice(), a.shape()), check_(context()),
+        runs_(context()) {
+    for (Program* part : {&check_, &runs_}) {
+      Internals::of(*part).set_domain_local(options.domain_local);
+    }
+    a.record(check_, r_, x_);
+    scalars_.pass<steps::Residual>(check_, r_, b_);
+    if (options.fixed_steps) {
+      record_run(inner);
+    } else {
+      scalars_.repeat_while(runs_, offsetof(KrylovState, solving), [&] {
+        record_run(inner);
+        include(runs_, check_);
+      });
+    }
+    options_.preconditioner = nullptr;
+  }
+
+  [[nodiscard]] const Vector& like() const { return x_; }
+  [[nodiscard]] KrylovScalars& scalars() { return scalars_; }
+
+  void record(Program& program, const Vector& x, const Vector& b, bool true_residual) const {
+    check(x, b);
+    require(options_.domain_local || !Internals::of(program).domain_local(),
+            "the preconditioner of a domain-local solver must be domain-local too");
+    scalars_.pass<steps::Measure>(program, b);
+    scalars_.pass<steps::Load>(program, x_, b_, r_, x, b);
+    if (options_.initial_guess) {
+      include(program, check_);
+    }
+    include(program, runs_);
+    if (options_.fixed_steps && true_residual) {
+      include(program, check_);
+    }
+    scalars_.pass<steps::Store>(program, x, x_);
+  }
+
+  SolveReport solve(const Vector& x, const Vector& b) {
+    check(x, b);
+    if (!replay_) {
+      replay_.emplace(Replay::Vectors{x, b}, [&](Program& program, const Replay::Vectors& slots) {
+        record(program, slots[0], slots[1], true);
+      });
+    }
+    std::optional<Observation> observation;
+    if (options_.progress) {
+      observation.emplace(context(), scalars_, options_.progress);
+    }
+    try {
+      replay_->launch({x, overlap(x, b) ? set_aside(b) : b});
+    } catch (const SingularClover& error) {
+      if (!options_.initial_guess) {
+        zero(x);
+      }
+      const double residual = options_.initial_guess ? HUGE_VAL : 1;
+      return {SolveStatus::singular, 0, residual, {residual}, error.site()};
+    }
+    return scalars_.report();
+  }
+
+private:
+  [[nodiscard]] const Context& context() const { return x_.lattice().context(); }
+
+  static void include(Program& program, const Program& part) {
+    Internals::of(program).include(Internals::of(part));
+  }
+
+  void check(const Vector& x, const Vector& b) const {
+    require_shape("x", x, x_.lattice(), x_.shape());
+    require_shape("b", b, x_.lattice(), x_.shape());
+  }
+
+  /// x += inner^-1 r, as far as one run goes.
+  void record_run(const LinearOperator& inner) {
+    VectorShape shape = x_.shape();
+    shape.precision = inner.shape().precision;
+    const Vector source(x_.lattice(), shape);
+    const Vector correction(x_.lattice(), shape);
+    const auto* schur =
+        inner.shape() != shape ? &dynamic_cast<const SchurOperator&>(inner) : nullptr;
+    const Run run{.program = runs_,
+                  .a = inner,
+                  .options = options_,
+                  .scalars = scalars_,
+                  .x = correction.view(inner.shape().parity),
+                  .r = schur != nullptr ? Vector(x_.lattice(), inner.shape()) : source};
+
+    scalars_.axpby(runs_, offsetof(KrylovState, shrink), r_, 0, source);
+    if (schur != nullptr) {
+      schur->record_prepare(runs_, run.r, source);
+    }
+    scalars_.pass<steps::Start>(runs_, run.x, run.r);
+    traits_of(options_).record(run);
+    if (schur != nullptr) {
+      schur->record_reconstruct(runs_, correction, source);
+    }
+    scalars_.axpby(runs_, offsetof(KrylovState, grow), correction, 1, x_);
+  }
+
+  /// A copy of `b`, since two slots cannot stand for the same values where one is written.
+  const Vector& set_aside(const Vector& b) {
+    if (!spare_) {
+      spare_.emplace(b.lattice(), b.shape());
+    }
+    copy(*spare_, b);
+    return *spare_;
+  }
+
+  SolverOptions options_;
+  KrylovScalars scalars_;
+  Vector x_;
+  Vector b_;
+  Vector r_;
+  Program check_; ///< takes the true residual
+  Program runs_;
+  std::optional<Replay> replay_;
+  std::optional<Vector> spare_;
+};
+
+} // namespace detail
+
+std::string_view to_string(SolveStatus status) {
+  switch (status) {
+  case SolveStatus::converged: return "converged";
+  case SolveStatus::completed: return "completed";
+  case SolveStatus::iteration_limit: return "iteration limit";
+  case SolveStatus::stagnated: return "stagnated";
+  case SolveStatus::breakdown: return "breakdown";
+  case SolveStatus::not_finite: return "not finite";
+  case SolveStatus::singular: return "singular";
+  }
+  return "unknown";
+}
+
+Solver::Solver(const LinearOperator& a, const SolverOptions& options) : Solver(a, a, options) {}
+
+Solver::Solver(const LinearOperator& a, const LinearOperator& inner, const SolverOptions& options) {
+  detail::validate_solver(a, inner, options);
+  state_ = std::make_shared<detail::SolverState>(a, inner, options);
+}
+
+const Lattice& Solver::lattice() const {
+  return state_->like().lattice();
+}
+
+VectorShape Solver::shape() const {
+  return state_->like().shape();
+}
+
+void Solver::set_tolerance(double tolerance) {
+  detail::validate_tolerance(tolerance);
+  state_->scalars().set_tolerance(tolerance);
+}
+
+SolveReport Solver::solve(const Vector& x, const Vector& b) const {
+  return state_->solve(x, b);
+}
+
+void Solver::record(Program& program, const Vector& x, const Vector& b) const {
+  state_->record(program, x, b, false);
+}
+
+SolveReport Solver::report() const {
+  return state_->scalars().report();
+}
+
+} // namespace halograph

@@ -1,0 +1,105 @@
+#include "bench.hpp"
+
+#include <solvers.hpp>
+
+#include <algorithm>
+#include <cmath>
+
+namespace halograph::cli {
+namespace {
+
+/// Times a recorded chain in which each output is the next input. `first_result` keeps the first.
+double seconds_per_application(const LinearOperator& a, bool dagger, const Vector& start,
+                               const Vector& first_result) {
+  const Context& context = a.lattice().context();
+  const std::array links{Vector(a.lattice(), a.shape()), Vector(a.lattice(), a.shape())};
+  const auto record = dagger ? &LinearOperator::record_adjoint : &LinearOperator::record;
+  const auto time_chain = [&](int length, int launches) {
+    Program chain(context);
+    (a.*record)(chain, first_result, start);
+    for (int i = 1; i < length; ++i) {
+      (a.*record)(chain, links[1 - i % 2], i == 1 ? first_result : links[i % 2]);
+    }
+    chain.launch();
+    context.wait();
+    return median_seconds(context, launches, [&] { chain.launch(); }) / length;
+  };
+  // A chain stays short enough that its values, which keep their size only roughly, stay in range.
+  constexpr int longest_chain = 64;
+  const int count = static_cast<int>(std::clamp(repeat_seconds / time_chain(2, 1), 4.0, 4096.0));
+  const int length = std::min(count, longest_chain);
+  return time_chain(length, count / length);
+}
+
+struct Timing {
+  Json report;
+  std::string text;
+  double seconds;
+  double error;
+  double bound;
+  std::int64_t link_bytes;
+  std::int64_t traffic; ///< the bytes that one application must move on this rank
+};
+
+Timing time_operator(const Lattice& lattice, const BenchOperator& command) {
+  CoarseOperator m(lattice, operator_options(command.common, command.n));
+  const std::int64_t vector_bytes =
+      volume(lattice.local_box().extents) * command.n * complex_bytes(command.common.precision);
+  const auto input = reference::random_field(3);
+  const auto time = [&](const LinearOperator& a, std::int64_t traffic, const auto& exact) {
+    const Vector in(lattice, a.shape());
+    const Vector out(lattice, a.shape());
+    fill(in, Source::random(3));
+    const double seconds = seconds_per_application(a, command.dagger, in, out);
+    return Timing{.report = describe(m),
+                  .text = summary(m),
+                  .seconds = seconds,
+                  .error = sampled_error(out, exact),
+                  .bound = error_bound(m.options()),
+                  .link_bytes = m.link_bytes(),
+                  .traffic = traffic};
+  };
+  if (command.schur) {
+    const reference::Operator plain = make_hard(m);
+    return time(SchurOperator(m), m.link_bytes() / 9 * 8 + vector_bytes * 5 / 2,
+                [&](const Extents& site) {
+                  return reference::schur_at(plain, input, {.dagger = command.dagger}, site);
+                });
+  }
+  const double amplitude = 1 / std::sqrt(6.0 * command.n); // keeps the norm, on average
+  m.set_links(Source::random(1, amplitude), Source::random(2, amplitude));
+  const reference::Operator plain{command.lattice, command.n, reference::random_field(1, amplitude),
+                                  reference::random_field(2, amplitude)};
+  Timing timing = time(m, m.link_bytes() + 2 * vector_bytes, [&](const Extents& site) {
+    return reference::apply_at(plain, input, input, {.dagger = command.dagger}, site);
+  });
+  timing.report["field_bytes"] = m.link_bytes() + 4 * vector_bytes;
+  timing.report["peak_bytes"] = lattice.context().counters().peak_device_bytes;
+  return timing;
+}
+
+} // namespace
+
+ExitStatus run(const BenchOperator& command) {
+  const Context context(command.common.context);
+  const Lattice lattice(context, command.lattice, command.common.lattice);
+  auto [report, text, seconds, error, bound, link_bytes, traffic] = time_operator(lattice, command);
+
+  // The operator is gone by now, so the probe needs no memory of its own.
+  const double rate = static_cast<double>(traffic) * context.size() / seconds;
+  const double ceiling =
+      over_ranks(measure_read_bandwidth(context, static_cast<std::size_t>(link_bytes)), MPI_SUM);
+  report["microseconds"] = seconds * 1e6;
+  report["error"] = error;
+  report["gb_per_second"] = rate / 1e9;
+  report["read_gb_per_second"] = ceiling / 1e9;
+  report["share_of_read_bandwidth"] = rate / ceiling;
+  print(context, command.common, report,
+        text + "\n" + rounded(seconds * 1e6) + " us an application, error " + rounded(error) +
+            "\n" + rounded(rate / 1e9) + " GB/s, which is " + rounded(100 * rate / ceiling) +
+            "% of the " + rounded(ceiling / 1e9) + " GB/s measured for a plain read");
+  require_right(error, bound);
+  return success;
+}
+
+} // namespace halograph::cli
