@@ -57,6 +57,8 @@ add_library(halograph SHARED
   solvers/methods.cpp
   solvers/solver.cpp)
 add_library(halograph::halograph ALIAS halograph)
+# Lets the library inline its own exported functions; a host call has only microseconds to spare.
+target_compile_options(halograph PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   target_sources(halograph PRIVATE codelets/simd/avx2.cpp codelets/simd/avx512.cpp)

@@ -43,12 +43,20 @@ class ArrayList {
 public:
   static constexpr std::size_t most = 16;
 
-  ArrayList(std::span<const Arrays> list, const Operands& at) {
+  /// Moves the buffers of `list` to the end of `accesses`, which holds no empty one.
+  ArrayList(std::vector<Arrays> list, std::vector<Access>& accesses, Mode mode)
+      : first_access_(accesses.size()), runs_(list.size()) {
     begin_.fill(INT_MAX);
-    for (std::size_t i = 0; i < list.size(); ++i) {
-      address_[i] = at.get(list[i].buffer);
+    for (std::size_t i = 0; i < runs_; ++i) {
+      accesses.push_back({std::move(list[i].buffer), mode});
       begin_[i] = count_;
       count_ += list[i].count;
+    }
+  }
+
+  void bind(const Operands& at) {
+    for (std::size_t i = 0; i < runs_; ++i) {
+      address_[i] = at[first_access_ + i];
     }
   }
 
@@ -67,6 +75,8 @@ private:
   std::array<void*, most> address_{};
   std::array<int, most> begin_{};
   int count_ = 0;
+  std::size_t first_access_;
+  std::size_t runs_;
 };
 
 /// An array cut into stretches, an item each.

@@ -20,7 +20,7 @@ void leave_part(const BlockDot& job, int rows, std::int64_t part) {
   const int columns = job.y.count();
   Scalar* sums = job.reduction.parts + part * rows * columns;
   std::fill_n(sums, rows * columns, Scalar{});
-  const Range share = share_of(job.pairs, part, job.parts);
+  const Range share{part * job.shape.share, std::min((part + 1) * job.shape.share, job.pairs)};
   for (std::int64_t begin = share.begin; begin < share.end; begin += stretch) {
     const Range range{begin, std::min(begin + stretch, share.end)};
     for (int j = 0; j < columns; ++j) {
@@ -49,7 +49,8 @@ Codelet block_dot_codelet(const BlockDotKernels& kernels, DotOperands operands,
   const Precision precision = operands.x[0].precision;
   const std::int64_t pairs = pairs_of(operands.x[0]);
   const int sums = count_of(operands.x) * count_of(operands.y);
-  const int parts = block_dot_parts(pairs, sums);
+  const DotShape shape = block_dot_shape(pairs, count_of(operands.x), count_of(operands.y));
+  const int parts = shape.parts;
   Codelet codelet{.name = "dot",
                   .accesses = {},
                   .items = parts,
@@ -57,21 +58,24 @@ Codelet block_dot_codelet(const BlockDotKernels& kernels, DotOperands operands,
                   .flops =
                       (operands.place.hermitian ? 8.0 : 16.0) * sums * static_cast<double>(pairs)};
   codelet.accesses.reserve(operands.x.size() + 2 * operands.y.size() + 4);
-  declare(codelet.accesses, operands.x, Mode::read);
-  declare(codelet.accesses, operands.y, Mode::read);
-  declare(codelet.accesses, operands.copies, Mode::write);
+  const BlockDot unbound{.x = {std::move(operands.x), codelet.accesses, Mode::read},
+                         .y = {std::move(operands.y), codelet.accesses, Mode::read},
+                         .copies = {std::move(operands.copies), codelet.accesses, Mode::write},
+                         .pairs = pairs,
+                         .shape = shape,
+                         .place = operands.place,
+                         .reduction = {}};
   declare(codelet.accesses, reduction);
 
-  const auto bind =
-      [=, kept = std::make_shared<const DotOperands>(std::move(operands))](const Operands& at) {
-        return BlockDot{.x = {kept->x, at},
-                        .y = {kept->y, at},
-                        .copies = {kept->copies, at},
-                        .pairs = pairs,
-                        .parts = parts,
-                        .place = kept->place,
-                        .reduction = bound(reduction, at)};
-      };
+  const auto bind = [kept = std::make_shared<const std::pair<BlockDot, ReductionBuffers>>(
+                         unbound, reduction)](const Operands& at) {
+    BlockDot job = kept->first;
+    for (ArrayList* list : {&job.x, &job.y, &job.copies}) {
+      list->bind(at);
+    }
+    job.reduction = bound(kept->second, at);
+    return job;
+  };
   codelet.cpu = [=](const Operands& at, Range range) { kernels.cpu(bind(at), precision, range); };
   if (kernels.cuda != nullptr) {
     codelet.cuda = [=](const Operands& at, CudaQueue& queue) {

@@ -2,8 +2,9 @@
 
 // A block of dots is a matrix product with a very long inner dimension, which suits the f64 tensor
 // cores: operands go from memory straight into their registers, once, and the sum over lanes is
-// part of the instruction. A warp holds a tile of 16 x 16 dots as four quarters of 8 x 8. Within a
-// quarter, four lanes read each of eight vectors, together 128 bytes at a time.
+// part of the instruction. A block takes a tile of up to 16 x 16 dots over a share of the vectors'
+// length. Its warps divide themselves among the quarters of 8 x 8 that the tile really has. In a
+// warp, four lanes read each of eight x and of eight y.
 
 #include "codelets/block_dot.hpp"
 #include "codelets/reduce.cuh"
@@ -11,7 +12,8 @@
 namespace halograph::detail {
 
 constexpr int dot_warps = 16;
-constexpr int dot_tile = 16;
+constexpr int dot_threads = dot_warps * Warp::size;
+constexpr int dot_tile = 16; ///< at most
 constexpr int dot_quarter = 8;
 
 /// A lane's share of 8 x 8 dots: those of row lane / 4, in the columns 2 (lane % 4) and the next.
@@ -44,119 +46,115 @@ private:
   }
 };
 
-/// One warp's tile. blockIdx.y and z say which.
+/// The vectors of a block's tile, which blockIdx.y and z name; null past the end of a list.
 template <class Real>
-class DotTile {
-public:
-  __device__ DotTile(const BlockDot& job, int rows) : job_(job), rows_(rows) {
-#pragma unroll
-    for (int h = 0; h < 2; ++h) {
-      const int i = row(h) + static_cast<int>(threadIdx.x / 4);
-      const int j = column(h) + static_cast<int>(threadIdx.x / 4);
-      x_[h] = i < rows ? job.x.get<Real>(i, job.pairs) : nullptr;
-      y_[h] = j < job.y.count() ? job.y.get<Real>(j, job.pairs) : nullptr;
-      copy_[h] =
-          row(0) == 0 && j < job.copies.count() ? job.copies.get<Real>(j, job.pairs) : nullptr;
+struct TileVectors {
+  Pair<Real>* x[dot_tile];
+  Pair<Real>* y[dot_tile];
+  Pair<Real>* copies[dot_tile];
+
+  __device__ void look_up(const BlockDot& job) {
+    const auto fill = [&](Pair<Real>** table, const ArrayList& list, unsigned tile) {
+      const auto i = static_cast<int>(tile * job.shape.tile + threadIdx.x);
+      table[threadIdx.x] = i < list.count() ? list.get<Real>(i, job.pairs) : nullptr;
+    };
+    if (threadIdx.x < dot_tile && threadIdx.y == 0) {
+      fill(x, job.x, blockIdx.y);
+    } else if (threadIdx.x < dot_tile && threadIdx.y == 1) {
+      fill(y, job.y, blockIdx.z);
+    } else if (threadIdx.x < dot_tile && threadIdx.y == 2) {
+      fill(copies, job.copies, blockIdx.z);
     }
   }
-
-  [[nodiscard]] __device__ bool is_needed() const { return needs(0, 0) || needs(0, 1); }
-
-  __device__ void accumulate() {
-    constexpr int loads = 8 / sizeof(Real); // of each vector, a lane
-    for (std::int64_t first = (blockIdx.x * dot_warps + threadIdx.y) * 4 * loads;
-         first < job_.pairs; first += gridDim.x * dot_warps * 4 * loads) {
-      const auto place = [&](int l) { return first + 4 * l + threadIdx.x % 4; };
-      Pair<Real> x[loads][2];
-      Pair<Real> y[loads][2];
-#pragma unroll
-      for (int l = 0; l < loads; ++l) {
-#pragma unroll
-        for (int h = 0; h < 2; ++h) {
-          x[l][h] = x_[h] != nullptr && place(l) < job_.pairs ? x_[h][place(l)] : Pair<Real>{};
-          y[l][h] = y_[h] != nullptr && place(l) < job_.pairs ? y_[h][place(l)] : Pair<Real>{};
-        }
-      }
-#pragma unroll
-      for (int l = 0; l < loads; ++l) {
-#pragma unroll
-        for (int h = 0; h < 2; ++h) {
-          if (copy_[h] != nullptr && place(l) < job_.pairs) {
-            copy_[h][place(l)] = y[l][h];
-          }
-        }
-        add(x[l][0].first, x[l][1].first, y[l][0].first, y[l][1].first);
-        add(x[l][0].second, x[l][1].second, y[l][0].second, y[l][1].second);
-      }
-    }
-  }
-
-  /// Adds the tiles of the block's warps, and leaves that as the block's part.
-  __device__ void leave_part() const {
-    constexpr int size = dot_quarter * dot_quarter;
-    __shared__ Scalar of_warp[dot_warps][size];
-    const int thread = static_cast<int>(threadIdx.y * Warp::size + threadIdx.x);
-    const int columns = job_.y.count();
-#pragma unroll
-    for (int q = 0; q < 4; ++q) {
-      if (!needs(q / 2, q % 2)) {
-        continue;
-      }
-      __syncthreads();
-      of_warp[threadIdx.y][2 * threadIdx.x] = {sums_[q].re[0], sums_[q].im[0]};
-      of_warp[threadIdx.y][2 * threadIdx.x + 1] = {sums_[q].re[1], sums_[q].im[1]};
-      __syncthreads();
-      const int i = row(q / 2) + thread / dot_quarter;
-      const int j = column(q % 2) + thread % dot_quarter;
-      if (thread < size && i < rows_ && j < columns) {
-        Scalar sum{};
-#pragma unroll
-        for (int warp = 0; warp < dot_warps; ++warp) {
-          sum = sum + of_warp[warp][thread];
-        }
-        job_.reduction.parts[(static_cast<int>(blockIdx.x) * rows_ + i) * columns + j] = sum;
-      }
-    }
-  }
-
-private:
-  __device__ static int row(int half) {
-    return static_cast<int>(blockIdx.y) * dot_tile + half * dot_quarter;
-  }
-
-  __device__ static int column(int half) {
-    return static_cast<int>(blockIdx.z) * dot_tile + half * dot_quarter;
-  }
-
-  /// The same for the whole block.
-  [[nodiscard]] __device__ bool needs(int a, int b) const {
-    return row(a) < rows_ && column(b) < job_.y.count() &&
-           job_.place.needs(row(a), column(b) + dot_quarter - 1);
-  }
-
-  __device__ void add(Complex<Real> x0, Complex<Real> x1, Complex<Real> y0, Complex<Real> y1) {
-    const Scalar x[2] = {convert<double>(x0), convert<double>(x1)};
-    const Scalar y[2] = {convert<double>(y0), convert<double>(y1)};
-#pragma unroll
-    for (int q = 0; q < 4; ++q) {
-      if (needs(q / 2, q % 2)) {
-        sums_[q].add(x[q / 2], y[q % 2]);
-      }
-    }
-  }
-
-  const BlockDot& job_;
-  int rows_;
-  const Pair<Real>* x_[2];
-  const Pair<Real>* y_[2];
-  Pair<Real>* copy_[2];
-  DotQuarter sums_[4] = {};
 };
 
+/// A warp's sums over every `slices`th run of 8 pairs in the block's share.
+template <class Real>
+__device__ DotQuarter sum_quarter(const BlockDot& job, const Pair<Real>* x, const Pair<Real>* y,
+                                  Pair<Real>* copy, int slice, int slices) {
+  constexpr int loads = 32 / sizeof(Real); // of each vector, that a lane keeps in flight
+  const std::int64_t begin = blockIdx.x * job.shape.share;
+  const auto length =
+      static_cast<int>(job.pairs - begin < job.shape.share ? job.pairs - begin : job.shape.share);
+  DotQuarter sums{};
+  for (int first = slice * 8; first < length; first += loads * 4 * slices) {
+    const auto run = [&](int l) { return first + l / 2 * 8 * slices + l % 2 * 4; };
+    const auto place = [&](int l) { return run(l) + static_cast<int>(threadIdx.x % 4); };
+    Pair<Real> xs[loads] = {};
+    Pair<Real> ys[loads] = {};
+#pragma unroll
+    for (int l = 0; l < loads; ++l) {
+      if (x != nullptr && place(l) < length) {
+        xs[l] = x[begin + place(l)];
+      }
+      if (y != nullptr && place(l) < length) {
+        ys[l] = y[begin + place(l)];
+      }
+    }
+#pragma unroll
+    for (int l = 0; l < loads; ++l) {
+      if (run(l) >= length) {
+        break;
+      }
+      if (copy != nullptr && place(l) < length) {
+        copy[begin + place(l)] = ys[l];
+      }
+      sums.add(convert<double>(xs[l].first), convert<double>(ys[l].first));
+      sums.add(convert<double>(xs[l].second), convert<double>(ys[l].second));
+    }
+  }
+  return sums;
+}
+
+/// Leaves the block's part of the first `rows` rows.
+template <class Real>
+__device__ void sum_tile(const BlockDot& job, const TileVectors<Real>& vectors, int rows) {
+  constexpr int size = dot_quarter * dot_quarter;
+  __shared__ Scalar of_warp[dot_warps][size];
+  const int columns = job.y.count();
+  const int first_row = static_cast<int>(blockIdx.y) * job.shape.tile;
+  const int first_column = static_cast<int>(blockIdx.z) * job.shape.tile;
+  const int tall = job.shape.tile > dot_quarter && rows > first_row + dot_quarter ? 1 : 0;
+  const int wide = job.shape.tile > dot_quarter && columns > first_column + dot_quarter ? 1 : 0;
+  const int slices = dot_warps >> (tall + wide);
+  const auto top = [&](int quarter) { return (quarter >> wide) * dot_quarter; };
+  const auto left = [&](int quarter) { return (quarter & wide) * dot_quarter; };
+
+  const auto warp = static_cast<int>(threadIdx.y);
+  const auto lane = static_cast<int>(threadIdx.x);
+  if (const int q = warp & ((1 << (tall + wide)) - 1);
+      job.place.needs(first_row + top(q), first_column + left(q))) {
+    const int i = top(q) + lane / 4;
+    const int j = left(q) + lane / 4;
+    const DotQuarter sums = sum_quarter<Real>(
+        job, first_row + i < rows ? vectors.x[i] : nullptr, vectors.y[j],
+        first_row + top(q) == 0 ? vectors.copies[j] : nullptr, warp >> (tall + wide), slices);
+    of_warp[warp][2 * lane] = {sums.re[0], sums.im[0]};
+    of_warp[warp][2 * lane + 1] = {sums.re[1], sums.im[1]};
+  }
+  __syncthreads();
+
+  const int thread = warp * Warp::size + lane;
+  const int q = thread / size;
+  const int i = first_row + top(q) + thread % size / dot_quarter;
+  const int j = first_column + left(q) + thread % dot_quarter;
+  if (q < 1 << (tall + wide) && i < rows && j < columns && job.place.needs(i, j)) {
+    Scalar sum{};
+#pragma unroll 4
+    for (int slice = 0; slice < slices; ++slice) {
+      sum = sum + of_warp[q + (slice << (tall + wide))][thread % size];
+    }
+    job.reduction.parts[(static_cast<int>(blockIdx.x) * rows + i) * columns + j] = sum;
+  }
+}
+
 template <class Conclusion, class Real>
-__global__ void __launch_bounds__(dot_warps* Warp::size, 1)
+__global__ void __launch_bounds__(dot_threads, 1)
     block_dot_kernel(const __grid_constant__ BlockDot job) {
   const Reduction& reduction = job.reduction;
+  __shared__ TileVectors<Real> vectors;
+  vectors.look_up(job);
+  __syncthreads();
   take_over();
   const int rows = Conclusion::rows(reduction.scalars, job.x.count());
   const int columns = job.y.count();
@@ -166,23 +164,23 @@ __global__ void __launch_bounds__(dot_warps* Warp::size, 1)
     }
     return;
   }
-  if (DotTile<Real> tile(job, rows); tile.is_needed()) {
-    tile.accumulate();
-    tile.leave_part();
+  if (static_cast<int>(blockIdx.y) * job.shape.tile < rows) {
+    sum_tile(job, vectors, rows);
   }
-  finish_on_gpu<Conclusion>(reduction, job.parts, rows * columns, [&](int i, Scalar dot) {
-    job.place.store(reduction.totals, i / columns, i % columns, dot);
-  });
+  finish_on_gpu<Conclusion>(reduction, job.shape.parts, rows * columns,
+                            [&](Scalar* totals, int i, Scalar dot) {
+                              job.place.store(totals, i / columns, i % columns, dot);
+                            });
 }
 
 template <class Conclusion>
 void launch_block_dot(const BlockDot& job, Precision precision, CudaQueue& queue) {
-  const auto tiles = [](const ArrayList& list) {
-    return static_cast<unsigned>(divide_up(list.count(), dot_tile));
+  const auto tiles = [&](const ArrayList& list) {
+    return static_cast<unsigned>(divide_up(list.count(), job.shape.tile));
   };
   queue.launch(precision == Precision::f64 ? block_dot_kernel<Conclusion, double>
                                            : block_dot_kernel<Conclusion, float>,
-               {.grid = {static_cast<unsigned>(job.parts), tiles(job.x), tiles(job.y)},
+               {.grid = {static_cast<unsigned>(job.shape.parts), tiles(job.x), tiles(job.y)},
                 .block = {Warp::size, dot_warps, 1},
                 .starts_early = true},
                job);

@@ -36,23 +36,34 @@ struct DotPlace {
   }
 };
 
+struct DotShape {
+  int tile; ///< the rows and columns of a GPU's block
+  int parts;
+  std::int64_t share; ///< the pairs of each part but the last
+};
+
 struct BlockDot {
   ArrayList x;
   ArrayList y;
   ArrayList copies; ///< as many as y, which are copied there; or none
   std::int64_t pairs;
-  int parts;
+  DotShape shape;
   DotPlace place;
   Reduction reduction;
 };
 
-/// One pass of a GPU's block covers this many pairs of each vector.
-constexpr int block_dot_pairs = 128;
-
-/// About one for each multiprocessor, and no more than one block can add up quickly.
-constexpr int block_dot_parts(std::int64_t pairs, int sums) {
-  return static_cast<int>(std::clamp<std::int64_t>(divide_up<std::int64_t>(pairs, block_dot_pairs),
-                                                   1, std::clamp((1 << 16) / sums, 1, 128)));
+/// Long vectors get a part for about each multiprocessor, in tiles that read them once. Short ones
+/// are bound by latency, above all by that of the one block that adds the parts: the more dots they
+/// have, the fewer parts, and smaller tiles then keep the multiprocessors busy.
+constexpr DotShape block_dot_shape(std::int64_t pairs, int rows, int columns) {
+  const int sums = rows * columns;
+  const bool small_tiles = rows > 8 && columns > 8 && pairs <= 8192;
+  const int least_share = small_tiles ? 256 : 64;
+  const auto parts = std::clamp<std::int64_t>(divide_up<std::int64_t>(pairs, least_share), 1,
+                                              std::clamp((1 << 16) / sums, 1, 128));
+  return {.tile = small_tiles ? 8 : 16,
+          .parts = static_cast<int>(parts),
+          .share = divide_up<std::int64_t>(pairs, 8 * parts) * 8};
 }
 
 struct AllRows : NoConclusion {
@@ -67,7 +78,7 @@ void run_block_dot(const BlockDot& job, Precision precision, Range parts) {
   const int rows = Conclusion::rows(job.reduction.scalars, job.x.count());
   const int columns = job.y.count();
   block_dot_on_cpu(job, precision, rows, parts);
-  finish_on_cpu<Conclusion>(job.reduction, parts, job.parts, rows * columns,
+  finish_on_cpu<Conclusion>(job.reduction, parts, job.shape.parts, rows * columns,
                             [&](int i, Scalar dot) {
                               job.place.store(job.reduction.totals, i / columns, i % columns, dot);
                             });

@@ -10,16 +10,14 @@ Codelet add_site_dots_codelet(const Buffer& sums, const DotOperands& operands, i
                       .bytes_per_item = std::int64_t{16} * sites.stretch * n * dots,
                       .flops = 8.0 * dots * n * static_cast<double>(sites.length)};
   std::vector<Access> accesses{{sums, Mode::read_write}};
-  declare(accesses, operands.x, Mode::read);
-  declare(accesses, operands.y, Mode::read);
+  const ArrayList x(operands.x, accesses, Mode::read);
+  const ArrayList y(operands.y, accesses, Mode::read);
   return with_real(precision, [&]<class Real>(Real) {
-    return team_codelet("dot", accesses, work, [=](const Operands& at) {
-      return AddSiteDots<Real>{.sites = sites,
-                               .site_pairs = n / 2,
-                               .x = {operands.x, at},
-                               .y = {operands.y, at},
-                               .place = operands.place,
-                               .sums = at.get<ExactDot>(sums)};
+    return team_codelet("dot", accesses, work, [=, place = operands.place](const Operands& at) {
+      AddSiteDots<Real> body{sites, n / 2, x, y, place, at.get<ExactDot>(sums)};
+      body.x.bind(at);
+      body.y.bind(at);
+      return body;
     });
   });
 }

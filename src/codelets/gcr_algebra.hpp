@@ -7,6 +7,24 @@
 
 namespace halograph::detail {
 
+/// Copies to scratch memory, with enough loads in flight that a GPU waits for memory only once.
+template <class Team>
+constexpr void stage(Team team, Scalar* to, const Scalar* from, int count) {
+  constexpr int batch = 8;
+  const int stride = divide_up(count, batch);
+  team.for_each(stride, [&](int first) {
+    std::array<Scalar, batch> values{};
+    for (int b = 0; b < batch; ++b) {
+      values[b] = from[std::min(first + b * stride, count - 1)];
+    }
+    for (int b = 0; b < batch; ++b) {
+      if (first + b * stride < count) {
+        to[first + b * stride] = values[b];
+      }
+    }
+  });
+}
+
 /// Solves U y = rhs in place, with `rhs` in scratch memory. `upper(j, j)` is the diagonal's
 /// inverse.
 template <class Team, class Upper>
@@ -31,6 +49,7 @@ constexpr void back_substitute(Team team, int count, Upper upper, Scalar* rhs, S
 /// for the step. A z[0..k] = q[0..k] U with U upper triangular, so x can wait for the end of the
 /// cycle and then take z U^-1 alpha.
 struct GcrAlgebra {
+  static constexpr int state_bytes = sizeof(KrylovState);
   static constexpr int max_basis = 256;
 
   /// The tables are alpha, the weights of the z in x, and the columns of U.
@@ -61,14 +80,31 @@ struct GcrAlgebra {
     if (team.leads()) {
       k.save();
     }
-    auto& rhs = team.template scratch<std::array<Scalar, max_basis>>();
-    team.for_each(k.flush, [&](int j) { rhs[j] = tables[j]; });
-    back_substitute(
-        team, k.flush, [&](int i, int j) { return tables[column_at(basis, j) + i]; }, rhs.data(),
-        tables + weights_at(basis));
+    if (k.flush > 0) {
+      find_weights(k.flush, basis, tables, team);
+    }
   }
 
 private:
+  struct Scratch {
+    static constexpr int room = 1024;
+    std::array<Scalar, room> upper; ///< as much of U as fits
+    std::array<Scalar, max_basis> rhs;
+  };
+
+  template <class Team>
+  static constexpr void find_weights(int count, int basis, Scalar* tables, Team team) {
+    Scratch& s = team.template scratch<Scratch>();
+    const Scalar* upper = tables + column_at(basis, 0);
+    stage(team, s.upper.data(), upper, std::min(count * basis, int{Scratch::room}));
+    team.for_each(count, [&](int j) { s.rhs[j] = tables[j]; });
+    const auto entry = [&](int i, int j) {
+      const int at = j * basis + i;
+      return at < Scratch::room ? Scalar(s.upper[at]) : Scalar(upper[at]);
+    };
+    back_substitute(team, count, entry, s.rhs.data(), tables + weights_at(basis));
+  }
+
   /// False if w gives no new direction.
   template <class Team>
   static constexpr bool orthogonalise(Krylov& k, const Scalar* dots, Scalar* tables, Team team) {
@@ -111,20 +147,20 @@ private:
 
 /// sum + the first `count` arrays of `block` times `weights`, at one place.
 template <class Real>
-constexpr Pair<Real> add_terms(Pair<Real> sum, const Scalar* weights, double sign,
+constexpr Pair<Real> add_terms(Pair<Real> sum, const Scalar* weights, int sign,
                                const Pair<Real>* block, std::int64_t pairs, int count) {
-  constexpr int batch = 32 / sizeof(Real); // loads in flight
+  constexpr int batch = 64 / sizeof(Real); // loads in flight
   for (int first = 0; first < count; first += batch) {
     std::array<Pair<Real>, batch> terms{};
     std::array<Scalar, batch> by{};
     for (int b = 0; b < batch; ++b) {
-      if (first + b < count) {
-        terms[b] = block[(first + b) * pairs];
-        by[b] = weights[first + b];
-      }
+      const int i = first + b < count ? first + b : first; // a branch would serialise the loads
+      terms[b] = block[i * pairs];
+      by[b] = weights[i];
     }
     for (int b = 0; b < batch; ++b) {
-      sum = multiply_add(static_cast<Real>(sign) * convert<Real>(by[b]), terms[b], sum);
+      const auto factor = static_cast<Real>(first + b < count ? sign : 0);
+      sum = multiply_add(factor * convert<Real>(by[b]), terms[b], sum);
     }
   }
   return sum;
@@ -175,6 +211,7 @@ struct GcrUpdate {
 /// Elimination takes in the powers one by one, and leaves the least squared residual so far in the
 /// last corner. It ends at convergence, or at a power that rounding has made dependent on the rest.
 struct CaGcrAlgebra {
+  static constexpr int state_bytes = sizeof(KrylovState);
   static constexpr int max_basis = 32;
 
   /// The weights of the powers.
@@ -211,7 +248,7 @@ private:
     const int last = k.settings.basis;
     const int size = last + 1;
     const auto gram = [&](int i, int j) -> Scalar& { return s.gram[i * size + j]; };
-    team.for_each(size * size, [&](int i) { s.gram[i] = dots[i]; });
+    stage(team, s.gram.data(), dots, size * size);
     team.for_each(size, [&](int i) { s.norm2[i] = dots[i * size + i].re; });
     team.sync();
     if (s.norm2[last] <= k.target2) {

@@ -2,7 +2,7 @@
 
 // The scalars of a solve and the decisions made on them, all on the device.
 //
-// A solve is a series of *runs*. Each takes the true residual, scaled to norm 1, and has a Krylov
+// A solve is a series of *runs*. Each takes the true residual, and has a Krylov
 // method reduce it with the inner operator, as far as the tolerance asks or that operator can be
 // trusted. Its result corrects x, and the outer operator gives the next true residual.
 
@@ -30,12 +30,14 @@ struct KrylovSettings {
   int max_iterations;
   int basis;
   int patience; ///< the steps that a run may go without a new lowest residual
-  int history;  ///< entries that the journal has room for
+  int tables;   ///< `Scalar`s that the method keeps
+  int history;  ///< residuals that there is room for
   bool fixed;   ///< one run of `max_iterations` steps
   bool guess;
+  bool converts; ///< a run has another precision, and so takes its residual scaled to norm 1
 };
 
-/// What the host reads. The relative residual after each number of steps follows it in memory.
+/// What the host reads. The history follows it in memory, once the solve has ended.
 struct Journal {
   double residual;
   int iterations;
@@ -51,30 +53,33 @@ struct KrylovWeights {
   double guess_scale; ///< the same, or 0 if b is
 };
 
-/// A method's own tables follow this in memory.
+/// A method's own tables follow this in memory, and then the history: the relative residual after
+/// each number of steps.
 struct KrylovState {
   KrylovSettings settings;
   KrylovWeights weights;
-  Scalar shrink; ///< 1 / |r| of the true residual, and 0 once the solve is over
-  Scalar grow;   ///< |r|, likewise
+  Scalar shrink; ///< of the true residual for a run, and 0 once the solve is over
+  Scalar grow;   ///< of the run's result, likewise
   Scalar rho;
 
   double b2;
   double residual; ///< the last true one, relative
-  double lowest;   ///< of those
+  double latest;   ///< true or estimated
+  double lowest;   ///< of the true ones
   double reach;    ///< the reduction that a run is trusted with
   int iterations;
   int fruitless; ///< runs in a row that found no lower true residual
   Outcome outcome;
   std::int32_t solving; ///< the outer loop's condition
 
-  // Squared residuals of this run, in the method's own norm. A `start2` of 0 means no run yet.
+  // Squared residuals of this run, in the method's own norm.
   double start2;
   double left2;
   double lowest2;
   double target2;
   int idle;             ///< steps since `lowest2` fell
   std::int32_t running; ///< the inner loop's condition
+  bool has_run;
   bool broke;
 
   int cycle;  ///< steps since the last restart
@@ -90,11 +95,17 @@ constexpr Scalar* tables_of(Scalars scalars) {
   return static_cast<Scalar*>(static_cast<void*>(static_cast<KrylovState*>(scalars.state) + 1));
 }
 
+constexpr double* history_of(Scalars scalars) {
+  return static_cast<double*>(
+      static_cast<void*>(tables_of(scalars) + state_of(scalars).settings.tables));
+}
+
 /// A copy of the state to work on. On a GPU it comes and goes in one trip to memory each, and
 /// every member of a team may work on its own.
 class Krylov : public KrylovState {
 public:
-  constexpr explicit Krylov(Scalars scalars) : KrylovState(state_of(scalars)), scalars_(scalars) {}
+  constexpr explicit Krylov(Scalars scalars)
+      : KrylovState(state_of(scalars)), scalars_(scalars), history_(history_of(scalars)) {}
 
   constexpr void save() const { *static_cast<KrylovState*>(scalars_.state) = *this; }
 
@@ -106,7 +117,7 @@ public:
     iterations = 0;
     fruitless = 0;
     outcome = Outcome::running;
-    start2 = 0;
+    has_run = false;
     broke = false;
   }
 
@@ -117,33 +128,40 @@ public:
     }
     const double earlier = residual;
     residual = r2 == 0 ? 0 : std::sqrt(r2 / b2);
-    if (start2 > 0) {
+    if (has_run) {
       learn_reach(std::sqrt(left2 / start2), residual / earlier);
     }
     fruitless = residual < (1 - least_gain) * lowest ? 0 : fruitless + 1;
     lowest = residual < lowest ? residual : lowest;
     outcome = verdict();
     solving = outcome == Outcome::running ? 1 : 0;
-    grow = {solving != 0 ? std::sqrt(r2) : 0, 0};
+    grow = {solving != 0 ? 1.0 : 0.0, 0};
+    grow.re *= solving != 0 && settings.converts ? std::sqrt(r2) : 1;
     shrink = {solving != 0 ? 1 / grow.re : 0, 0};
-    publish(residual);
+    note(residual);
   }
 
-  /// Takes whether the solution is finite.
-  constexpr void end_solve(bool finite) {
+  /// Takes whether the caller's x is finite. If the solve is over, the host is told.
+  constexpr void deliver(bool finite) {
+    if (settings.fixed && has_run) {
+      solving = 0;
+    }
+    if (solving != 0) {
+      return;
+    }
     if (!finite) {
       outcome = Outcome::not_finite;
-      journal().residual = std::numeric_limits<double>::infinity();
+      latest = std::numeric_limits<double>::infinity();
     } else if (outcome == Outcome::running) {
       outcome = broke ? Outcome::breakdown : Outcome::completed;
     }
-    journal().outcome = outcome;
+    publish();
   }
 
   /// Takes the square of the residual that the method starts from.
   constexpr void begin_run(double r2) {
     // The last run may have met its target in the method's norm and still fallen short.
-    const double margin = start2 > 0 && left2 <= target2 ? 0.8 : 1;
+    const double margin = has_run && left2 <= target2 ? 0.8 : 1;
     const double wanted = margin * settings.tolerance / residual;
     const double noise = 4 * settings.epsilon;
     const double target = wanted > noise ? wanted : noise;
@@ -151,6 +169,7 @@ public:
     start2 = left2 = lowest2 = r2;
     rho = {r2, 0};
     weights.beta = {};
+    has_run = true;
     idle = 0;
     cycle = 0;
     running = solving != 0 && r2 > 0 && is_finite(r2) ? 1 : 0;
@@ -170,7 +189,10 @@ public:
       running = 0;
     }
     require(is_finite(r2));
-    publish(residual * std::sqrt(r2 / start2));
+    note(residual * std::sqrt(r2 / start2));
+    if (iterations % report_every == 0) {
+      publish();
+    }
   }
 
   /// Ends the run in a breakdown unless `condition` holds.
@@ -184,17 +206,17 @@ public:
 private:
   static constexpr double least_gain = 1e-6;
   static constexpr int max_fruitless = 3;
+  static constexpr int report_every = 16; ///< a kernel that writes to the host ends later
 
-  [[nodiscard]] constexpr Journal& journal() const {
-    return *static_cast<Journal*>(scalars_.outbox);
+  constexpr void note(double relative) {
+    latest = is_finite(relative) ? relative : std::numeric_limits<double>::infinity();
+    if (iterations < settings.history) {
+      history_[iterations] = latest;
+    }
   }
 
-  constexpr void publish(double relative) const {
-    const double shown = is_finite(relative) ? relative : std::numeric_limits<double>::infinity();
-    journal() = {shown, iterations, outcome};
-    if (iterations < settings.history) {
-      static_cast<double*>(static_cast<void*>(&journal() + 1))[iterations] = shown;
-    }
+  constexpr void publish() const {
+    *static_cast<Journal*>(scalars_.outbox) = {latest, iterations, outcome};
   }
 
   /// A run is worth continuing only as far as the true residual follows the method's.
@@ -226,6 +248,7 @@ private:
   }
 
   Scalars scalars_;
+  double* history_;
 };
 
 /// Whether a flag is set in any of the states of several domains.

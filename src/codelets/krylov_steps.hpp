@@ -11,6 +11,8 @@ namespace halograph::detail::steps {
 /// A step `InRun` does nothing once its run has ended.
 template <class Step, bool InRun = true>
 struct KrylovStep {
+  static constexpr int state_bytes = sizeof(KrylovState);
+
   static constexpr bool skips(Scalars scalars) { return InRun && state_of(scalars).running == 0; }
   static constexpr KrylovWeights weights(Scalars scalars) { return state_of(scalars).weights; }
 
@@ -78,32 +80,42 @@ struct Load : KrylovStep<Load, false> {
   }
 };
 
-/// r = b - A x, from A x in r.
-struct Residual : KrylovStep<Residual, false> {
+/// Gives the caller x as it stands, and with `TakesResidual` turns A x in r into b - A x. If the
+/// solve is over, the report follows.
+template <bool TakesResidual>
+struct Deliver : KrylovStep<Deliver<TakesResidual>, false> {
   static constexpr const char* name = "axpy_norm";
-  static constexpr PassShape shape{.vectors = 2, .written = 1, .sums = 1};
-
-  static constexpr void at(auto& v, const KrylovWeights& /*w*/, Scalar* sums) {
-    auto& [r, b] = v;
-    r = b - r;
-    sums[0].re += abs2(r);
-  }
-
-  static constexpr void then(Krylov& k, const Scalar* totals) { k.assess(totals[0].re); }
-};
-
-/// Hands the solution back.
-struct Store : KrylovStep<Store, false> {
-  static constexpr const char* name = "axpy_norm";
-  static constexpr PassShape shape{.vectors = 2, .written = 1, .fresh = 1, .sums = 1};
+  static constexpr PassShape shape{
+      .vectors = TakesResidual ? 4 : 2, .written = TakesResidual ? 2 : 1, .fresh = 1, .sums = 1};
 
   static constexpr void at(auto& v, const KrylovWeights& w, Scalar* sums) {
-    auto& [given_x, x] = v;
-    given_x = scaled(1 / w.scale, x);
-    sums[0].re += is_finite(convert<double>(given_x)) ? 0 : 1;
+    v.front() = scaled(1 / w.scale, v.back());
+    sums[0].im += is_finite(convert<double>(v.front())) ? 0 : 1;
+    if constexpr (TakesResidual) {
+      auto& [given_x, r, b, x] = v;
+      r = b - r;
+      sums[0].re += abs2(r);
+    }
   }
 
-  static constexpr void then(Krylov& k, const Scalar* totals) { k.end_solve(totals[0].re == 0); }
+  template <class Team>
+  static constexpr void conclude(Scalars scalars, const Scalar* totals, Team team) {
+    Krylov k(scalars);
+    if constexpr (TakesResidual) {
+      k.assess(totals[0].re);
+    }
+    k.deliver(totals[0].im == 0);
+    team.sync();
+    if (team.leads()) {
+      k.save();
+    }
+    if (k.solving == 0) {
+      auto* to =
+          static_cast<double*>(static_cast<void*>(static_cast<Journal*>(scalars.outbox) + 1));
+      team.for_each(std::min(k.iterations, k.settings.history - 1) + 1,
+                    [&](int i) { to[i] = history_of(scalars)[i]; });
+    }
+  }
 };
 
 /// Begins a run from x = 0.

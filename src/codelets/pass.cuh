@@ -8,11 +8,11 @@ namespace halograph::detail {
 constexpr int pass_warps = pass_threads / Warp::size;
 
 template <class Step, class Real>
-__global__ void __launch_bounds__(pass_threads, 4) pass_kernel(const __grid_constant__ Pass pass) {
+__global__ void __launch_bounds__(pass_threads, 2) pass_kernel(const __grid_constant__ Pass pass) {
   constexpr int count = Step::shape.sums;
   const Reduction& reduction = pass.reduction;
   const unsigned thread = threadIdx.y * Warp::size + threadIdx.x;
-  take_over();
+  take_over_briefly();
   if (Step::skips(reduction.scalars)) {
     return;
   }
@@ -40,7 +40,7 @@ __global__ void __launch_bounds__(pass_threads, 4) pass_kernel(const __grid_cons
       reduction.parts[blockIdx.x * count + thread] = sum;
     }
     finish_on_gpu<Step>(reduction, pass.parts, count,
-                        [&](int i, Scalar total) { reduction.totals[i] = total; });
+                        [](Scalar* totals, int i, Scalar total) { totals[i] = total; });
   }
 }
 

@@ -5,7 +5,8 @@
 
 namespace halograph::detail {
 
-/// For a block of whole warps (x) that has left its parts. `store(i, total)` takes each total.
+/// For a block of whole warps (x) that has left its parts. `store(totals, i, total)` puts each
+/// total in its place.
 template <class Conclusion, class Store>
 __device__ void finish_on_gpu(const Reduction& reduction, int parts, int sums, Store store) {
   const int thread = static_cast<int>(threadIdx.y * Warp::size + threadIdx.x);
@@ -14,14 +15,26 @@ __device__ void finish_on_gpu(const Reduction& reduction, int parts, int sums, S
   __syncthreads();
   if (thread == 0) {
     const unsigned others = gridDim.x * gridDim.y * gridDim.z - 1;
-    __threadfence();
-    last = atomicInc(reduction.arrivals, others) == others;
-    __threadfence();
+    unsigned earlier = 0; // wraps to zero after the last
+    asm volatile("atom.acq_rel.gpu.inc.u32 %0, [%1], %2;"
+                 : "=r"(earlier)
+                 : "l"(reduction.arrivals), "r"(others)
+                 : "memory");
+    last = earlier == others;
   }
   __syncthreads();
   if (!last) {
     return;
   }
+
+  // Each trip to the L2 cache takes half a microsecond. So a conclusion finds its totals in shared
+  // memory, and its state fetched alongside the parts.
+  __shared__ Scalar near[128];
+  Scalar* totals = reduction.concludes && sums <= 128 ? near : reduction.totals;
+  const int offset = 32 * (threads - 1 - thread);
+  __shared__ volatile char fetched[Conclusion::state_bytes / 32 + 1];
+  const bool fetches = reduction.concludes && offset < Conclusion::state_bytes;
+  const char byte = fetches ? static_cast<const char*>(reduction.scalars.state)[offset] : 0;
 
   // As many lanes share a sum as the block can spare.
   int shift = 5;
@@ -34,7 +47,7 @@ __device__ void finish_on_gpu(const Reduction& reduction, int parts, int sums, S
   for (int first = 0; first < sums; first += threads >> shift) {
     const int i = first + (thread >> shift);
     Scalar total{};
-    constexpr int batch = 8; // loads in flight
+    constexpr int batch = 12; // loads in flight
     for (int part = lane; i < sums && part < parts; part += batch * lanes) {
       double2 term[batch];
 #pragma unroll
@@ -52,13 +65,16 @@ __device__ void finish_on_gpu(const Reduction& reduction, int parts, int sums, S
                              __shfl_xor_sync(~0U, total.im, distance)};
     }
     if (i < sums && lane == 0) {
-      store(i, total);
+      store(totals, i, total);
     }
+  }
+  if (fetches) {
+    fetched[offset / 32] = byte; // or the load would be optimised away
   }
   if (reduction.concludes) {
     __syncthreads();
     if (threadIdx.y == 0) {
-      Conclusion::conclude(reduction.scalars, reduction.totals, Warp{});
+      Conclusion::conclude(reduction.scalars, totals, Warp{});
     }
   }
 }

@@ -4,6 +4,7 @@
 // arrive adds the parts, in f64 and in an order that only the sizes decide. It then runs the
 // *conclusion*, the scalar algebra that depends on the totals, which so costs no kernel of its own:
 //
+//     static constexpr int state_bytes; // that it is sure to read
 //     template <class Team> static constexpr void conclude(Scalars, const Scalar* totals, Team);
 
 #include "codelets/team.hpp"
@@ -27,6 +28,8 @@ inline Scalars bound(const ScalarBuffers& scalars, const Operands& at) {
 }
 
 struct NoConclusion {
+  static constexpr int state_bytes = 0;
+
   template <class Team>
   static constexpr void conclude(Scalars /*scalars*/, const Scalar* /*totals*/, Team /*team*/) {}
 };

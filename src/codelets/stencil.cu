@@ -120,7 +120,7 @@ __global__ void __launch_bounds__(max_stencil_threads, 1)
   __syncthreads();
   const int site = shared_site;
   if (site == no_site) {
-    take_over();
+    take_over_briefly();
     return;
   }
 

@@ -12,6 +12,14 @@ inline __device__ void take_over() {
 #endif
 }
 
+/// The same for a kernel so short that the next one needs more notice to load its links.
+inline __device__ void take_over_briefly() {
+#if __CUDA_ARCH__ >= 900
+  cudaTriggerProgrammaticLaunchCompletion();
+  cudaGridDependencySynchronize();
+#endif
+}
+
 /// The GPU's team; `Solo` documents the members.
 struct Warp {
   static constexpr int size = 32;
@@ -69,10 +77,14 @@ struct TeamArguments {
   int items;
 };
 
+constexpr int teams_in_block = 4;
+
+// The bounds leave a body the registers to keep many loads in flight.
 template <class Body>
-__global__ void run_teams(const __grid_constant__ TeamArguments<Body> arguments) {
+__global__ void __launch_bounds__(teams_in_block* Warp::size, 3)
+    run_teams(const __grid_constant__ TeamArguments<Body> arguments) {
   const auto item = static_cast<int>(blockIdx.x * blockDim.y + threadIdx.y);
-  take_over();
+  take_over_briefly();
   if (item < arguments.items) {
     arguments.body(item, Warp{});
   }
@@ -80,7 +92,7 @@ __global__ void run_teams(const __grid_constant__ TeamArguments<Body> arguments)
 
 template <class Body>
 void launch_teams(const Body& body, int items, CudaQueue& queue) {
-  constexpr unsigned warps = 4;
+  constexpr unsigned warps = teams_in_block;
   queue.launch(run_teams<Body>,
                {.grid = {divide_up(static_cast<unsigned>(items), warps), 1, 1},
                 .block = {Warp::size, warps, 1},

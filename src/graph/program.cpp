@@ -83,8 +83,13 @@ void ProgramState::add_loop(const Buffer& condition, const std::function<void()>
   require(dag->is_written(condition), "a loop's body must write its condition, or it cannot end");
 
   const bool on_gpu = captured && std::ranges::all_of(dag->nodes(), &Node::on_gpu);
+  const bool can_skip = std::ranges::all_of(dag->nodes(), [&](const Node& node) {
+    return std::ranges::any_of(
+        node.accesses, [&](const Access& access) { return access.buffer.overlaps(condition); });
+  });
   const std::size_t trip = dag->nodes().size();
-  for (std::size_t i = 0; on_gpu && i < trip * static_cast<std::size_t>(unroll - 1); ++i) {
+  for (std::size_t i = 0; on_gpu && can_skip && i < trip * static_cast<std::size_t>(unroll - 1);
+       ++i) {
     dag->add(dag->nodes()[i]);
   }
   append(make_node(Loop{condition, dag}, on_gpu));

@@ -79,9 +79,10 @@ void record_pass(Program& program, const PassKernels& kernels, std::span<const V
 
 void add_block_dot(Program& program, const Lattice& lattice, std::size_t domain,
                    const BlockDotKernels& kernels, DotOperands operands, ReductionBuffers buffers) {
-  const int sums = count_of(operands.x) * count_of(operands.y);
-  buffers.workspace =
-      workspace(lattice, domain, block_dot_parts(pairs_of(operands.x[0]), sums), sums);
+  const int rows = count_of(operands.x);
+  const int columns = count_of(operands.y);
+  const DotShape shape = block_dot_shape(pairs_of(operands.x[0]), rows, columns);
+  buffers.workspace = workspace(lattice, domain, shape.parts, rows * columns);
   program.add(block_dot_codelet(kernels, std::move(operands), buffers));
 }
 

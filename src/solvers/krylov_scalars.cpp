@@ -21,16 +21,17 @@ SolveStatus status_of(Outcome outcome) {
 
 } // namespace
 
-KrylovScalars::KrylovScalars(Lattice lattice, Scope scope, const KrylovSettings& settings,
-                             int table_size)
+KrylovScalars::KrylovScalars(Lattice lattice, Scope scope, const KrylovSettings& settings)
     : lattice_(std::move(lattice)), scope_(scope), settings_(settings) {
   const Context& context = lattice_.context();
   const std::size_t sets = scope == Scope::domain ? domains_of(lattice_).size() : 1;
   settings_.history = std::min(settings.max_iterations, (1 << 16) / static_cast<int>(sets)) + 1;
-  const std::size_t state_bytes =
-      sizeof(KrylovState) + static_cast<std::size_t>(table_size) * sizeof(Scalar);
-  const std::size_t journal_bytes =
-      sizeof(Journal) + static_cast<std::size_t>(settings_.history) * sizeof(double);
+  const std::size_t history_bytes =
+      divide_up(static_cast<std::size_t>(settings_.history), 2UL) * 2 * sizeof(double);
+  const std::size_t state_bytes = sizeof(KrylovState) +
+                                  static_cast<std::size_t>(settings.tables) * sizeof(Scalar) +
+                                  history_bytes;
+  const std::size_t journal_bytes = sizeof(Journal) + history_bytes;
   context.collectively([&] {
     states_ = Buffer(context, sets * state_bytes);
     const Buffer journals(context, sets * journal_bytes, Memory::host);

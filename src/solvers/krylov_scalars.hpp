@@ -10,8 +10,8 @@ namespace halograph::detail {
 /// A solver's scalars on the device: one set, or in a domain-local solver one for each domain.
 class KrylovScalars {
 public:
-  /// `table_size` is the `Scalar`s that the method keeps after each state.
-  KrylovScalars(Lattice lattice, Scope scope, const KrylovSettings& settings, int table_size);
+  /// Chooses `settings.history` itself.
+  KrylovScalars(Lattice lattice, Scope scope, const KrylovSettings& settings);
 
   void set_tolerance(double tolerance);
 

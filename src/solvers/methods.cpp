@@ -21,12 +21,11 @@ void repeat(const Run& run, int unroll, const std::function<void()>& step) {
   run.scalars.repeat_while(run.program, offsetof(KrylovState, running), step, unroll);
 }
 
-/// Testing a loop takes about 5 us, and a step whose kernels return at once about 3. So where steps
-/// are that short, a graph tests after every fourth.
+/// Testing a loop takes about 6 us. A step whose kernels return at once takes 4 on a small lattice,
+/// and more on a large one, which has more blocks to start.
 int unroll_for(const Run& run) {
   constexpr std::int64_t few_numbers = 1 << 15;
-  const bool small = volume(run.a.lattice().local_box().extents) * run.a.shape().n <= few_numbers;
-  return small && run.options.preconditioner == nullptr ? 4 : 1;
+  return volume(run.a.lattice().local_box().extents) * run.a.shape().n <= few_numbers ? 8 : 4;
 }
 
 /// Step k reads 2 k + 5 vectors and writes 3, in two kernels with one reduction.

@@ -16,8 +16,8 @@ struct Run {
 
 struct MethodTraits {
   void (*record)(const Run&);
-  int table_size = 0; ///< see `KrylovScalars`
-  int patience = 0;   ///< see `KrylovSettings`
+  int table_size = 0; ///< see `KrylovSettings`
+  int patience = 0;   ///< likewise
 };
 
 /// Throws for options that the method cannot take.

@@ -34,7 +34,8 @@ void validate_solver(const LinearOperator& a, const LinearOperator& inner,
       "the preconditioner must have the lattice and shape of the operator that is iterated with");
 }
 
-KrylovScalars scalars_for(const LinearOperator& inner, const SolverOptions& options) {
+KrylovScalars scalars_for(const LinearOperator& a, const LinearOperator& inner,
+                          const SolverOptions& options) {
   const MethodTraits method = traits_of(options);
   return {inner.lattice(),
           options.domain_local ? Scope::domain : Scope::global,
@@ -44,10 +45,11 @@ KrylovScalars scalars_for(const LinearOperator& inner, const SolverOptions& opti
            .max_iterations = options.fixed_steps.value_or(options.max_iterations),
            .basis = options.basis,
            .patience = method.patience,
+           .tables = method.table_size,
            .history = 0,
            .fixed = options.fixed_steps.has_value(),
-           .guess = options.initial_guess},
-          method.table_size};
+           .guess = options.initial_guess,
+           .converts = inner.shape().precision != a.shape().precision}};
 }
 
 /// Has `progress` called while a loop is waited for.
@@ -76,27 +78,18 @@ private:
 
 /// What a `Solver` refers to. codelets/krylov.hpp says how a solve goes.
 ///
-/// It works on scaled copies of the caller's vectors, so that only its first and last kernels
+/// It works on scaled copies of the caller's vectors, so that only a few of its kernels
 /// depend on which those are.
 class SolverState {
 public:
   SolverState(const LinearOperator& a, const LinearOperator& inner, const SolverOptions& options)
-      : options_(options), scalars_(scalars_for(inner, options)), x_(a.lattice(), a.shape()),
-        b_(a.lattice(), a.shape()), r_(a.lattice(), a.shape()), check_(context()),
-        runs_(context()) {
-    for (Program* part : {&check_, &runs_}) {
+      : options_(options), scalars_(scalars_for(a, inner, options)), x_(a.lattice(), a.shape()),
+        b_(a.lattice(), a.shape()), r_(a.lattice(), a.shape()), image_(context()), run_(context()) {
+    for (Program* part : {&image_, &run_}) {
       Internals::of(*part).set_domain_local(options.domain_local);
     }
-    a.record(check_, r_, x_);
-    scalars_.pass<steps::Residual>(check_, r_, b_);
-    if (options.fixed_steps) {
-      record_run(inner);
-    } else {
-      scalars_.repeat_while(runs_, offsetof(KrylovState, solving), [&] {
-        record_run(inner);
-        include(runs_, check_);
-      });
-    }
+    a.record(image_, r_, x_);
+    record_run(inner);
     options_.preconditioner = nullptr;
   }
 
@@ -109,14 +102,25 @@ public:
             "the preconditioner of a domain-local solver must be domain-local too");
     scalars_.pass<steps::Measure>(program, b);
     scalars_.pass<steps::Load>(program, x_, b_, r_, x, b);
+    const auto take_residual = [&] {
+      include(program, image_);
+      scalars_.pass<steps::Deliver<true>>(program, x, r_, b_, x_);
+    };
     if (options_.initial_guess) {
-      include(program, check_);
+      take_residual();
     }
-    include(program, runs_);
-    if (options_.fixed_steps && true_residual) {
-      include(program, check_);
+    include(program, run_); // the first stands outside the loop, since it is often the only one
+    if (options_.fixed_steps && !true_residual) {
+      scalars_.pass<steps::Deliver<false>>(program, x, x_);
+      return;
     }
-    scalars_.pass<steps::Store>(program, x, x_);
+    take_residual();
+    if (!options_.fixed_steps) {
+      scalars_.repeat_while(program, offsetof(KrylovState, solving), [&] {
+        include(program, run_);
+        take_residual();
+      });
+    }
   }
 
   SolveReport solve(const Vector& x, const Vector& b) {
@@ -158,27 +162,30 @@ private:
   void record_run(const LinearOperator& inner) {
     VectorShape shape = x_.shape();
     shape.precision = inner.shape().precision;
-    const Vector source(x_.lattice(), shape);
+    const bool converts = shape != x_.shape();
+    const Vector source = converts ? Vector(x_.lattice(), shape) : r_;
     const Vector correction(x_.lattice(), shape);
     const auto* schur =
         inner.shape() != shape ? &dynamic_cast<const SchurOperator&>(inner) : nullptr;
-    const Run run{.program = runs_,
+    const Run run{.program = run_,
                   .a = inner,
                   .options = options_,
                   .scalars = scalars_,
                   .x = correction.view(inner.shape().parity),
                   .r = schur != nullptr ? Vector(x_.lattice(), inner.shape()) : source};
 
-    scalars_.axpby(runs_, offsetof(KrylovState, shrink), r_, 0, source);
-    if (schur != nullptr) {
-      schur->record_prepare(runs_, run.r, source);
+    if (converts) {
+      scalars_.axpby(run_, offsetof(KrylovState, shrink), r_, 0, source);
     }
-    scalars_.pass<steps::Start>(runs_, run.x, run.r);
+    if (schur != nullptr) {
+      schur->record_prepare(run_, run.r, source);
+    }
+    scalars_.pass<steps::Start>(run_, run.x, run.r);
     traits_of(options_).record(run);
     if (schur != nullptr) {
-      schur->record_reconstruct(runs_, correction, source);
+      schur->record_reconstruct(run_, correction, source);
     }
-    scalars_.axpby(runs_, offsetof(KrylovState, grow), correction, 1, x_);
+    scalars_.axpby(run_, offsetof(KrylovState, grow), correction, 1, x_);
   }
 
   /// A copy of `b`, since two slots cannot stand for the same values where one is written.
@@ -195,8 +202,8 @@ private:
   Vector x_;
   Vector b_;
   Vector r_;
-  Program check_; ///< takes the true residual
-  Program runs_;
+  Program image_; ///< r = A x
+  Program run_;   ///< leaves x as it is once the solve has ended
   std::optional<Replay> replay_;
   std::optional<Vector> spare_;
 };

@@ -208,10 +208,7 @@ class Others(Case):
         needed = {k: v for k, v in os.environ.items() if k == "LD_LIBRARY_PATH"}
         done = run("example", "--lattice", "2,2,2,2", "--backend", BACKEND, env=needed)
         self.assertEqual(done.returncode, 0, done.stderr)
-        # A GPU may be through before the host has looked.
-        self.assertRegex(
-            done.stderr, r"^(iteration \d+: residual .*\n)" + ("+$" if BACKEND == "cpu" else "*$")
-        )
+        self.assertRegex(done.stderr, r"^(iteration \d+: residual .*\n)+$")
         self.assertIn("converged", done.stdout)
 
     def test_only_one_rank_prints(self):

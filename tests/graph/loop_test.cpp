@@ -78,19 +78,21 @@ TEST_P(Loops, SlotsInsideTakeOtherBuffers) {
   }
 }
 
-TEST_P(Loops, OnlyAGraphIsUnrolled) {
-  const Counter going(context(), 1);
-  const Counter trips(context(), 0);
-  Program program(context());
-  program.repeat_while(
-      going.condition(),
-      [&] {
-        program.add(trips.add(1));
-        program.add(affine_codelet(going.buffer(), going.buffer(), 0, 0));
-      },
-      3);
-  program.launch();
-  EXPECT_EQ(trips.get(), GetParam() == Target::cuda_captured ? 3 : 1);
+TEST_P(Loops, OnlyAGraphWhoseCodeletsAllSeeTheConditionIsUnrolled) {
+  for (const bool sees : {false, true}) {
+    const Counter going(context(), 1);
+    const Counter trips(context(), 0);
+    Codelet count = trips.add(1);
+    count.accesses.push_back({sees ? going.condition() : Buffer(), Mode::read});
+    Program program(context());
+    const auto body = [&] {
+      program.add(count);
+      program.add(affine_codelet(going.buffer(), going.buffer(), 0, 0));
+    };
+    program.repeat_while(going.condition(), body, 3);
+    program.launch();
+    EXPECT_EQ(trips.get(), sees && GetParam() == Target::cuda_captured ? 3 : 1);
+  }
 }
 
 TEST_P(Loops, AHostCodeletInsideMakesAHostLoop) {
@@ -128,6 +130,22 @@ TEST_P(Loops, MisuseIsRefusedAndLeavesTheProgramUsable) {
   program.repeat_while(left.condition(), count);
   program.launch();
   EXPECT_EQ(left.get(), 0);
+}
+
+using LoopsAcrossTargets = OnAllTargets;
+
+TEST_F(LoopsAcrossTargets, AGraphThatKeepsLoopingOutlastsTheTimeOut) {
+  const Context impatient(MPI_COMM_SELF,
+                          {.backend = Backend::cuda, .timeout = std::chrono::milliseconds(250)});
+  const Counter left(impatient, 0);
+  Program program(impatient);
+  program.repeat_while(left.condition(), [&] { program.add(left.add(-1)); });
+  program.launch();
+  for (const bool in_task : {false, true}) {
+    left.set(120'000); // at 5 us a trip
+    in_task ? program.submit() : program.launch();
+    EXPECT_EQ(left.get(), 0);
+  }
 }
 
 } // namespace

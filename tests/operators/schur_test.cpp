@@ -94,6 +94,17 @@ TEST_P(Schur, AdjointsAreExactEvenOfCoarselyRoundedLinks) {
   }
 }
 
+TEST_P(Schur, TheAdjointHoldsWhereAFaceOfLinksTakesSeveralMessages) {
+  const Lattice lattice(context(), {4, 4, 2, 6}, {.grid = Extents{1, 1, 2, ranks() == 3 ? 3 : 1}});
+  CoarseOperator m(lattice, {.n = 128, .twisted_mass = 1}); // 96 links of 256 kB a face
+  m.set_links(Source::random(links_seed, 0.05), Source::random(clover_seed, 0.02));
+  const SchurOperator schur(m);
+  const auto v = random_vectors(lattice, schur.shape(), 4, 1);
+  schur.apply(v[2], v[0]);
+  schur.apply_adjoint(v[3], v[1]);
+  EXPECT_LE(std::abs(dot(v[1], v[2]) - dot(v[3], v[0])), 1e-15 * norm(v[1]) * norm(v[2]));
+}
+
 TEST_P(Schur, CommDimDropsHopsBetweenDomains) {
   const Twins m = shifted_twins(split(), {.n = 4}, 1.5);
   const SchurOperator schur(m.ours, {.comm_dim = {true, false, false, true}});

@@ -233,7 +233,7 @@ TEST_P(Solvers, SourcesOfAnySizeAreSolved) {
   }
 }
 
-TEST_P(Solvers, ProgressRisesAndMatchesTheHistory) {
+TEST_P(Solvers, ProgressIsToldOfEverySixteenthStep) {
   const Twins m = shifted_twins(whole(), {.n = 8}, 1.3);
   std::vector<int> seen;
   const Solver solver(
@@ -242,7 +242,8 @@ TEST_P(Solvers, ProgressRisesAndMatchesTheHistory) {
   const SolveReport report = solver.solve(x, x);
   EXPECT_TRUE(std::ranges::is_sorted(seen));
   if (GetParam() != Target::cuda_captured) { // where the host looks only now and then
-    EXPECT_EQ(std::ssize(seen), report.iterations);
+    EXPECT_EQ(std::ssize(seen), report.iterations / 16);
+    EXPECT_GT(seen.size(), 1);
   }
 }
 

@@ -61,10 +61,14 @@ Timing time_operator(const Lattice& lattice, const BenchOperator& command) {
   };
   if (command.schur) {
     const reference::Operator plain = make_hard(m);
-    return time(SchurOperator(m), m.link_bytes() / 9 * 8 + vector_bytes * 5 / 2,
-                [&](const Extents& site) {
-                  return reference::schur_at(plain, input, {.dagger = command.dagger}, site);
-                });
+    Timing timing = time(
+        SchurOperator(m), m.link_bytes() / 9 * 8 + vector_bytes * 5 / 2, [&](const Extents& site) {
+          return reference::schur_at(plain, input, {.dagger = command.dagger}, site);
+        });
+    const Stopwatch clock;
+    m.set_twisted_mass(plain.twisted_mass);
+    timing.report["refresh_seconds"] = clock.seconds();
+    return timing;
   }
   const double amplitude = 1 / std::sqrt(6.0 * command.n); // keeps the norm, on average
   m.set_links(Source::random(1, amplitude), Source::random(2, amplitude));

@@ -90,6 +90,9 @@ Outcome solve(const System& system, const Vector& x, const Vector& b, SolverOpti
       even_odd && std::ranges::all_of(x.lattice().extents(), [](int e) { return e % 2 == 0; });
   const Solver solver = even_odd ? Solver(system.exact, SchurOperator(inner), options)
                                  : Solver(system.exact, inner, options);
+  if (options.progress) {
+    progress.show({.iterations = 0, .residual = 1});
+  }
   const Stopwatch clock;
   const SolveReport result = solver.solve(x, b);
   const double seconds = clock.seconds();

@@ -41,6 +41,9 @@ public:
     return static_cast<T*>(find(buffer));
   }
 
+  /// Of access `i`, counted without the empty buffers. It saves a codelet with many the search.
+  [[nodiscard]] void* operator[](std::size_t i) const { return addresses_.at(i); }
+
   friend bool operator==(const Operands& a, const Operands& b) {
     return a.addresses_ == b.addresses_;
   }

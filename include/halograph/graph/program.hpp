@@ -32,9 +32,12 @@ public:
   /// `std::int32_t` in the device buffer `condition` is not zero. Loops nest.
   ///
   /// In a CUDA graph it is a conditional node, and its codelets must not allocate. With a message
-  /// or a host codelet inside, the host runs the loop. A trip of a conditional node costs as much
-  /// as five kernels, so a graph tests the condition only after `unroll` trips (1 to 64): above 1,
-  /// the body must leave a zero condition at zero, and do no harm then.
+  /// or a host codelet inside, the host runs the loop.
+  ///
+  /// A trip of a conditional node costs as much as six kernels. So if every codelet of the body has
+  /// the condition among its buffers, a graph tests it only after `unroll` trips, from 1 to 64.
+  /// Those codelets must then leave a zero condition at zero, and should return at once when they
+  /// find it.
   void repeat_while(const Buffer& condition, const std::function<void()>& body, int unroll = 1);
 
   /// Hands one run to StarPU; a captured program is a single task. Under `tasks` the call lasts

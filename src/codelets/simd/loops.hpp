@@ -113,7 +113,7 @@ private:
   static constexpr int lanes = sizeof(Register) / sizeof(Real);
   static constexpr int max_reals = 512;
   static constexpr int cache_line = 64;
-  static constexpr int lead = 512;        ///< bytes that prefetches run ahead in each matrix
+  static constexpr int lead = 768;        ///< bytes that prefetches run ahead in each matrix
   static constexpr int probe_lead = 2048; ///< and in a plain read
 
   static Register fill(Real value) { return value - Register{}; }
