@@ -53,7 +53,7 @@ double measure_read_bandwidth(const Context& context, std::size_t bytes) {
       touch(data);
     }
   });
-  const std::size_t traffic = std::size_t{1} << (on_cpu ? 31 : 34); // some milliseconds' worth
+  const std::size_t traffic = std::size_t{1} << (on_cpu ? 31 : 36); // tens of milliseconds' worth
   const auto passes = static_cast<int>(std::clamp<std::size_t>(traffic / bytes, 1, 100));
   double best = 0;
   for (const int streams : std::span(detail::probe_streams).first(on_cpu ? 4 : 1)) {
