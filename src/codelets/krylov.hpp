@@ -107,7 +107,10 @@ public:
   constexpr explicit Krylov(Scalars scalars)
       : KrylovState(state_of(scalars)), scalars_(scalars), history_(history_of(scalars)) {}
 
-  constexpr void save() const { *static_cast<KrylovState*>(scalars_.state) = *this; }
+  constexpr void save() const {
+    const KrylovState& state = *this;
+    *static_cast<KrylovState*>(scalars_.state) = state;
+  }
 
   /// Takes |b|^2, after scaling.
   constexpr void begin_solve(double norm2) {

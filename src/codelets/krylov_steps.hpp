@@ -10,7 +10,7 @@ namespace halograph::detail::steps {
 
 /// A step `InRun` does nothing once its run has ended.
 template <class Step, bool InRun = true>
-struct KrylovStep {
+struct KrylovStep { // NOLINT(bugprone-crtp-constructor-accessibility): it is never constructed
   static constexpr int state_bytes = sizeof(KrylovState);
 
   static constexpr bool skips(Scalars scalars) { return InRun && state_of(scalars).running == 0; }

@@ -19,20 +19,15 @@ public:
   template <class Step, class... Vectors>
   void pass(Program& program, const Vectors&... vectors) const {
     static_assert(sizeof...(vectors) == Step::shape.vectors);
-    Ending ending = this->ending();
-    if constexpr (Step::shape.sums > 0) {
-      ending.sum_domains = sum_domains_codelet<Step>;
-    }
-    record_pass(program, kernels_of<Step>(), std::array{vectors...}, ending);
+    using Conclusion = std::conditional_t<Step::shape.sums == 0, NoConclusion, Step>;
+    record_pass(program, kernels_of<Step>(), std::array{vectors...}, ending<Conclusion>());
   }
 
   /// Records the dots of all `x` with all `y`, and `Algebra` as their conclusion.
   template <class Algebra>
   void dots(Program& program, const std::vector<VectorBlock>& x, const std::vector<VectorBlock>& y,
             bool hermitian = false) const {
-    Ending ending = this->ending();
-    ending.sum_domains = sum_domains_codelet<Algebra>;
-    record_dots(program, block_dot_kernels<Algebra>(), x, y, hermitian, ending);
+    record_dots(program, block_dot_kernels<Algebra>(), x, y, hermitian, ending<Algebra>());
   }
 
   /// Records y = keep y + a x, where a is the `Scalar` at `offset` in the state.
@@ -54,7 +49,10 @@ public:
   [[nodiscard]] SolveProgress glance() const;
 
 private:
-  [[nodiscard]] Ending ending() const { return {.scope = scope_, .scalars = sets_}; }
+  template <class Conclusion>
+  [[nodiscard]] Ending ending() const {
+    return {.scope = scope_, .scalars = sets_, .sum_domains = sum_domains_codelet<Conclusion>};
+  }
 
   void record_dots(Program& program, const BlockDotKernels& kernels,
                    const std::vector<VectorBlock>& x, const std::vector<VectorBlock>& y,

@@ -106,7 +106,7 @@ TEST_P(Solvers, ASolveStopsAtTheStepThatConverges) {
 }
 
 TEST_P(Solvers, ASolveIsOneLaunchAndASecondNeedsNoCaptureOrAllocation) {
-  Twins m = shifted_twins(whole(), {.n = 8}, 2);
+  const Twins m = shifted_twins(whole(), {.n = 8}, 2);
   const Twins low = shifted_twins(
       m.ours.lattice(), {.n = 8, .precision = Precision::f32, .links = Precision::i16}, 2);
   const auto v = random_vectors(m.ours.lattice(), m.ours.shape(), 4, 1);

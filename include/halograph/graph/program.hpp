@@ -36,8 +36,7 @@ public:
   ///
   /// A trip of a conditional node costs as much as six kernels. So if every codelet of the body has
   /// the condition among its buffers, a graph tests it only after `unroll` trips, from 1 to 64.
-  /// Those codelets must then leave a zero condition at zero, and should return at once when they
-  /// find it.
+  /// Once it is zero, the codelets must leave it so, and the library's operators may do nothing.
   void repeat_while(const Buffer& condition, const std::function<void()>& body, int unroll = 1);
 
   /// Hands one run to StarPU; a captured program is a single task. Under `tasks` the call lasts
