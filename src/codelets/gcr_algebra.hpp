@@ -206,10 +206,12 @@ struct GcrUpdate {
   }
 };
 
-/// One cycle of CA-GCR, from the Gram matrix of (A r, A^2 r, ..., A^basis r, r).
+/// One cycle of CA-GCR, from the Gram matrix of (v[1], ..., v[basis], r), with v[j] = (A - shift)^j
+/// r. Powers around the centre of the spectrum stay independent far longer than those of A.
 ///
-/// Elimination takes in the powers one by one, and leaves the least squared residual so far in the
-/// last corner. It ends at convergence, or at a power that rounding has made dependent on the rest.
+/// Elimination takes in the A v[j] = v[j + 1] + shift v[j] one by one, and leaves the least squared
+/// residual so far in the last corner. It ends at convergence, or at a power that rounding has made
+/// dependent on the rest.
 struct CaGcrAlgebra {
   static constexpr int state_bytes = sizeof(KrylovState);
   static constexpr int max_basis = 32;
@@ -248,8 +250,22 @@ private:
     const int last = k.settings.basis;
     const int size = last + 1;
     const auto gram = [&](int i, int j) -> Scalar& { return s.gram[i * size + j]; };
-    stage(team, s.gram.data(), dots, size * size);
-    team.for_each(size, [&](int i) { s.norm2[i] = dots[i * size + i].re; });
+    const auto before = [&](int i) { return i == 0 ? last : i - 1; };
+    const double shift = k.settings.shift;
+    const auto with_image = [&](int i, int l) { // the last place is r itself
+      return l < last ? dots[i * size + l] + shift * dots[i * size + before(l)]
+                      : dots[i * size + l];
+    };
+    team.for_each(size * size, [&](int at) {
+      const int i = at / size;
+      const int l = at % size;
+      s.gram[at] =
+          i < last ? with_image(i, l) + shift * with_image(before(i), l) : with_image(i, l);
+    });
+    team.for_each(size, [&](int i) { // the size that rounding errors go by
+      s.norm2[i] =
+          dots[i * (size + 1)].re + (i < last ? shift * dots[before(i) * (size + 1)].re : 0);
+    });
     team.sync();
     if (s.norm2[last] <= k.target2) {
       k.left2 = s.norm2[last];
@@ -299,14 +315,14 @@ private:
   }
 };
 
-/// x += sum weight[j] A^j r and r -= sum weight[j] A^(j + 1) r.
+/// x += sum weight[j] v[j] and r -= sum weight[j] A v[j].
 template <class Real>
 struct CaGcrUpdate {
   Stretches stretches;
   Scalars scalars;
   Pair<Real>* x;
   Pair<Real>* r;
-  const Pair<Real>* powers; ///< from A r up
+  const Pair<Real>* powers; ///< from v[1] up
 
   template <class Team>
   constexpr void operator()(int item, Team team) const {
@@ -315,12 +331,14 @@ struct CaGcrUpdate {
       return;
     }
     const Scalar* weights = tables_of(scalars);
+    const Complex<Real> shift{static_cast<Real>(state_of(scalars).settings.shift), 0};
     const std::int64_t pairs = stretches.length;
     stretches.for_each(item, team, [&](std::int64_t at) {
-      const Pair<Real> first = multiply_add(convert<Real>(weights[0]), r[at], x[at]);
-      const Pair<Real> residual = add_terms(r[at], weights, -1, powers + at, pairs, count);
-      x[at] = add_terms(first, weights + 1, 1, powers + at, pairs, count - 1);
-      r[at] = residual;
+      const Pair<Real> first = multiply_add(convert<Real>(weights[0]), r[at], {});
+      const Pair<Real> rest = add_terms(r[at], weights, -1, powers + at, pairs, count);
+      const Pair<Real> step = add_terms(first, weights + 1, 1, powers + at, pairs, count - 1);
+      x[at] = multiply_add(Complex<Real>{1, 0}, step, x[at]);
+      r[at] = multiply_add(-shift, step, rest);
     });
   }
 };

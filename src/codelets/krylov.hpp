@@ -27,6 +27,7 @@ struct KrylovSettings {
   double tolerance;
   double epsilon;    ///< of the inner vectors
   double relaxation; ///< of minimal residual steps
+  double shift;      ///< of CA-GCR's powers
   int max_iterations;
   int basis;
   int patience; ///< the steps that a run may go without a new lowest residual

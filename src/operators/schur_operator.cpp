@@ -2,6 +2,7 @@
 
 #include "fields/vector_block.hpp"
 #include "operators/coarse_state.hpp"
+#include "operators/unit_diagonal.hpp"
 
 namespace halograph {
 namespace detail {
@@ -18,6 +19,7 @@ public:
   }
 
   [[nodiscard]] const Lattice& lattice() const { return m_->lattice(); }
+  [[nodiscard]] bool symmetric() const { return options_.symmetric; }
   [[nodiscard]] Parity parity() const { return options_.parity; }
 
   [[nodiscard]] VectorShape shape(Parity parity) const {
@@ -43,6 +45,12 @@ public:
       add(plain, {.out = *even_, .in_b = in});
       add(*scaled_, {.out = out, .in_a = odd_, .addend = even_, .subtract_hops = true});
     }
+  }
+
+  void record_less_one(Program& program, const Vector& out, const Vector& in) {
+    require_inverses(program);
+    add(program, *scaled_, {.out = odd_, .in_a = in});
+    add(program, *scaled_, {.out = out, .in_a = odd_, .subtract_hops = true});
   }
 
   void apply(const Vector& out, const Vector& in, bool dagger) {
@@ -107,6 +115,16 @@ private:
   const ScaledLinks* scaled_;
   std::array<std::optional<Replay>, 2> replays_; ///< of the operator and of its adjoint
 };
+
+bool has_unit_diagonal(const LinearOperator& a) {
+  const auto* schur = dynamic_cast<const SchurOperator*>(&a);
+  return schur != nullptr && Internals::of(*schur).symmetric();
+}
+
+void record_less_one(const LinearOperator& a, Program& program, const Vector& out,
+                     const Vector& in) {
+  Internals::of(dynamic_cast<const SchurOperator&>(a)).record_less_one(program, out, in);
+}
 
 } // namespace detail
 

@@ -5,6 +5,7 @@
 #include "codelets/gcr_algebra.hpp"
 #include "codelets/krylov_steps.hpp"
 #include "graph/text.hpp"
+#include "operators/unit_diagonal.hpp"
 
 #include <halograph/operators/blas.hpp>
 
@@ -60,7 +61,12 @@ void ca_gcr(const Run& run) {
   const VectorBlock powers(a.lattice(), a.shape(), options.basis);
   repeat(run, 1, [&] {
     for (int j = 0; j < std::min(options.basis, steps); ++j) {
-      a.record(program, powers[j], j == 0 ? r : powers[j - 1]);
+      const Vector in = j == 0 ? r : powers[j - 1];
+      if (has_unit_diagonal(a)) {
+        record_less_one(a, program, powers[j], in);
+      } else {
+        a.record(program, powers[j], in);
+      }
     }
     scalars.dots<CaGcrAlgebra>(program, {powers, r}, {powers, r}, true);
     for (std::size_t i = 0; i < x.buffers().size(); ++i) {

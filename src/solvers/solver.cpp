@@ -1,6 +1,7 @@
 #include "codelets/krylov_steps.hpp"
 #include "graph/program_state.hpp"
 #include "operators/replay.hpp"
+#include "operators/unit_diagonal.hpp"
 #include "solvers/methods.hpp"
 
 #include <halograph/operators/blas.hpp>
@@ -42,6 +43,7 @@ KrylovScalars scalars_for(const LinearOperator& a, const LinearOperator& inner,
           {.tolerance = options.tolerance,
            .epsilon = inner.shape().precision == Precision::f64 ? 0x1p-52 : 0x1p-23,
            .relaxation = options.method == Method::mr ? options.relaxation : 1,
+           .shift = has_unit_diagonal(inner) ? 1.0 : 0.0,
            .max_iterations = options.fixed_steps.value_or(options.max_iterations),
            .basis = options.basis,
            .patience = method.patience,

@@ -187,7 +187,7 @@ class Others(Case):
             (["schur", "--dagger"], None),
             (["dot", "--block", "3,17"], 2),
             (["gcr", "--iterations", "6"], 2),
-            (["ca-gcr", "--basis", "4", "--iterations", "10"], None),
+            (["ca-gcr", "--iterations", "40"], None),
         ]:
             report = self.report(["bench", *words, *size], ranks=ranks)
             self.assertLess(report["error"], 1e-5, words)

@@ -80,6 +80,19 @@ TEST_P(Solvers, GcrCaGcrAndMrTakeTheTextbooksSteps) {
   }
 }
 
+TEST_P(Solvers, EvenOddCaGcrKeepsUpWithGcrOverALongBasisInF32) {
+  const Twins m = shifted_twins(whole(), {.n = 24, .precision = Precision::f32}, 1);
+  const SchurOperator schur(m.ours);
+  const Vector b = source(schur);
+  const Vector x(b.lattice(), b.shape());
+  const auto history = [&](Method method) {
+    return Solver(schur, {.method = method, .fixed_steps = 24, .basis = 16}).solve(x, b).history;
+  };
+  const std::vector<double> expected = history(Method::gcr);
+  EXPECT_GT(expected.back(), 1e-4) << "this system is too easy to tell";
+  EXPECT_THAT(history(Method::ca_gcr), testing::Pointwise(testing::DoubleNear(1e-6), expected));
+}
+
 TEST_P(Solvers, RelaxationScalesAnMrStep) {
   const Twins m = shifted_twins(whole(), {.n = 4}, 2);
   const Vector x = source(m.ours);

@@ -91,7 +91,10 @@ ExitStatus run(const BenchSolver& command) {
         summary(m) + "\n" + rounded(seconds * 1e6 / steps) + " us a step, error " + rounded(error) +
             "\n" + std::string(to_string(result.status)) + " after " + std::to_string(steps) +
             " steps, at a true residual of " + rounded(result.true_residual));
-  require_right(error, std::max(error_bound(m.options()), 1e-10));
+  // Fixed-point links are those of a slightly other system, and x magnifies the difference.
+  const bool rounded_links = m.options().links > Precision::f32;
+  const double magnification = rounded_links ? std::max(1.0, norm(x) / norm(b)) : 1;
+  require_right(error, std::max(error_bound(m.options()) * magnification, 1e-10));
   return success;
 }
 

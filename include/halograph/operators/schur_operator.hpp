@@ -56,6 +56,7 @@ public:
   void record_reconstruct(Program& program, const Vector& x, const Vector& b) const;
 
 private:
+  friend struct detail::Internals;
   std::shared_ptr<detail::SchurState> state_;
 };
 
