@@ -1,5 +1,6 @@
 #include "reference.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <memory>
@@ -73,6 +74,24 @@ Coordinates site_coordinates(const Coordinates& lattice, std::int64_t index) {
   return {static_cast<int>(index % lattice[0]), static_cast<int>(index / lattice[0] % lattice[1]),
           static_cast<int>(index / lattice[0] / lattice[1] % lattice[2]),
           static_cast<int>(index / lattice[0] / lattice[1] / lattice[2])};
+}
+
+Coordinates site_in_box(const Coordinates& origin, const Coordinates& extents, std::int64_t index) {
+  Coordinates site = site_coordinates(extents, index);
+  std::ranges::transform(site, origin, site.begin(), std::plus{});
+  return site;
+}
+
+Values box_values(const Field& field, const Coordinates& lattice, const Coordinates& origin,
+                  const Coordinates& extents, std::int64_t per_site) {
+  Values values;
+  for (std::int64_t i = 0; i < volume(extents); ++i) {
+    const std::int64_t first = site_index(lattice, site_in_box(origin, extents, i)) * per_site;
+    for (std::int64_t j = 0; j < per_site; ++j) {
+      values.push_back(field(first + j));
+    }
+  }
+  return values;
 }
 
 Values apply_at(const Operator& m, const Field& in_a, const Field& in_b, const Flags& flags,

@@ -51,6 +51,13 @@ std::int64_t volume(const Coordinates& lattice);
 std::int64_t site_index(const Coordinates& lattice, const Coordinates& x);
 Coordinates site_coordinates(const Coordinates& lattice, std::int64_t index);
 
+/// The lattice coordinates of site `index` of the box of `extents` at `origin`.
+Coordinates site_in_box(const Coordinates& origin, const Coordinates& extents, std::int64_t index);
+
+/// The sites of such a box, of a field with `per_site` numbers a site.
+Values box_values(const Field& field, const Coordinates& lattice, const Coordinates& origin,
+                  const Coordinates& extents, std::int64_t per_site);
+
 /// The n numbers of the result at `x`.
 Values apply_at(const Operator& m, const Field& in_a, const Field& in_b, const Flags& flags,
                 const Coordinates& x);

@@ -21,6 +21,11 @@ public:
   [[nodiscard]] const LinkLayout& layout() const { return layout_; }
   [[nodiscard]] std::size_t matrix_bytes() const;
 
+  /// What a stored 1 stands for, among matrices whose largest real or imaginary part is `largest`.
+  [[nodiscard]] double step(double largest) const {
+    return is_fixed(precision_) ? largest / full_scale(precision_) : 1.0;
+  }
+
   [[nodiscard]] const Buffer& buffer(std::size_t domain) const { return buffers_[domain]; }
   [[nodiscard]] Buffer ghost_zone(std::size_t domain, int mu) const;
 

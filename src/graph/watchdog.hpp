@@ -20,7 +20,6 @@ public:
   explicit Watchdog(Seconds timeout) : timeout_(timeout) {}
 
   [[nodiscard]] Seconds timeout() const { return timeout_; }
-  [[nodiscard]] bool expired() const { return expired_; }
 
   /// Whether a wait has run out anywhere in the process. Finalising MPI would then hang too.
   [[nodiscard]] static bool any_expired() { return any_expired_; }

@@ -134,10 +134,8 @@ void EvenOddLinks::refresh(const ScaledLinks& plain, const CoarseOptions& option
   for (int slot = 0; slot < directions; ++slot) {
     mirror(field, slot);
   }
-  const auto step = [&](double largest) {
-    return fixed ? largest / full_scale(field.precision()) : 1.0;
-  };
-  links_.set_steps({.hop = step(found.largest.hop), .clover = step(found.largest.clover)});
+  links_.set_steps(
+      {.hop = field.step(found.largest.hop), .clover = field.step(found.largest.clover)});
   links_.publish(options.kappa, 0);
   std::ranges::transform(found.singular, health_->singular.begin(), [&](std::int64_t index) {
     const Box whole{.extents = field.lattice().extents()};

@@ -15,7 +15,7 @@ double store(const LinkField& field, const CheckedSource& source) {
                                        .precision = field.precision(),
                                        .largest = source.largest()});
   });
-  return is_fixed(field.precision()) ? source.largest() / full_scale(field.precision()) : 1.0;
+  return field.step(source.largest());
 }
 
 /// Storing left each domain's last slice in its own ghost zone. This moves the zones one domain

@@ -12,7 +12,9 @@ class SchurState {
 public:
   SchurState(std::shared_ptr<CoarseState> m, const SchurOptions& options)
       : m_(std::move(m)), options_(options), odd_(m_->lattice(), shape(opposite(options.parity))),
-        scaled_(&m_->even_odd().links()) {
+        scaled_(&m_->even_odd().links()),
+        inverses_exist_(m_->even_odd().inverses_exist(
+            options.symmetric ? Parity::both : opposite(options.parity))) {
     if (!options.symmetric) {
       even_.emplace(lattice(), shape(options.parity));
     }
@@ -98,10 +100,7 @@ private:
     require(!overlap(out, in), out_name, " shares its values with ", in_name);
   }
 
-  void require_inverses(Program& program) const {
-    Internals::of(program).add(
-        m_->even_odd().inverses_exist(options_.symmetric ? Parity::both : opposite(parity())));
-  }
+  void require_inverses(Program& program) const { Internals::of(program).add(inverses_exist_); }
 
   void add(Program& program, const ScaledLinks& links, Application job) {
     job.comm_dim = options_.comm_dim;
@@ -113,6 +112,7 @@ private:
   Vector odd_;
   std::optional<Vector> even_; ///< for the asymmetric form
   const ScaledLinks* scaled_;
+  Precondition inverses_exist_; ///< one for all uses, so that a program checks it once a run
   std::array<std::optional<Replay>, 2> replays_; ///< of the operator and of its adjoint
 };
 

@@ -2,8 +2,6 @@
 
 #include "fields/lattice_state.hpp"
 
-#include <cstring>
-
 namespace halograph::detail {
 namespace {
 

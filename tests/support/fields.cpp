@@ -7,23 +7,14 @@ namespace halograph::test {
 namespace {
 
 std::int64_t global_site(const Extents& lattice, const Box& box, std::int64_t index) {
-  Extents site = reference::site_coordinates(box.extents, index);
-  std::ranges::transform(site, box.origin, site.begin(), std::plus{});
-  return reference::site_index(lattice, site);
+  return reference::site_index(lattice, reference::site_in_box(box.origin, box.extents, index));
 }
 
 } // namespace
 
 Values part_of(const reference::Field& field, const Extents& lattice, const Box& box,
                std::int64_t per_site) {
-  Values values;
-  for (std::int64_t i = 0; i < volume(box.extents); ++i) {
-    const std::int64_t first = global_site(lattice, box, i) * per_site;
-    for (std::int64_t j = 0; j < per_site; ++j) {
-      values.push_back(field(first + j));
-    }
-  }
-  return values;
+  return reference::box_values(field, lattice, box.origin, box.extents, per_site);
 }
 
 Source source_of(const reference::Field& field, const Extents& lattice) {

@@ -1,5 +1,6 @@
 #include "solve.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 namespace halograph::cli {
@@ -10,14 +11,8 @@ Source source_of(const reference::Field& field, const Extents& lattice) {
   return Source::function(
       "the example", [=](const Box& box, std::span<std::complex<double>> values) {
         const std::int64_t per_site = std::ssize(values) / volume(box.extents);
-        for (std::int64_t i = 0; i < volume(box.extents); ++i) {
-          Extents site = reference::site_coordinates(box.extents, i);
-          std::ranges::transform(site, box.origin, site.begin(), std::plus{});
-          const std::int64_t first = reference::site_index(lattice, site) * per_site;
-          for (std::int64_t j = 0; j < per_site; ++j) {
-            values[i * per_site + j] = field(first + j);
-          }
-        }
+        std::ranges::copy(reference::box_values(field, lattice, box.origin, box.extents, per_site),
+                          values.begin());
       });
 }
 
@@ -45,8 +40,7 @@ ExitStatus run(const Example& command) {
   const Box local = lattice.local_box();
   reference::Values source;
   for (std::int64_t i = 0; i < volume(local.extents); ++i) {
-    Extents site = reference::site_coordinates(local.extents, i);
-    std::ranges::transform(site, local.origin, site.begin(), std::plus{});
+    const Extents site = reference::site_in_box(local.origin, local.extents, i);
     const reference::Values values = reference::apply_at(m, solution, solution, {}, site);
     source.insert(source.end(), values.begin(), values.end());
   }

@@ -54,9 +54,8 @@ double sampled_error(const Vector& values,
   double size = 0;
   for (std::int64_t i = 0; i < samples; ++i) {
     const std::int64_t index = (sites - 1 + i * step) % sites;
-    Extents site = reference::site_coordinates(box.extents, index);
-    std::ranges::transform(site, box.origin, site.begin(), std::plus{});
-    const reference::Values expected = exact(site);
+    const reference::Values expected =
+        exact(reference::site_in_box(box.origin, box.extents, index));
     for (std::int64_t j = 0; j < n; ++j) {
       difference += std::norm(local[index * n + j] - expected[j]);
       size += std::norm(expected[j]);
