@@ -1,20 +1,32 @@
 add_library(halograph SHARED
+  graph/all_gather.cpp
   graph/buffer.cpp
   graph/calibration_folder.cpp
   graph/communicator.cpp
   graph/context.cpp
+  graph/copy.cpp
   graph/dag.cpp
   graph/engine.cpp
+  graph/exchange.cpp
+  graph/graphviz.cpp
   graph/host_device.cpp
   graph/host_step.cpp
+  graph/mailbox.cpp
   graph/placement.cpp
+  graph/policies.cpp
   graph/program.cpp
   graph/runtime.cpp
   graph/schedule.cpp
+  graph/sharing.cpp
   graph/storage.cpp
+  graph/strands.cpp
   graph/task_executor.cpp
   graph/task_tracker.cpp
-  graph/transport.cpp
+  graph/topology.cpp
+  graph/trace.cpp
+  graph/tuner.cpp
+  graph/tuning_cache.cpp
+  graph/windows.cpp
   fields/boxes.cpp
   fields/decomposition.cpp
   fields/file.cpp
@@ -47,11 +59,12 @@ add_library(halograph SHARED
   operators/coarse_operator.cpp
   operators/coarse_state.cpp
   operators/even_odd_links.cpp
-  operators/halo.cpp
   operators/link_import.cpp
   operators/reductions.cpp
+  operators/scaled_links.cpp
   operators/schur_operator.cpp
   operators/stencil_pipeline.cpp
+  operators/tuned_stencil.cpp
   operators/vector_io.cpp
   solvers/krylov_scalars.cpp
   solvers/methods.cpp
@@ -75,11 +88,15 @@ target_link_libraries(halograph_internals INTERFACE halograph_warnings)
 
 if(HALOGRAPH_WITH_CUDA)
   target_sources(halograph PRIVATE
+    graph/cuda/annotation.cpp
     graph/cuda/capture.cpp
     graph/cuda/captured_graphs.cpp
-    graph/cuda/cuda_gpu.cpp
-    graph/cuda/loop_condition.cu
-    graph/cuda/segment.cpp
+    graph/cuda/card.cpp
+    graph/cuda/census.cpp
+    graph/cuda/courier.cpp
+    graph/cuda/cuda_gpus.cpp
+    graph/cuda/strand_graph.cpp
+    graph/cuda/flags.cu
     codelets/blas.cu
     codelets/dense.cu
     codelets/even_odd.cu
@@ -105,4 +122,5 @@ target_include_directories(halograph PUBLIC
 target_compile_features(halograph INTERFACE cxx_std_20)
 target_link_libraries(halograph
   PUBLIC MPI::MPI_CXX
-  PRIVATE halograph_internals Eigen3::Eigen PkgConfig::STARPU PkgConfig::HWLOC Threads::Threads)
+  PRIVATE halograph_internals Eigen3::Eigen nlohmann_json::nlohmann_json PkgConfig::STARPU
+          PkgConfig::HWLOC Threads::Threads ${CMAKE_DL_LIBS} rt)

@@ -7,8 +7,13 @@ add_executable(halograph_tests
   layers_test.cpp
   graph/context_test.cpp
   graph/dag_test.cpp
+  graph/exchange_test.cpp
   graph/loop_test.cpp
+  graph/policies_test.cpp
   graph/program_test.cpp
+  graph/sharing_test.cpp
+  graph/strands_test.cpp
+  graph/tuner_test.cpp
   fields/geometry_test.cpp
   fields/npy_format_test.cpp
   codelets/simd_test.cpp
@@ -17,6 +22,7 @@ add_executable(halograph_tests
   operators/coarse_edges_test.cpp
   operators/coarse_interface_test.cpp
   operators/coarse_properties_test.cpp
+  operators/halo_test.cpp
   operators/quda_test.cpp
   operators/reductions_test.cpp
   operators/schur_test.cpp
@@ -24,14 +30,15 @@ add_executable(halograph_tests
   solvers/solver_test.cpp
   solvers/status_test.cpp)
 if(HALOGRAPH_WITH_CUDA)
-  target_sources(halograph_tests PRIVATE graph/affine.cu)
+  target_sources(halograph_tests PRIVATE graph/affine.cu graph/delay.cu)
 endif()
 target_include_directories(halograph_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(halograph_tests PRIVATE HALOGRAPH_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 # The tests' own code is mostly set-up, and compiles in half the time like this.
 target_compile_options(halograph_tests PRIVATE $<$<AND:$<CONFIG:Release>,$<COMPILE_LANGUAGE:CXX>>:-O1>)
 target_link_libraries(halograph_tests PRIVATE
-  halograph::halograph halograph_internals halograph_reference GTest::gmock)
+  halograph::halograph halograph_internals halograph_reference GTest::gmock
+  nlohmann_json::nlohmann_json)
 
 gtest_discover_tests(halograph_tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST
                      PROPERTIES TIMEOUT 900)
@@ -57,6 +64,17 @@ foreach(ranks 2 3)
   endforeach()
 endforeach()
 
+# For a machine with several GPUs: one process on all of them, and ranks on one each.
+foreach(ranks 1 2)
+  add_test(NAME SeveralGpus/ranks${ranks}
+           COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${MPIEXEC_PREFLAGS}
+                   $<TARGET_FILE:halograph_tests>
+                   --gtest_filter=Exchanges.*/cuda*:Halos.*/cuda*:Tuning.*/cuda*)
+  set_tests_properties(SeveralGpus/ranks${ranks} PROPERTIES
+    ENVIRONMENT "${mpi_environment};HALOGRAPH_TEST_SEVERAL_GPUS=1" LABELS multi-gpu RUN_SERIAL ON
+    TIMEOUT 1800 SKIP_REGULAR_EXPRESSION "the cuda backend has no GPU")
+endforeach()
+
 # The command's tests make their files with numpy itself, and report a skip without it.
 set(python "")
 foreach(candidate /usr/bin/python3 python3)
@@ -67,7 +85,7 @@ foreach(candidate /usr/bin/python3 python3)
   endif()
 endforeach()
 list(JOIN MPIEXEC_PREFLAGS " " mpi_flags)
-foreach(script commands input)
+foreach(script commands halos input tools)
   foreach(backend cpu cuda)
     set(name Command.${script}/${backend})
     if(python)

@@ -50,7 +50,8 @@ TEST(Layers, KeepTheRuntimesToThemselves) {
   for (const char* layer : {"src/fields", "src/operators", "src/solvers"}) {
     EXPECT_THAT(offences(layer, runtimes), testing::IsEmpty());
   }
-  EXPECT_THAT(offences("src/codelets", {"starpu", "mpi.h", "graph/transport", "graph/engine"}),
+  EXPECT_THAT(offences("src/codelets",
+                       {"starpu", "mpi.h", "graph/exchange", "graph/mailbox", "graph/engine"}),
               testing::IsEmpty());
   EXPECT_THAT(offences("include", {"starpu", "hwloc", "cuda"}), testing::IsEmpty());
 }

@@ -6,10 +6,10 @@ cd "$(dirname "$0")/.."
 
 tools/setup/packages.sh git clang-format-19 clang-tidy-19 shellcheck python3-venv
 
-python_tools="${HALOGRAPH_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/halograph}/ruff-0.14.0"
-if [[ ! -x $python_tools/bin/ruff ]]; then
+python_tools="${HALOGRAPH_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/halograph}/ruff-0.14.0-mypy-1.18.2"
+if [[ ! -x $python_tools/bin/mypy ]]; then
   python3 -m venv "$python_tools"
-  "$python_tools/bin/pip" install --quiet ruff==0.14.0
+  "$python_tools/bin/pip" install --quiet ruff==0.14.0 mypy==1.18.2
 fi
 
 files() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
@@ -17,10 +17,12 @@ files() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
 echo 'clang-format'
 files '*.cpp' '*.hpp' '*.cu' '*.cuh' | xargs -0 clang-format-19 --dry-run --Werror
 echo 'shellcheck'
-files run .ci/run '*.sh' | xargs -0 shellcheck
+files run .ci/run '*.sh' '*.sbatch' | xargs -0 shellcheck
 echo 'ruff'
 "$python_tools/bin/ruff" check --no-cache --quiet .
 "$python_tools/bin/ruff" format --no-cache --quiet --diff .
+echo 'mypy'
+"$python_tools/bin/mypy" --strict --ignore-missing-imports --cache-dir=/dev/null tools/*.py
 echo 'clang-tidy'
 run-clang-tidy-19 -p build -quiet -j "$(nproc)" -extra-arg=-Wno-unknown-warning-option '\.cpp$'
 if ! grep -q 'no_cuda\.cpp' build/compile_commands.json; then # which a CUDA build leaves out

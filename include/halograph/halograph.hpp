@@ -4,6 +4,7 @@
 #include <halograph/fields/source.hpp>
 #include <halograph/fields/vector.hpp>
 #include <halograph/graph/context.hpp>
+#include <halograph/graph/policy.hpp>
 #include <halograph/graph/program.hpp>
 #include <halograph/operators/bandwidth.hpp>
 #include <halograph/operators/blas.hpp>

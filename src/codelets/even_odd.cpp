@@ -53,7 +53,7 @@ Codelet copy_face_codelet(const FaceMatrices& face, const Buffer& field, const B
   const std::int64_t bytes = face.words * std::int64_t{sizeof(std::uint64_t)};
   const Workload work{.items = static_cast<int>(static_cast<std::int64_t>(message.size()) / bytes),
                       .bytes_per_item = 2 * bytes};
-  return team_codelet("pack",
+  return team_codelet("pack_links",
                       {{field, to_message ? Mode::read : Mode::read_write},
                        {message, to_message ? Mode::write : Mode::read}},
                       work, [=](const Operands& at) {

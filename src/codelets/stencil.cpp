@@ -20,6 +20,23 @@ std::int64_t matrices_read(const StencilPlan& plan) {
   return matrices;
 }
 
+/// A site adds its inner legs, and then the ghost legs of each dimension, as sums of their own. So
+/// every form gives the same bits.
+constexpr int sums = 1 + dimensions;
+
+template <class Stored>
+constexpr int sum_of(const Leg<Stored>& leg, int l) {
+  return leg.from_ghost ? 1 + dimension_of(l) : 0;
+}
+
+template <class Stored, class Real>
+void stage(const Stencil& stencil, const Leg<Stored>& leg, int l, Pair<Real>* to) {
+  const auto factor = static_cast<Real>(factor_of(stencil, l));
+  for (int i = 0; i < stencil.plan.n / 2; ++i) {
+    to[i] = load_pair(stencil.plan, leg, i, factor);
+  }
+}
+
 template <class Stored>
 void run_sites(const Stencil& stencil, Range items) {
   using Real = RealFor<Stored>;
@@ -33,15 +50,20 @@ void run_sites(const Stencil& stencil, Range items) {
     if (site == no_site) {
       continue;
     }
-    int taken = 0;
+    std::array<Leg<Stored>, legs> found{};
     for (int l = 0; l < legs; ++l) {
-      if (const auto leg = find_leg<Stored>(stencil, site, l); leg.matrix != nullptr) {
-        const auto factor = static_cast<Real>(factor_of(stencil, l));
-        for (int i = 0; i < pairs; ++i) {
-          vectors[taken * pairs + i] = load_pair(plan, leg, i, factor);
+      found[l] = find_leg<Stored>(stencil, site, l);
+    }
+    int taken = 0;
+    std::array<int, sums + 1> first{};
+    for (int sum = 0; sum < sums; ++sum) {
+      for (int l = 0; l < legs; ++l) {
+        if (found[l].matrix != nullptr && sum_of(found[l], l) == sum) {
+          stage(stencil, found[l], l, &vectors[taken * pairs]);
+          matrices[taken++] = found[l].matrix;
         }
-        matrices[taken++] = leg.matrix;
       }
+      first[sum + 1] = taken;
     }
     const int next = item + 1 < items.end ? site_of(plan, item + 1) : no_site;
     for (int l = 0; l < simd::matrices_at_once; ++l) {
@@ -53,11 +75,15 @@ void run_sites(const Stencil& stencil, Range items) {
     for (int i = 0; i < 2 * plan.n; ++i) {
       out[i] = diagonal_part<Real>(stencil, offset, i);
     }
-    kernel({.n = plan.n,
-            .count = taken,
-            .matrices = matrices.data(),
-            .vectors = vectors.data(),
-            .out = out});
+    for (int sum = 0; sum < sums; ++sum) {
+      if (first[sum + 1] > first[sum]) {
+        kernel({.n = plan.n,
+                .count = first[sum + 1] - first[sum],
+                .matrices = &matrices[first[sum]],
+                .vectors = &vectors[first[sum] * pairs],
+                .out = out});
+      }
+    }
   }
 }
 
@@ -68,7 +94,8 @@ void run_stencil(const Stencil& stencil, Range items) {
                [&]<class Stored>(Stored) { run_sites<Stored>(stencil, items); });
 }
 
-Codelet stencil_codelet(std::string name, const StencilPlan& plan, const StencilBuffers& buffers) {
+Codelet stencil_codelet(std::string name, const StencilPlan& plan, const StencilBuffers& buffers,
+                        std::optional<StencilShape> shape) {
   const std::int64_t entries = matrices_read(plan) * plan.n * plan.n;
   const std::int64_t items = items_of(plan);
   const auto bind = [=](const Operands& at) {
@@ -103,8 +130,8 @@ Codelet stencil_codelet(std::string name, const StencilPlan& plan, const Stencil
     codelet.accesses.push_back({ghost, Mode::read});
   }
   if constexpr (built_with_cuda) {
-    codelet.cuda = [bind](const Operands& at, CudaQueue& queue) {
-      launch_stencil(bind(at), queue);
+    codelet.cuda = [bind, shape](const Operands& at, CudaQueue& queue) {
+      launch_stencil(bind(at), shape, queue);
     };
   }
   return codelet;

@@ -219,9 +219,9 @@ Kernel find_kernel(int n, bool dagger, std::integer_sequence<int, Tuned...> /*tu
 
 } // namespace
 
-void launch_stencil(const Stencil& stencil, CudaQueue& queue) {
+void launch_stencil(const Stencil& stencil, std::optional<StencilShape> tuned, CudaQueue& queue) {
   const StencilPlan& plan = stencil.plan;
-  const StencilShape shape = choose_shape(plan, queue.gpu());
+  const StencilShape shape = tuned ? *tuned : choose_shape(plan, queue.gpu());
   const Kernel kernel = with_storage(plan.links, [&]<class Stored>(Stored) {
     return find_kernel<Stored>(plan.n, plan.dagger, TunedSizes{});
   });
@@ -229,7 +229,7 @@ void launch_stencil(const Stencil& stencil, CudaQueue& queue) {
                {.stencil = stencil,
                 .slabs = Divisor(plan.n / shape.slab),
                 .pairs = Divisor(plan.n / 2),
-                .resident_sites = shape.resident_sites});
+                .resident_sites = resident_sites(plan, queue.gpu())});
 }
 
 } // namespace halograph::detail

@@ -9,6 +9,7 @@
 #include <halograph/graph/codelet.hpp>
 
 #include <array>
+#include <optional>
 #include <string>
 
 namespace halograph::detail {
@@ -175,8 +176,16 @@ constexpr Real diagonal_part(const Stencil& stencil, std::int64_t offset, int i)
   return part;
 }
 
+/// How the GPU's kernel is cut into blocks and threads.
+struct StencilShape {
+  int slab;   ///< outputs of a block; divides N
+  int groups; ///< threads that share the sum of one output
+
+  friend bool operator==(const StencilShape&, const StencilShape&) = default;
+};
+
 void run_stencil(const Stencil& stencil, Range items);
-void launch_stencil(const Stencil& stencil, CudaQueue& queue);
+void launch_stencil(const Stencil& stencil, std::optional<StencilShape> tuned, CudaQueue& queue);
 
 /// Those that the plan does not need may be empty.
 struct StencilBuffers {
@@ -190,6 +199,7 @@ struct StencilBuffers {
   Buffer guard;
 };
 
-Codelet stencil_codelet(std::string name, const StencilPlan& plan, const StencilBuffers& buffers);
+Codelet stencil_codelet(std::string name, const StencilPlan& plan, const StencilBuffers& buffers,
+                        std::optional<StencilShape> shape);
 
 } // namespace halograph::detail

@@ -1,5 +1,7 @@
 #include "codelets/stencil_shape.hpp"
 
+#include <algorithm>
+
 namespace halograph::detail {
 namespace {
 
@@ -16,10 +18,14 @@ std::int64_t threads_of(const KernelLaunch& launch) {
   return std::int64_t{launch.block[0]} * launch.block[1];
 }
 
+bool fits(const StencilPlan& plan, const StencilShape& shape, std::int64_t most_threads) {
+  const KernelLaunch launch = launch_for(plan, shape);
+  return threads_of(launch) <= most_threads && launch.shared_bytes <= max_stencil_shared_bytes;
+}
+
 } // namespace
 
-// The constants come from a sweep of all shapes on an H100; docs/performance.md says how near the
-// rule comes to the best of them.
+// The constants come from a sweep of all shapes on an H100.
 StencilShape choose_shape(const StencilPlan& plan, const GpuTraits& gpu) {
   const int n = plan.n;
   const int width = width_of(plan);
@@ -40,28 +46,46 @@ StencilShape choose_shape(const StencilPlan& plan, const GpuTraits& gpu) {
   // Narrower than a warp, or than half a cache line down a column, is worse than having fewer
   // groups.
   const int unit = plan.dagger ? 1 : width;
-  const int site_bytes = legs * n * n * number_bytes;
-  StencilShape shape{.slab = unit,
-                     .groups = divide_up(terms, passes),
-                     .resident_sites =
-                         static_cast<int>(gpu.l2_bytes / 2 / plan.cache_sharers / site_bytes)};
-  const auto fits = [&](const StencilShape& candidate) {
-    const KernelLaunch launch = launch_for(plan, candidate);
-    return threads_of(launch) <= most_threads && launch.shared_bytes <= max_stencil_shared_bytes;
-  };
+  StencilShape shape{.slab = unit, .groups = divide_up(terms, passes)};
   for (StencilShape wider = shape; (wider.slab += unit) <= n;) {
     const bool too_narrow = threads_of(launch_for(plan, shape)) < 32 ||
                             (!plan.dagger && shape.slab * number_bytes < 64);
     const bool enough_blocks =
         items_of(plan) * std::int64_t{n / wider.slab} >= gpu.multiprocessors / 5;
-    if (n % wider.slab == 0 && (too_narrow || (fits(wider) && enough_blocks))) {
-      while (!fits(wider)) {
+    if (n % wider.slab == 0 && (too_narrow || (fits(plan, wider, most_threads) && enough_blocks))) {
+      while (!fits(plan, wider, most_threads)) {
         --wider.groups;
       }
       shape = wider;
     }
   }
   return shape;
+}
+
+std::vector<StencilShape> shapes_for(const StencilPlan& plan, const GpuTraits& gpu) {
+  const StencilShape rule = choose_shape(plan, gpu);
+  const int unit = plan.dagger ? 1 : width_of(plan);
+  const int terms = plan.dagger ? plan.n / width_of(plan) : plan.n;
+  std::vector shapes{rule};
+  for (int slab = unit; slab <= plan.n; slab += unit) {
+    for (const int passes : {1, 2, 3, 4, 6, 8, 12, 16}) {
+      const StencilShape shape{.slab = slab, .groups = divide_up(terms, passes)};
+      if (plan.n % slab == 0 && threads_of(launch_for(plan, shape)) >= 32 &&
+          fits(plan, shape, max_stencil_threads) && std::ranges::count(shapes, shape) == 0) {
+        shapes.push_back(shape);
+      }
+    }
+  }
+  std::ranges::stable_sort(shapes, {}, [&](const StencilShape& shape) {
+    const auto apart = [](int a, int b) { return 1.0 * std::max(a, b) / std::min(a, b); };
+    return apart(shape.slab, rule.slab) * apart(shape.groups, rule.groups);
+  });
+  return shapes;
+}
+
+int resident_sites(const StencilPlan& plan, const GpuTraits& gpu) {
+  const int site_bytes = legs * plan.n * plan.n * complex_bytes(plan.links);
+  return static_cast<int>(gpu.l2_bytes / 2 / plan.cache_sharers / site_bytes);
 }
 
 KernelLaunch launch_for(const StencilPlan& plan, const StencilShape& shape) {

@@ -5,6 +5,7 @@
 #include "codelets/stencil.hpp"
 
 #include <utility>
+#include <vector>
 
 namespace halograph::detail {
 
@@ -23,14 +24,14 @@ constexpr int packet_width(int number_bytes, int tuned_n) {
   return std::min(16 / number_bytes, tuned_n > 0 ? 4 : 2);
 }
 
-struct StencilShape {
-  int slab;           ///< outputs of a block; divides N
-  int groups;         ///< threads that share the sum of one output
-  int resident_sites; ///< the first so many keep their links in the L2 cache
-};
-
 /// A fixed rule, so that results repeat from run to run.
 StencilShape choose_shape(const StencilPlan& plan, const GpuTraits& gpu);
+
+/// Those worth timing: the rule's, and then the others by how near they are to it.
+std::vector<StencilShape> shapes_for(const StencilPlan& plan, const GpuTraits& gpu);
+
+/// The first so many keep their links in the L2 cache.
+int resident_sites(const StencilPlan& plan, const GpuTraits& gpu);
 
 KernelLaunch launch_for(const StencilPlan& plan, const StencilShape& shape);
 

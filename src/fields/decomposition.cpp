@@ -64,12 +64,17 @@ std::optional<Extents> least_surface(const Extents& lattice, const Extents& allo
 
 } // namespace
 
-Decomposition::Decomposition(const Extents& lattice, const std::optional<Extents>& grid, int ranks)
+Decomposition::Decomposition(const Extents& lattice, const std::optional<Extents>& given, int ranks,
+                             int gpus)
     : lattice_(lattice) {
   const std::string name = join(lattice, ",");
   require(std::ranges::min(lattice) >= 1, "the lattice ", name, " has an extent below 1");
   require(1.0 * lattice[0] * lattice[1] * lattice[2] * lattice[3] <= max_sites, "the lattice ",
           name, " is too large: the limit is 2^40 sites");
+  std::optional<Extents> grid = given;
+  for (int share = gpus; !grid && share > 1; --share) {
+    grid = least_surface(lattice, lattice, ranks * share);
+  }
   if (grid) {
     require(std::ranges::min(*grid) >= 1 && product(quotient(lattice, *grid), *grid) == lattice,
             "the grid ", join(*grid, ","), " does not divide the lattice ", name);

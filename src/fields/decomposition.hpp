@@ -27,8 +27,10 @@ public:
   static constexpr std::int64_t max_domain_sites = std::int64_t{1} << 24;
   static constexpr std::int64_t max_rank_domains = 4096; ///< eight MPI tags each
 
-  /// Throws `InvalidArgument` for a grid that does not fit, or a size past the limits.
-  Decomposition(const Extents& lattice, const std::optional<Extents>& grid, int ranks);
+  /// Throws `InvalidArgument` for a grid that does not fit, or a size past the limits. By default
+  /// each of a rank's `gpus` gets a domain, or as many of them as the extents allow.
+  Decomposition(const Extents& lattice, const std::optional<Extents>& grid, int ranks,
+                int gpus = 1);
 
   [[nodiscard]] const Extents& lattice() const { return lattice_; }
   [[nodiscard]] const Extents& grid() const { return grid_; }

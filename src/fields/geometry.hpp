@@ -8,6 +8,7 @@
 
 #include <array>
 #include <cstdint>
+#include <string>
 
 namespace halograph::detail {
 
@@ -42,9 +43,20 @@ public:
   [[nodiscard]] constexpr bool has(int mu) const { return (bits_ >> mu & 1U) != 0; }
   [[nodiscard]] constexpr bool empty() const { return bits_ == 0; }
 
+  friend constexpr bool operator<(Dimensions a, Dimensions b) { return a.bits_ < b.bits_; }
+
 private:
   unsigned bits_ = 0;
 };
+
+/// As in "zt".
+inline std::string to_string(Dimensions which) {
+  std::string letters;
+  for (int mu = 0; mu < dimensions; ++mu) {
+    letters.append(which.has(mu) ? 1 : 0, "xyzt"[mu]);
+  }
+  return letters;
+}
 
 constexpr int no_site = -1;
 

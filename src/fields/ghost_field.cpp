@@ -5,54 +5,50 @@
 namespace halograph::detail {
 namespace {
 
-FaceBuffers only(const FaceBuffers& all, Dimensions which) {
-  FaceBuffers some;
+std::vector<int> directions_in(Dimensions which) {
+  std::vector<int> all;
   for (int d = 0; d < directions; ++d) {
     if (which.has(dimension_of(d))) {
-      some[d] = all[d];
+      all.push_back(d);
     }
   }
-  return some;
+  return all;
+}
+
+Shipments shipments_of(const Lattice& lattice, const GhostShape& shape) {
+  Shipments shipments;
+  const std::vector<Domain>& domains = domains_of(lattice);
+  for (std::size_t i = 0; i < domains.size(); ++i) {
+    for (const int d : directions_in(shape.which)) {
+      const int places = domains[i].geometry.face_places(dimension_of(d), shape.parity);
+      Internals::of(lattice).add_shift(shipments, i, d,
+                                       static_cast<std::size_t>(places) *
+                                           ghost_site_bytes(shape.n, shape.precision));
+    }
+  }
+  return shipments;
 }
 
 } // namespace
 
-GhostField::GhostField(const Lattice& lattice, int n, Precision precision, Parity parity)
-    : lattice_(lattice) {
-  const auto allocate = [&](const Geometry& geometry) {
-    FaceBuffers buffers;
-    for (int d = 0; d < directions; ++d) {
-      if (const int mu = dimension_of(d); Internals::of(lattice).cut().has(mu)) {
-        const auto places = static_cast<std::size_t>(geometry.face_places(mu, parity));
-        buffers[d] = Buffer(lattice.context(), places * ghost_site_bytes(n, precision));
-      }
-    }
-    return buffers;
-  };
-  lattice.context().collectively([&] {
-    for (const Domain& domain : domains_of(lattice)) {
-      faces_.push_back(allocate(domain.geometry));
-      ghosts_.push_back(allocate(domain.geometry));
-    }
-  });
-}
+GhostField::GhostField(const Lattice& lattice, const GhostShape& shape, Transport transport)
+    : shape_(shape), directions_(directions_in(shape.which)),
+      exchange_(lattice.context(), shipments_of(lattice, shape), transport) {}
 
-FaceBuffers GhostField::faces(std::size_t domain, Dimensions which) const {
-  return only(faces_[domain], which);
-}
-
-FaceBuffers GhostField::ghosts(std::size_t domain, Dimensions which) const {
-  return only(ghosts_[domain], which);
-}
-
-Messages GhostField::messages(int mu) const {
-  Messages messages;
-  for (std::size_t i = 0; i < faces_.size(); ++i) {
-    for (const int d : {mu, reversed(mu)}) {
-      Internals::of(lattice_).add_shift(messages, i, d, faces_[i][d], ghosts_[i][reversed(d)]);
-    }
+FaceBuffers GhostField::faces(std::size_t domain) const {
+  FaceBuffers buffers;
+  for (std::size_t i = 0; i < directions_.size(); ++i) {
+    buffers[directions_[i]] = exchange_.outgoing()[domain * directions_.size() + i];
   }
-  return messages;
+  return buffers;
+}
+
+FaceBuffers GhostField::ghosts(std::size_t domain) const {
+  FaceBuffers buffers;
+  for (std::size_t i = 0; i < directions_.size(); ++i) {
+    buffers[reversed(directions_[i])] = exchange_.incoming()[domain * directions_.size() + i];
+  }
+  return buffers;
 }
 
 } // namespace halograph::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "fields/lattice_state.hpp"
+#include "graph/exchange.hpp"
 
 #include <halograph/fields/precision.hpp>
 
@@ -12,26 +13,34 @@ namespace halograph::detail {
 /// One buffer a direction; empty where the direction is not in use.
 using FaceBuffers = std::array<Buffer, directions>;
 
+struct GhostShape {
+  int n;
+  Precision precision;
+  Parity parity; ///< with a single one, the field serves either
+  Dimensions which;
+};
+
 /// The faces of a vector on their way out of each domain, and the ghosts that arrive for them.
 /// Both are arrays of `ghost_site_bytes`, indexed by `Geometry::face_place`.
 class GhostField {
 public:
-  /// With a single parity, it serves either.
-  GhostField(const Lattice& lattice, int n, Precision precision, Parity parity);
+  GhostField(const Lattice& lattice, const GhostShape& shape, Transport transport);
+
+  [[nodiscard]] const GhostShape& shape() const { return shape_; }
 
   /// A domain's own faces, by the side they are on.
-  [[nodiscard]] FaceBuffers faces(std::size_t domain, Dimensions which) const;
+  [[nodiscard]] FaceBuffers faces(std::size_t domain) const;
 
   /// Its neighbours' faces, by the direction of the hop that reads them.
-  [[nodiscard]] FaceBuffers ghosts(std::size_t domain, Dimensions which) const;
+  [[nodiscard]] FaceBuffers ghosts(std::size_t domain) const;
 
-  /// What turns the faces of dimension `mu` into ghosts.
-  [[nodiscard]] Messages messages(int mu) const;
+  /// What turns the faces into ghosts.
+  [[nodiscard]] const Exchange& exchange() const { return exchange_; }
 
 private:
-  Lattice lattice_;
-  std::vector<FaceBuffers> faces_;
-  std::vector<FaceBuffers> ghosts_;
+  GhostShape shape_;
+  std::vector<int> directions_; ///< of each domain's shipments
+  Exchange exchange_;
 };
 
 } // namespace halograph::detail

@@ -1,7 +1,7 @@
 #include "fields/boxes.hpp"
 #include "fields/lattice_state.hpp"
+#include "graph/engine.hpp"
 
-#include <bit>
 #include <utility>
 
 namespace halograph {
@@ -10,8 +10,9 @@ namespace detail {
 static_assert(Decomposition::max_rank_domains * directions <= max_tag + 1);
 
 LatticeState::LatticeState(Context context, const Extents& extents, const LatticeOptions& options)
-    : context_(std::move(context)), decomposition_(extents, options.grid, context_.size()),
-      domains_(decomposition_.domains_of(context_.rank())) {
+    : context_(std::move(context)), gpus_(std::max(1, Internals::of(context_).gpu_count())),
+      decomposition_(extents, options.grid, context_.size(), gpus_),
+      domains_(decomposition_.domains_of(context_.rank())), all_gather_(context_) {
   const Extents& grid = decomposition_.grid();
   for (int mu = 0; mu < dimensions; ++mu) {
     if (options.self_halo || grid[mu] > 1) {
@@ -27,27 +28,42 @@ LatticeState::LatticeState(Context context, const Extents& extents, const Lattic
   domain_order_.write(std::span(order));
 }
 
-void LatticeState::add_shift(Messages& messages, std::size_t domain, int direction,
-                             const Buffer& sent, const Buffer& received) const {
-  const auto& neighbours = domains_[domain].neighbours;
-  const auto tag = [&](int receiver) { return receiver * directions + direction; };
-  messages.sends.push_back({sent, neighbours[direction].rank, tag(neighbours[direction].index)});
-  messages.receives.push_back(
-      {received, neighbours[reversed(direction)].rank, tag(static_cast<int>(domain))});
+void LatticeState::add_shift(Shipments& shipments, std::size_t domain, int direction,
+                             std::size_t bytes) const {
+  const auto between = [&](int peer, int sender, int receiver) -> Shipment {
+    return {.peer = peer,
+            .tag = receiver * directions + direction,
+            .bytes = bytes,
+            .from_gpu = gpu_of(static_cast<std::size_t>(sender)),
+            .to_gpu = gpu_of(static_cast<std::size_t>(receiver))};
+  };
+  const Owner ahead = domains_[domain].neighbours[direction];
+  const Owner behind = domains_[domain].neighbours[reversed(direction)];
+  shipments.sends.push_back(between(ahead.rank, static_cast<int>(domain), ahead.index));
+  shipments.receives.push_back(between(behind.rank, behind.index, static_cast<int>(domain)));
+}
+
+Exchange LatticeState::plain_shift(int direction, std::size_t bytes) const {
+  Shipments shipments;
+  for (std::size_t i = 0; i < domains_.size(); ++i) {
+    add_shift(shipments, i, direction, bytes);
+  }
+  return {context_, shipments, {.peer = false, .mpi = Policy::zero_copy}};
 }
 
 Buffer LatticeState::scratch(std::string_view purpose, std::size_t bytes, Memory memory,
-                             std::size_t domain) {
-  Buffer& buffer = scratch_[{domain, purpose}];
-  if (!buffer || buffer.size() < bytes) {
-    buffer = Buffer(context_, std::bit_ceil(bytes), memory);
-  }
-  return buffer.slice(0, bytes);
+                             std::optional<std::size_t> domain) {
+  return scratch_[{domain.value_or(0), purpose}].get(
+      context_, bytes, memory, domain ? std::optional(gpu_of(*domain)) : std::nullopt);
 }
 
 } // namespace detail
 
 Lattice::Lattice(const Context& context, const Extents& extents, const LatticeOptions& options) {
+  context.require_same("lattices",
+                       detail::concat(detail::join(extents, ","), ", grid ",
+                                      options.grid ? detail::join(*options.grid, ",") : "auto",
+                                      options.self_halo ? ", self-halo" : ""));
   context.collectively(
       [&] { state_ = std::make_shared<detail::LatticeState>(context, extents, options); });
 }
@@ -62,6 +78,10 @@ const Extents& Lattice::extents() const {
 
 const Extents& Lattice::grid() const {
   return state_->decomposition().grid();
+}
+
+bool Lattice::has_halos() const {
+  return !state_->cut().empty();
 }
 
 Box Lattice::local_box() const {

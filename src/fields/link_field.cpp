@@ -7,8 +7,8 @@ LinkField::LinkField(const Lattice& lattice, int n, Precision precision)
       layout_(domains_of(lattice).front().geometry, Internals::of(lattice).cut()) {
   lattice.context().collectively([&] {
     while (buffers_.size() < domains_of(lattice).size()) {
-      buffers_.emplace_back(lattice.context(),
-                            static_cast<std::size_t>(layout_.matrices()) * matrix_bytes());
+      buffers_.push_back(Internals::of(lattice).buffer_for(
+          buffers_.size(), static_cast<std::size_t>(layout_.matrices()) * matrix_bytes()));
     }
   });
 }

@@ -57,11 +57,13 @@ bool overlap(const Vector& a, const Vector& b) {
 
 VectorBlock::VectorBlock(const Lattice& lattice, const VectorShape& shape, int count)
     : lattice_(lattice), shape_(shape), count_(count) {
+  lattice.context().require_same("vectors", concat("n ", shape.n, ", ", to_string(shape.precision),
+                                                   ", ", describe(shape.parity)));
   validate(lattice, shape);
   lattice.context().collectively([&] {
     for (const Domain& domain : domains_of(lattice)) {
-      buffers_.emplace_back(lattice.context(),
-                            bytes_of(domain, shape) * static_cast<std::size_t>(count));
+      buffers_.push_back(Internals::of(lattice).buffer_for(
+          buffers_.size(), bytes_of(domain, shape) * static_cast<std::size_t>(count)));
     }
   });
 }
@@ -96,7 +98,8 @@ Vector Vector::slot(const Lattice& lattice, const VectorShape& shape) {
   detail::validate(lattice, shape);
   std::vector<Buffer> slots;
   for (const Domain& domain : detail::domains_of(lattice)) {
-    slots.push_back(Buffer::slot(lattice.context(), bytes_of(domain, shape)));
+    slots.push_back(detail::Internals::of(lattice).buffer_for(slots.size(), bytes_of(domain, shape),
+                                                              detail::Storage::Kind::slot));
   }
   return {lattice, shape, std::move(slots)};
 }

@@ -31,17 +31,15 @@ void copy(const Storage& storage, std::byte* to, const std::byte* from, std::siz
 
 } // namespace
 
+Buffer::Buffer(const std::shared_ptr<Storage>& whole) : state_(whole), size_(whole->size()) {}
+
 Buffer::Buffer(const Context& context, std::size_t bytes, Memory memory)
-    : state_(std::make_shared<Storage>(Internals::shared(context), bytes, memory,
-                                       Storage::Kind::allocation)),
-      size_(bytes) {}
+    : Buffer(std::make_shared<Storage>(Internals::shared(context), bytes, memory,
+                                       Storage::Kind::allocation)) {}
 
 Buffer Buffer::slot(const Context& context, std::size_t bytes, Memory memory) {
-  Buffer slot;
-  slot.state_ =
-      std::make_shared<Storage>(Internals::shared(context), bytes, memory, Storage::Kind::slot);
-  slot.size_ = bytes;
-  return slot;
+  return Buffer(
+      std::make_shared<Storage>(Internals::shared(context), bytes, memory, Storage::Kind::slot));
 }
 
 Buffer Buffer::slice(std::size_t offset, std::size_t bytes) const {

@@ -7,7 +7,6 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include <array>
 #include <fstream>
 
 namespace halograph::detail {
@@ -18,26 +17,12 @@ namespace fs = std::filesystem;
 constexpr int folders_in_series = 16;
 constexpr const char* finished_mark = "finished";
 
-fs::path user_cache() {
-  if (const auto cache = environment("XDG_CACHE_HOME"); !cache.empty()) {
-    return cache;
-  }
-  const auto home = environment("HOME");
-  return home.empty() ? fs::path() : fs::path(home) / ".cache";
-}
-
-std::string host_name() {
-  std::array<char, 256> name{};
-  ::gethostname(name.data(), name.size() - 1);
-  return name.data();
-}
-
 } // namespace
 
 CalibrationFolder::CalibrationFolder(const char* series) {
   if (const fs::path cache = user_cache(); !cache.empty()) {
     for (int i = 0; i < folders_in_series; ++i) {
-      if (claim(cache / "halograph" / "calibration" / concat(host_name(), '-', series, '-', i))) {
+      if (claim(cache / "calibration" / concat(host_name(), '-', series, '-', i))) {
         return;
       }
     }

@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstdlib>
+#include <memory>
 #include <mutex>
 #include <new>
+#include <set>
 
 namespace halograph::detail {
 namespace {
@@ -68,10 +70,17 @@ bool mpi_is_running() {
   return started != 0 && ended == 0;
 }
 
+std::string mpi_version() {
+  std::string text(MPI_MAX_LIBRARY_VERSION_STRING, '\0');
+  int length = 0;
+  MPI_Get_library_version(text.data(), &length);
+  return text.substr(0, std::min(text.find('\n'), text.find('\0')));
+}
+
 Communicator::Communicator(MPI_Comm comm, Watchdog& watchdog) : watchdog_(&watchdog) {
   require(comm != MPI_COMM_NULL, "comm is MPI_COMM_NULL");
   start_mpi();
-  check(MPI_Comm_dup(comm, &comm_));
+  comm_ = duplicate(comm);
   MPI_Comm_set_errhandler(comm_, MPI_ERRORS_RETURN);
   MPI_Comm_rank(comm_, &rank_);
   MPI_Comm_size(comm_, &size_);
@@ -83,10 +92,21 @@ Communicator::~Communicator() {
   }
 }
 
-MPI_Comm Communicator::duplicate() const {
-  MPI_Comm copy = MPI_COMM_NULL;
-  check(MPI_Comm_dup(comm_, &copy));
-  return copy;
+bool Communicator::is_world() const {
+  int likeness = MPI_UNEQUAL;
+  MPI_Comm_compare(comm_, MPI_COMM_WORLD, &likeness);
+  return likeness == MPI_CONGRUENT;
+}
+
+void Communicator::require_same(std::string_view what, const std::string& value) const {
+  const std::vector<std::uint64_t> all = gather(digest(value));
+  const auto odd = std::ranges::find_if(all, [&](std::uint64_t other) { return other != all[0]; });
+  if (odd != all.end()) {
+    const auto rank = static_cast<int>(odd - all.begin());
+    const std::string first = broadcast(value, 0);
+    throw InvalidArgument(concat("the ranks were given different ", what, ": rank 0 has '", first,
+                                 "', and rank ", rank, " has '", broadcast(value, rank), "'"));
+  }
 }
 
 void Communicator::collectively(const std::function<void()>& step) const {
@@ -122,27 +142,74 @@ void Communicator::collectively(const std::function<void()>& step) const {
 
 // NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it knows MPI_Wait, but not MPI_Test
 
-void Communicator::exchange(std::span<const Parcel> sends, std::span<const Parcel> receives) const {
+MPI_Comm Communicator::duplicate(MPI_Comm comm) const {
+  auto copy = std::make_unique<MPI_Comm>(MPI_COMM_NULL);
+  MPI_Request request = MPI_REQUEST_NULL;
+  check(MPI_Comm_idup(comm, copy.get(), &request));
+  MPI_Comm* pending = copy.release(); // after a time-out, MPI may still write there
+  finish(request, MPI_ANY_SOURCE);
+  copy.reset(pending);
+  return *copy;
+}
+
+void Communicator::exchange(std::span<const Parcel> sends, std::span<const Parcel> receives,
+                            const std::function<bool(std::size_t)>& is_ready,
+                            const std::function<void(std::size_t)>& has_arrived) const {
+  watchdog_->check();
   std::vector<MPI_Request> requests;
   requests.reserve(sends.size() + receives.size());
   for (const auto& [bytes, peer, tag] : receives) {
     check(MPI_Irecv(bytes.data(), static_cast<int>(bytes.size()), MPI_BYTE, peer, tag, comm_,
                     &requests.emplace_back()));
   }
-  for (const auto& [bytes, peer, tag] : sends) {
-    check(MPI_Isend(bytes.data(), static_cast<int>(bytes.size()), MPI_BYTE, peer, tag, comm_,
-                    &requests.emplace_back()));
-  }
-  for (std::size_t i = 0; i < requests.size(); ++i) {
-    const Parcel& parcel = i < receives.size() ? receives[i] : sends[i - receives.size()];
-    finish(requests[i], parcel.peer);
+  std::size_t sent = 0;
+  std::vector<int> ended(sends.size() + receives.size());
+  const auto advance = [&] {
+    if (sent < sends.size() && (!is_ready || is_ready(sent))) {
+      const auto& [bytes, peer, tag] = sends[sent++];
+      check(MPI_Isend(bytes.data(), static_cast<int>(bytes.size()), MPI_BYTE, peer, tag, comm_,
+                      &requests.emplace_back()));
+    }
+    int count = 0;
+    check(MPI_Testsome(static_cast<int>(requests.size()), requests.data(), &count, ended.data(),
+                       MPI_STATUSES_IGNORE));
+    for (int i = 0; has_arrived && i < count; ++i) {
+      if (const auto index = static_cast<std::size_t>(ended[i]); index < receives.size()) {
+        has_arrived(index);
+      }
+    }
+    return sent == sends.size() && count == MPI_UNDEFINED;
+  };
+  const auto missing = [&] {
+    std::set<int> peers;
+    for (std::size_t i = 0; i < requests.size(); ++i) {
+      if (requests[i] != MPI_REQUEST_NULL) {
+        peers.insert((i < receives.size() ? receives[i] : sends[i - receives.size()]).peer);
+      }
+    }
+    return peers.empty() ? "the GPU" : "rank " + join(peers, " or ");
+  };
+  if (!ended.empty()) {
+    watchdog_->poll(advance, missing);
   }
 }
 
 void Communicator::gather(std::span<const std::byte> mine, std::span<std::byte> all) const {
-  if (size_ == 1) {
-    watchdog_->check();
-    std::ranges::copy(mine, all.begin());
+  // Among a few ranks, a message to each is quickest, and a time-out can say who is missing.
+  constexpr int few = 16;
+  if (size_ <= few) {
+    const auto part = [&](int rank) {
+      return all.subspan(static_cast<std::size_t>(rank) * mine.size(), mine.size());
+    };
+    std::ranges::copy(mine, part(rank_).begin());
+    std::vector<Parcel> sends;
+    std::vector<Parcel> receives;
+    for (int step = 1; step < size_; ++step) {
+      const int other = (rank_ + step) % size_;
+      sends.push_back({part(rank_), other, 0});
+      receives.push_back({part(other), other, 0});
+    }
+    exchange(sends, receives);
     return;
   }
   const auto count = static_cast<int>(mine.size());

@@ -4,10 +4,12 @@
 
 #include <mpi.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <functional>
 #include <span>
 #include <string>
+#include <tuple>
 #include <vector>
 
 namespace halograph::detail {
@@ -15,10 +17,13 @@ namespace halograph::detail {
 /// Whether MPI has been started and not yet finalised.
 bool mpi_is_running();
 
+/// The first line of what the MPI library calls itself.
+std::string mpi_version();
+
 /// A private duplicate of the caller's communicator. Its waits are bounded by a watchdog.
 class Communicator {
 public:
-  /// One point-to-point message in host memory.
+  /// One point-to-point message.
   struct Parcel {
     std::span<std::byte> bytes;
     int peer;
@@ -27,6 +32,11 @@ public:
 
   /// Starts MPI if need be.
   Communicator(MPI_Comm comm, Watchdog& watchdog);
+
+  /// A duplicate of `other`, for another thread's messages.
+  Communicator(const Communicator& other, Watchdog& watchdog)
+      : Communicator(other.comm_, watchdog) {}
+
   Communicator(const Communicator&) = delete;
   Communicator& operator=(const Communicator&) = delete;
   ~Communicator();
@@ -34,14 +44,35 @@ public:
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] int size() const { return size_; }
 
+  [[nodiscard]] bool is_world() const;
+
   /// Another duplicate, which the caller frees.
-  [[nodiscard]] MPI_Comm duplicate() const;
+  [[nodiscard]] MPI_Comm duplicate() const { return duplicate(comm_); }
 
-  /// See `Context::collectively`.
+  /// See `Context` for these two.
   void collectively(const std::function<void()>& step) const;
+  void require_same(std::string_view what, const std::string& value) const;
 
-  /// Returns when all have been sent and received.
-  void exchange(std::span<const Parcel> sends, std::span<const Parcel> receives) const;
+  /// Returns when all have been sent and received. Send i waits until `is_ready(i)`, and
+  /// `has_arrived(i)` is told of receive i.
+  void exchange(std::span<const Parcel> sends, std::span<const Parcel> receives,
+                const std::function<bool(std::size_t)>& is_ready = {},
+                const std::function<void(std::size_t)>& has_arrived = {}) const;
+
+  /// Gives `mine[i]` to `ranks[i]`, and takes one in return.
+  template <class T>
+  [[nodiscard]] std::vector<T> trade(const std::vector<int>& ranks, std::vector<T> mine) const {
+    static_assert(std::is_trivially_copyable_v<T>);
+    std::vector<T> theirs(ranks.size());
+    std::vector<Parcel> sends;
+    std::vector<Parcel> receives;
+    for (std::size_t i = 0; i < ranks.size(); ++i) {
+      sends.push_back({std::as_writable_bytes(std::span(&mine[i], 1)), ranks[i], 0});
+      receives.push_back({std::as_writable_bytes(std::span(&theirs[i], 1)), ranks[i], 0});
+    }
+    exchange(sends, receives);
+    return theirs;
+  }
 
   /// Lays every rank's `mine` into `all`, in rank order.
   void gather(std::span<const std::byte> mine, std::span<std::byte> all) const;
@@ -55,7 +86,14 @@ public:
 
   [[nodiscard]] std::string broadcast(std::string text, int root) const;
 
+  [[nodiscard]] bool any(bool mine) const {
+    return std::ranges::max(gather(static_cast<char>(mine))) != 0;
+  }
+
+  void barrier() const { std::ignore = any(false); }
+
 private:
+  [[nodiscard]] MPI_Comm duplicate(MPI_Comm comm) const;
   void finish(MPI_Request& request, int peer) const;
 
   Watchdog* watchdog_;

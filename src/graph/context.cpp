@@ -7,7 +7,6 @@ namespace {
 
 std::shared_ptr<detail::Engine> start_engine(MPI_Comm comm, const ContextOptions& options) {
   detail::require(options.timeout.count() > 0, "timeout must be positive");
-  detail::require(options.cpu_workers >= 0, "cpu_workers must not be negative");
   return {new detail::Engine(comm, options), [](detail::Engine* engine) {
             if (engine->drain()) { // or else unfinished tasks may still report to it
               delete engine;
@@ -31,7 +30,7 @@ int Context::size() const {
 }
 
 Backend Context::backend() const {
-  return state_->gpu() != nullptr ? Backend::cuda : Backend::cpu;
+  return state_->gpus() != nullptr ? Backend::cuda : Backend::cpu;
 }
 
 Executor Context::executor() const {
@@ -50,12 +49,32 @@ Counters Context::counters() const {
   return state_->counters();
 }
 
+const Placement& Context::placement() const {
+  return state_->placement();
+}
+
+const std::vector<Policy>& Context::policies() const {
+  return state_->policies().enabled();
+}
+
+std::string Context::why_unusable(Policy policy) const {
+  return state_->policies().why_unusable(policy);
+}
+
+bool Context::reaches(int rank) const {
+  return state_->policies().has_peer() && state_->windows().reach(rank);
+}
+
 void Context::wait() const {
   state_->wait();
 }
 
 void Context::collectively(const std::function<void()>& step) const {
   state_->communicator().collectively(step);
+}
+
+void Context::require_same(std::string_view what, const std::string& value) const {
+  state_->communicator().require_same(what, value);
 }
 
 } // namespace halograph

@@ -48,19 +48,37 @@ Operands SlotValues::operands(const Node& node) const {
   return {node.accesses, std::move(addresses)};
 }
 
+std::vector<Communicator::Parcel> parcels_of(const std::vector<Message>& messages) {
+  std::vector<Communicator::Parcel> parcels;
+  parcels.reserve(messages.size());
+  for (const Message& message : messages) {
+    parcels.push_back({Region::of(mpi_buffer(message)).bytes(), message.peer, message.tag});
+  }
+  return parcels;
+}
+
 Node make_node(Codelet codelet, bool on_gpu) {
   auto accesses = std::exchange(codelet.accesses, {});
-  return {.work = std::move(codelet), .accesses = std::move(accesses), .on_gpu = on_gpu};
+  std::optional<int> gpu;
+  for (const Access& access : accesses) {
+    gpu = gpu ? gpu : Internals::of(access.buffer).gpu();
+  }
+  return {.work = std::move(codelet),
+          .accesses = std::move(accesses),
+          .on_gpu = on_gpu,
+          .gpu = gpu.value_or(0)};
 }
 
 Node make_node(Messages messages) {
   std::vector<Access> accesses;
-  accesses.reserve(messages.sends.size() + messages.receives.size());
-  for (const Message& message : messages.sends) {
-    accesses.push_back({message.buffer, Mode::read});
-  }
-  for (const Message& message : messages.receives) {
-    accesses.push_back({message.buffer, Mode::write});
+  for (const auto& [list, mode] :
+       {std::pair(&messages.sends, Mode::read), {&messages.receives, Mode::write}}) {
+    for (const Message& message : *list) {
+      accesses.push_back({message.buffer, mode});
+      if (message.staging) {
+        accesses.push_back({message.staging, Mode::write});
+      }
+    }
   }
   return {.work = std::move(messages), .accesses = std::move(accesses)};
 }

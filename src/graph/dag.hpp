@@ -23,9 +23,17 @@ struct Message {
   Buffer buffer;
   int peer = 0;
   int tag = 0;
+  Buffer staging = {}; ///< if not empty, a copy of `buffer` on the host, which MPI gets instead
 };
 
-/// Point-to-point messages, each a whole host buffer. All ranks record these in the same order.
+/// The whole allocation that MPI is given.
+inline const Buffer& mpi_buffer(const Message& message) {
+  return message.staging ? message.staging : message.buffer;
+}
+
+std::vector<Communicator::Parcel> parcels_of(const std::vector<Message>& messages);
+
+/// Point-to-point messages. All ranks record these in the same order.
 struct Messages {
   std::vector<Message> sends;
   std::vector<Message> receives;
@@ -51,6 +59,7 @@ struct Node {
   /// Earlier nodes to wait for, without those that another of them is found to wait for.
   std::vector<std::size_t> predecessors = {};
   bool on_gpu = false;
+  int gpu = 0; ///< which of the rank's, for a codelet
   bool uses_slots = false;
 };
 

@@ -4,13 +4,26 @@
 
 #include <halograph/graph/buffer.hpp>
 
+#include <array>
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <string>
 
 namespace halograph::detail {
 
-/// The memory of the host or of a GPU.
+using Mapping = std::shared_ptr<std::byte>;
+
+/// What another process of the node needs in order to map some device memory.
+using Ticket = std::array<char, 64>;
+
+struct Offer {
+  Mapping memory;
+  Ticket ticket;
+  std::shared_ptr<void> name; ///< the ticket is good for as long as this lives
+};
+
+/// The memory of the host or of a rank's GPUs.
 class Device {
 public:
   Device() = default;
@@ -24,8 +37,14 @@ public:
   [[nodiscard]] virtual std::size_t capacity(Memory memory) const = 0;
 
   /// Zeroed bytes, or null if there is no room.
-  [[nodiscard]] virtual void* allocate(std::size_t bytes, Memory memory) = 0;
+  [[nodiscard]] virtual void* allocate(std::size_t bytes, Memory memory, int gpu) = 0;
   virtual void release(void* address, std::size_t bytes, Memory memory) noexcept = 0;
+
+  /// Zeroed device memory to share with other processes, if there is room and a way.
+  [[nodiscard]] virtual std::optional<Offer> offer(std::size_t bytes) = 0;
+
+  /// Another process's offer, or null if it is out of reach.
+  [[nodiscard]] virtual Mapping accept(const Ticket& ticket, std::size_t bytes) = 0;
 
   /// Copies between any two memories, and returns when that is done.
   virtual void copy(void* to, const void* from, std::size_t bytes) = 0;

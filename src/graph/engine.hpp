@@ -2,9 +2,12 @@
 
 #include "graph/communicator.hpp"
 #include "graph/device.hpp"
+#include "graph/policies.hpp"
 #include "graph/runtime.hpp"
 #include "graph/task_tracker.hpp"
+#include "graph/tuner.hpp"
 #include "graph/watchdog.hpp"
+#include "graph/windows.hpp"
 
 #include <halograph/graph/context.hpp>
 
@@ -16,7 +19,9 @@
 
 namespace halograph::detail {
 
-class Gpu;
+class Gpus;
+class Topology;
+struct Seat;
 
 /// The ways in which work reaches the device. Each keeps its own work in order, and a change from
 /// one to another waits.
@@ -37,18 +42,33 @@ public:
   Engine& operator=(const Engine&) = delete;
   ~Engine() = default;
 
+  /// For the calling thread's own agreements, and for programs, which a worker may be running.
   [[nodiscard]] const Communicator& communicator() const { return communicator_; }
+  [[nodiscard]] const Communicator& traffic() const { return traffic_; }
+
   [[nodiscard]] MPI_Comm starpu_communicator() const { return starpu_comm_; }
   [[nodiscard]] Runtime& runtime() const { return *runtime_; }
   [[nodiscard]] Device& device() const { return *device_; }
-  [[nodiscard]] Gpu* gpu() const { return gpu_; } ///< null on the CPU backend
+  [[nodiscard]] const Placement& placement() const { return placement_; }
+  [[nodiscard]] const Policies& policies() const { return policies_; }
+  [[nodiscard]] Windows& windows() const { return *windows_; }
+  [[nodiscard]] Tuner& tuner() const { return *tuner_; }
   [[nodiscard]] Executor executor() const { return executor_; }
   [[nodiscard]] Watchdog& watchdog() { return watchdog_; }
   [[nodiscard]] TaskTracker& tracker() { return tracker_; }
   [[nodiscard]] Tally& tally() { return tally_; }
   [[nodiscard]] Counters counters() const;
 
-  [[nodiscard]] void* allocate(std::size_t bytes, Memory memory);
+  [[nodiscard]] Gpus* gpus() const { return gpus_; } ///< null on the CPU backend
+  [[nodiscard]] int gpu_count() const { return static_cast<int>(placement_.gpus.size()); }
+  [[nodiscard]] int gpu_number(int gpu) const { return placement_.gpus[gpu]; } ///< CUDA's
+
+  /// Keeps a wait on a flag from holding up what another rank needs. A node that another rank waits
+  /// for reads this, and a wait writes it, so it comes after all earlier such nodes. It has no
+  /// contents, and is empty unless the context uses windows.
+  [[nodiscard]] const Buffer& token() const { return token_; }
+
+  [[nodiscard]] void* allocate(std::size_t bytes, Memory memory, int gpu);
   void release(void* address, std::size_t bytes, Memory memory) noexcept;
 
   /// Numbers the exchanges with `peer` that go through StarPU-MPI, alike on both ranks, from 1.
@@ -67,16 +87,24 @@ public:
   [[nodiscard]] bool drain() noexcept;
 
 private:
+  void open_devices(const ContextOptions& options, const Topology& topology, const Seat& seat);
+  void open_windows(const Seat& seat, const TuningOptions& tuning);
   void settle();
   [[nodiscard]] std::int64_t& bytes_held(Memory memory);
 
   Watchdog watchdog_;
   Communicator communicator_;
+  Communicator traffic_;
+  Placement placement_;
   MPI_Comm starpu_comm_ = MPI_COMM_NULL; ///< owned by the runtime
   std::shared_ptr<Runtime> runtime_;
   std::unique_ptr<Device> device_;
-  Gpu* gpu_ = nullptr;
+  Gpus* gpus_ = nullptr;
   Executor executor_ = Executor::tasks;
+  Policies policies_;
+  std::unique_ptr<Windows> windows_;
+  std::unique_ptr<Tuner> tuner_;
+  Buffer token_;
 
   Lane lane_ = Lane::idle;
   std::optional<Runtime::Awake> awake_;

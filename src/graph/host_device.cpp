@@ -1,10 +1,12 @@
 #include "graph/device.hpp"
 
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include <cstring>
 #include <new>
+#include <random>
 #include <utility>
 
 namespace halograph::detail {
@@ -13,6 +15,17 @@ namespace {
 constexpr std::align_val_t cache_line{64};
 constexpr std::size_t huge_page = std::size_t{2} << 20;
 
+/// Maps the shared memory behind `descriptor`, and closes that.
+Mapping map_shared(int descriptor, std::size_t bytes) {
+  void* address = ::mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+  ::close(descriptor);
+  if (address == MAP_FAILED) {
+    return nullptr;
+  }
+  return {static_cast<std::byte*>(address),
+          [bytes](std::byte* mapped) { ::munmap(mapped, bytes); }};
+}
+
 class HostDevice final : public Device {
 public:
   explicit HostDevice(std::string name) : name_(std::move(name)) {}
@@ -20,7 +33,7 @@ public:
   [[nodiscard]] std::string name() const override { return name_; }
   [[nodiscard]] std::size_t capacity(Memory /*memory*/) const override { return host_capacity(); }
 
-  void* allocate(std::size_t bytes, Memory /*memory*/) override {
+  void* allocate(std::size_t bytes, Memory /*memory*/, int /*gpu*/) override {
     if (bytes < huge_page) {
       void* address = ::operator new(bytes, cache_line, std::nothrow);
       return address != nullptr ? std::memset(address, 0, bytes) : nullptr;
@@ -41,6 +54,26 @@ public:
     } else {
       ::munmap(address, bytes);
     }
+  }
+
+  std::optional<Offer> offer(std::size_t bytes) override {
+    std::random_device random;
+    Ticket ticket{};
+    concat("/halograph-", random(), '-', random()).copy(ticket.data(), ticket.size() - 1);
+    const int descriptor = ::shm_open(ticket.data(), O_CREAT | O_EXCL | O_RDWR, 0600);
+    if (descriptor < 0) {
+      return std::nullopt;
+    }
+    const std::shared_ptr<void> name(nullptr, [ticket](void*) { ::shm_unlink(ticket.data()); });
+    // Pages that were only promised would end the process when they are touched.
+    const bool has_room = ::posix_fallocate(descriptor, 0, static_cast<off_t>(bytes)) == 0;
+    const Mapping memory = map_shared(descriptor, bytes);
+    return has_room && memory ? std::optional(Offer{memory, ticket, name}) : std::nullopt;
+  }
+
+  Mapping accept(const Ticket& ticket, std::size_t bytes) override {
+    const int descriptor = ::shm_open(ticket.data(), O_RDWR, 0);
+    return descriptor < 0 ? nullptr : map_shared(descriptor, bytes);
   }
 
   void copy(void* to, const void* from, std::size_t bytes) override {

@@ -1,5 +1,6 @@
 #include "graph/host_step.hpp"
 
+#include "graph/gpus.hpp"
 #include "graph/storage.hpp"
 
 #include <algorithm>
@@ -7,17 +8,8 @@
 namespace halograph::detail {
 namespace {
 
-std::span<std::byte> bytes_of(const Buffer& buffer) {
-  return Region::of(buffer).bytes();
-}
-
-std::vector<Communicator::Parcel> parcels_of(const std::vector<Message>& messages) {
-  std::vector<Communicator::Parcel> parcels;
-  parcels.reserve(messages.size());
-  for (const auto& [buffer, peer, tag] : messages) {
-    parcels.push_back({bytes_of(buffer), peer, tag});
-  }
-  return parcels;
+std::span<std::byte> bytes_of(const SlotValues& values, const Buffer& buffer) {
+  return values.resolve(Region::of(buffer)).bytes();
 }
 
 } // namespace
@@ -32,13 +24,16 @@ std::vector<Range> tiles_of(const Codelet& codelet) {
   return tiles;
 }
 
-void run_on_host(const Communicator& communicator, const Node& node, const SlotValues& values) {
+void run_on_host(Engine& engine, const Node& node, const SlotValues& values) {
   if (const auto* messages = std::get_if<Messages>(&node.work)) {
-    communicator.exchange(parcels_of(messages->sends), parcels_of(messages->receives));
+    const Annotation annotation("communicate");
+    engine.gpus()->deliver(*messages, engine.traffic());
   } else if (const auto* gather = std::get_if<Gather>(&node.work)) {
-    communicator.gather(bytes_of(gather->mine), bytes_of(gather->all));
+    const Annotation annotation("all-gather");
+    engine.traffic().gather(bytes_of(values, gather->mine), bytes_of(values, gather->all));
   } else {
     const auto& codelet = std::get<Codelet>(node.work);
+    const Annotation annotation(codelet.name.c_str());
     const Operands operands = values.operands(node);
     for (const Range tile : tiles_of(codelet)) {
       codelet.cpu(operands, tile);
@@ -48,7 +43,7 @@ void run_on_host(const Communicator& communicator, const Node& node, const SlotV
 
 bool goes_on(Engine& engine, const Loop& loop) {
   std::int32_t condition = 0;
-  engine.device().copy(&condition, bytes_of(loop.condition).data(), sizeof(condition));
+  engine.device().copy(&condition, Region::of(loop.condition).bytes().data(), sizeof(condition));
   engine.watchdog().note_trip();
   return condition != 0;
 }

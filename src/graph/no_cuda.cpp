@@ -1,13 +1,17 @@
-#include "graph/gpu.hpp"
+#include "graph/gpus.hpp"
 
 namespace halograph::detail {
 
 GpuCensus count_gpus() {
-  return {.count = 0, .why_none = "halograph was built without CUDA"};
+  return {.visible = {}, .why_none = "halograph was built without CUDA"};
 }
 
-std::unique_ptr<Gpu> open_gpu(int /*number*/, Watchdog& /*watchdog*/) {
+std::unique_ptr<Gpus> open_gpus(const std::vector<int>& /*numbers*/, Watchdog& /*watchdog*/) {
   throw Error(count_gpus().why_none);
 }
+
+Annotation::Annotation(const char* /*name*/) {}
+
+Annotation::~Annotation() = default;
 
 } // namespace halograph::detail

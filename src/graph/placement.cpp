@@ -1,80 +1,100 @@
 #include "graph/placement.hpp"
 
-#include <hwloc.h>
+#include "graph/environment.hpp"
+#include "graph/sharing.hpp"
 
 #include <algorithm>
 #include <array>
-#include <bitset>
-#include <memory>
 
 namespace halograph::detail {
 namespace {
 
-struct Seat {
-  std::array<char, MPI_MAX_PROCESSOR_NAME> node{};
-  std::bitset<2048> cores; ///< by the system's number of a core's first hardware thread
+constexpr std::size_t max_visible = 16;
+
+/// A `Claim` that MPI can carry.
+struct FlatClaim {
+  Cores bound;
+  std::array<VisibleGpu, max_visible> gpus{};
+  std::size_t visible = 0;
+  int wanted = 0;
 };
 
-using Topology = std::unique_ptr<hwloc_topology, decltype(&hwloc_topology_destroy)>;
-
-Topology load_topology() {
-  hwloc_topology_t raw = nullptr;
-  if (hwloc_topology_init(&raw) != 0) {
-    throw Error("hwloc could not start");
-  }
-  Topology topology(raw, hwloc_topology_destroy);
-  if (hwloc_topology_load(raw) != 0) {
-    throw Error("hwloc could not read the machine's topology");
-  }
-  return topology;
-}
-
-Seat find_seat(hwloc_topology_t topology) {
-  Seat seat;
-  int length = 0;
-  MPI_Get_processor_name(seat.node.data(), &length);
-  const std::unique_ptr<hwloc_bitmap_s, decltype(&hwloc_bitmap_free)> bound(hwloc_bitmap_alloc(),
-                                                                            hwloc_bitmap_free);
-  if (hwloc_get_cpubind(topology, bound.get(), HWLOC_CPUBIND_THREAD) != 0) {
-    hwloc_bitmap_fill(bound.get());
-  }
-  const int depth = hwloc_get_type_or_below_depth(topology, HWLOC_OBJ_CORE);
-  hwloc_obj_t core = nullptr;
-  while ((core = hwloc_get_next_obj_by_depth(topology, depth, core)) != nullptr) {
-    if (hwloc_bitmap_intersects(core->cpuset, bound.get()) != 0) {
-      seat.cores.set(static_cast<std::size_t>(hwloc_bitmap_first(core->cpuset)) %
-                     seat.cores.size());
+/// Ranks of different communicators cannot see each other's claims, so each starts to look at a GPU
+/// that follows from its launcher's count.
+void start_at_local_rank(std::vector<GpuAddress>& gpus, int wanted) {
+  for (const char* name : {"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "SLURM_LOCALID"}) {
+    if (int local = 0; std::istringstream(environment(name)) >> local && local >= 0) {
+      std::ranges::rotate(gpus, gpus.begin() + std::int64_t{local} * wanted % std::ssize(gpus));
+      return;
     }
   }
-  return seat;
 }
 
-std::string processor_name(hwloc_topology_t topology) {
-  hwloc_obj_t package = hwloc_get_obj_by_type(topology, HWLOC_OBJ_PACKAGE, 0);
-  const char* model =
-      package != nullptr ? hwloc_obj_get_info_by_name(package, "CPUModel") : nullptr;
-  const std::string name = model != nullptr ? model : "CPU";
-  return name.substr(0, name.find_last_not_of(' ') + 1);
+/// Cuts `gpus` down to those that the rank claims, and gives how many of them it wants.
+int narrow(std::vector<GpuAddress>& gpus, const ContextOptions& options, std::size_t node_ranks) {
+  if (gpus.empty()) {
+    return 0;
+  }
+  std::vector<int> usable;
+  std::ranges::transform(gpus, std::back_inserter(usable), &GpuAddress::number);
+  if (!options.gpu_ids.empty()) {
+    std::vector<GpuAddress> named;
+    for (const int number : options.gpu_ids) {
+      const auto found = std::ranges::find(gpus, number, &GpuAddress::number);
+      require(found != gpus.end(), "GPU ", number,
+              " is not among those usable: ", join(usable, ","));
+      named.push_back(*found);
+    }
+    gpus = named;
+    return static_cast<int>(gpus.size());
+  }
+  gpus.resize(std::min(gpus.size(), max_visible));
+  const int fair = std::clamp(static_cast<int>(gpus.size() / node_ranks), 1, max_gpus);
+  const int wanted = options.gpus > 0 ? options.gpus : fair;
+  require(wanted <= std::ssize(gpus), wanted,
+          " GPUs a rank are asked for, and the usable ones are ", join(usable, ","));
+  start_at_local_rank(gpus, wanted);
+  return wanted;
 }
 
 } // namespace
 
-Placement find_placement(const Communicator& communicator) {
-  Seat mine;
-  std::string processor;
-  communicator.collectively([&] {
-    const Topology topology = load_topology();
-    mine = find_seat(topology.get());
-    processor = processor_name(topology.get());
-  });
-  const auto seats = communicator.gather(mine);
-  const auto same_node = [&](const Seat& seat) { return seat.node == mine.node; };
-  const auto lower = std::count_if(seats.begin(), seats.begin() + communicator.rank(), same_node);
-  const auto sharing = std::ranges::count_if(
-      seats, [&](const Seat& seat) { return same_node(seat) && (seat.cores & mine.cores).any(); });
-  const int cores = static_cast<int>(mine.cores.count()) / std::max(1, static_cast<int>(sharing));
-  return {
-      .node_rank = static_cast<int>(lower), .cores = std::max(1, cores), .processor = processor};
+Seat find_seat(const Communicator& communicator, const Topology& topology,
+               std::vector<GpuAddress> gpus, const ContextOptions& options) {
+  const std::string given = environment("HALOGRAPH_NODE");
+  const std::string node = given.empty() ? host_name() : given;
+  const std::vector<std::uint64_t> nodes = communicator.gather(digest(node));
+  std::vector<int> neighbours;
+  for (int rank = 0; rank < communicator.size(); ++rank) {
+    if (nodes[rank] == digest(node) && rank != communicator.rank()) {
+      neighbours.push_back(rank);
+    }
+  }
+
+  FlatClaim mine{.bound = topology.bound_cores()};
+  communicator.collectively([&] { mine.wanted = narrow(gpus, options, neighbours.size() + 1); });
+  for (const GpuAddress& gpu : gpus) {
+    mine.gpus[mine.visible++] = {gpu.identity, topology.cores_near(gpu.bus)};
+  }
+  std::vector<FlatClaim> flat =
+      communicator.trade(neighbours, std::vector(neighbours.size(), mine));
+  const auto place = std::ranges::lower_bound(neighbours, communicator.rank()) - neighbours.begin();
+  flat.insert(flat.begin() + place, mine);
+  std::vector<Claim> claims;
+  for (const auto& [bound, all, visible, wanted] : flat) {
+    claims.push_back({bound, {all.begin(), all.begin() + visible}, wanted});
+  }
+
+  const Share share = share_node(claims)[static_cast<std::size_t>(place)];
+  Seat seat{.placement = {.node = node, .cores = numbers_of(share.cores), .gpus = {}},
+            .cores = share.cores,
+            .workers = share.workers,
+            .neighbours = neighbours,
+            .gpu_is_shared = share.gpu_is_shared};
+  for (const std::size_t i : share.gpus) {
+    seat.placement.gpus.push_back(gpus[i].number);
+  }
+  return seat;
 }
 
 } // namespace halograph::detail

@@ -1,19 +1,27 @@
 #pragma once
 
 #include "graph/communicator.hpp"
+#include "graph/gpus.hpp"
+#include "graph/topology.hpp"
+
+#include <halograph/graph/context.hpp>
 
 #include <string>
+#include <vector>
 
 namespace halograph::detail {
 
 /// A rank's share of its node.
-struct Placement {
-  int node_rank; ///< how many lower ranks are on the same node
-  int cores;     ///< the cores it is bound to, divided among the ranks bound to them; at least 1
-  std::string processor;
+struct Seat {
+  Placement placement;
+  Cores cores;
+  int workers;
+  std::vector<int> neighbours; ///< the other ranks on the node
+  bool gpu_is_shared;
 };
 
-/// Collective.
-Placement find_placement(const Communicator& communicator);
+/// `gpus` are those that this rank may choose from; none on the CPU backend. Collective.
+Seat find_seat(const Communicator& communicator, const Topology& topology,
+               std::vector<GpuAddress> gpus, const ContextOptions& options);
 
 } // namespace halograph::detail

@@ -1,3 +1,4 @@
+#include "graph/graphviz.hpp"
 #include "graph/host_step.hpp"
 #include "graph/program_state.hpp"
 #include "graph/task_executor.hpp"
@@ -21,23 +22,33 @@ void ProgramState::append(Node node) {
   }
 }
 
+void ProgramState::append_urgent(Node node) {
+  if (const Buffer& token = engine_->token()) {
+    node.accesses.push_back({token, Mode::read});
+  }
+  append(std::move(node));
+}
+
 void ProgramState::start(const Node& node) {
   const SlotValues none;
   if (node.on_gpu) {
     engine_->enter(Lane::stream);
-    engine_->gpu()->run(
+    engine_->gpus()->run(
         [&](CudaQueue& queue) { std::get<Codelet>(node.work).cuda(none.operands(node), queue); });
   } else {
     engine_->wait();
-    run_on_host(engine_->communicator(), node, none);
+    run_on_host(*engine_, node, none);
   }
 }
 
 void ProgramState::add(Codelet codelet) {
   const std::string& name = codelet.name;
   require(codelet.items >= 0 && codelet.tile >= 0, "codelet ", name, " has a negative size");
-  const bool on_gpu = engine_->gpu() != nullptr && codelet.cuda;
+  const bool on_gpu = engine_->gpus() != nullptr && codelet.cuda;
   require(on_gpu || codelet.cpu, "codelet ", name, " has no body for this backend");
+  if (codelet.urgent) {
+    codelet.accesses.push_back({engine_->token(), Mode::read});
+  }
   std::erase_if(codelet.accesses, [](const Access& access) { return !access.buffer; });
   std::set<const Storage*> allocations;
   for (const Access& access : codelet.accesses) {
@@ -70,8 +81,11 @@ void ProgramState::add_loop(const Buffer& condition, const std::function<void()>
               &Internals::of(condition).engine() == engine_.get(),
           "a loop's condition must be an allocated buffer of this context, of one std::int32_t");
   require(unroll >= 1 && unroll <= max_unroll, "unroll must be from 1 to ", max_unroll);
-  const bool captured = engine_->executor() == Executor::captured;
-  loops_.push_back({.body = {}, .guard = captured && unroll > 1 ? condition : Buffer()});
+  const bool captured = executor_ == Executor::captured;
+  if (!captured || engine_->gpu_count() > 1) { // whose every block would read another GPU's memory
+    unroll = 1;
+  }
+  loops_.push_back({.body = {}, .guard = unroll > 1 ? condition : Buffer()});
   try {
     body();
   } catch (...) {
@@ -111,12 +125,12 @@ void ProgramState::run(const std::vector<Binding>& bindings, Route route) {
     (*precondition)();
   }
   recording_ = false;
-  if (engine_->executor() == Executor::tasks) {
+  if (executor_ == Executor::tasks) {
     submit_nodes(*engine_, dag_, values);
     return;
   }
   if (!captured_) {
-    captured_ = engine_->gpu()->captured(*engine_, dag_);
+    captured_ = engine_->gpus()->captured(*engine_, dag_);
   }
   if (route == Route::in_task) {
     submit_captured(*engine_, *captured_, values);
@@ -130,9 +144,12 @@ void run_once(const Context& context, const std::function<void(Program&)>& recor
               const std::function<bool()>& done) {
   using namespace std::chrono_literals;
   Program program(context);
-  const bool eager = context.executor() == Executor::captured;
+  const bool eager =
+      context.executor() == Executor::captured && Internals::of(context).gpu_count() == 1;
   if (eager) {
     Internals::of(program).start_eagerly();
+  } else {
+    Internals::of(program).set_executor(Executor::tasks);
   }
   record(program);
   if (!eager) {
@@ -141,6 +158,7 @@ void run_once(const Context& context, const std::function<void(Program&)>& recor
     const auto until = std::chrono::steady_clock::now() + 1ms;
     while (std::chrono::steady_clock::now() < until) {
       if (done()) {
+        Internals::of(context).watchdog().check();
         return;
       }
     }
@@ -180,6 +198,10 @@ void Program::submit(const std::vector<Binding>& bindings) {
 
 void Program::launch(const std::vector<Binding>& bindings) {
   state_->run(bindings, detail::ProgramState::Route::direct);
+}
+
+std::string Program::to_dot() const {
+  return detail::to_dot(state_->dag());
 }
 
 } // namespace halograph

@@ -2,7 +2,7 @@
 
 #include "graph/dag.hpp"
 #include "graph/engine.hpp"
-#include "graph/gpu.hpp"
+#include "graph/gpus.hpp"
 
 #include <halograph/graph/program.hpp>
 
@@ -22,16 +22,24 @@ public:
   /// How a program's graphs get to the GPU under the captured executor.
   enum class Route : bool { in_task, direct };
 
-  explicit ProgramState(std::shared_ptr<Engine> engine) : engine_(std::move(engine)) {}
+  explicit ProgramState(std::shared_ptr<Engine> engine)
+      : engine_(std::move(engine)), executor_(engine_->executor()) {}
 
   [[nodiscard]] Engine& engine() const { return *engine_; }
   [[nodiscard]] const Dag& dag() const { return dag_; }
 
   void add(Codelet codelet);
-  void add(Messages messages) { append(make_node(std::move(messages))); }
-  void add(Gather gather) { append(make_node(std::move(gather))); }
+  void add(Messages messages) { append_urgent(make_node(std::move(messages))); }
+  void add(Gather gather) { append_urgent(make_node(std::move(gather))); }
   void add(Precondition precondition);
   void add_loop(const Buffer& condition, const std::function<void()>& body, int unroll);
+
+  /// For a codelet that may as well run once its loop's condition has fallen, and so does not stand
+  /// in the way of unrolling.
+  void add_harmless(Codelet codelet) {
+    codelet.accesses.push_back({guard(), Mode::read});
+    add(std::move(codelet));
+  }
 
   /// Adds all that `other` has recorded.
   void include(const ProgramState& other);
@@ -42,6 +50,9 @@ public:
   /// Whether what is being recorded should keep each domain to itself.
   [[nodiscard]] bool domain_local() const { return domain_local_; }
   void set_domain_local(bool local) { domain_local_ = local; }
+
+  /// In place of the context's, before anything is recorded.
+  void set_executor(Executor executor) { executor_ = executor; }
 
   /// Makes each node go onto the GPU's stream as it is added, and not be kept.
   void start_eagerly() { eager_ = true; }
@@ -55,9 +66,11 @@ private:
   };
 
   void append(Node node);
+  void append_urgent(Node node);
   void start(const Node& node);
 
   std::shared_ptr<Engine> engine_;
+  Executor executor_;
   Dag dag_;
   std::vector<OpenLoop> loops_; ///< being recorded, the innermost last
   std::set<Precondition> preconditions_;

@@ -18,6 +18,7 @@ struct Registry {
   std::mutex mutex;
   std::unique_ptr<Runtime> runtime;
   int users = 0;
+  bool has_started = false;
 };
 
 Registry& registry() {
@@ -59,13 +60,15 @@ void warm_up(MPI_Comm comm) {
 
 } // namespace
 
-std::shared_ptr<Runtime> Runtime::acquire(MPI_Comm comm, const Workers& workers) {
+std::shared_ptr<Runtime> Runtime::acquire(MPI_Comm comm, const Workers& workers,
+                                          const std::filesystem::path& trace) {
   Registry& shared = registry();
   const std::scoped_lock lock(shared.mutex);
   if (shared.runtime) {
     shared.runtime->adopt(comm);
   } else {
-    shared.runtime = std::make_unique<Runtime>(comm, workers);
+    shared.runtime = std::make_unique<Runtime>(comm, workers, trace);
+    shared.has_started = true;
   }
   ++shared.users;
   return {shared.runtime.get(), [&shared](Runtime* /*unused*/) {
@@ -76,16 +79,33 @@ std::shared_ptr<Runtime> Runtime::acquire(MPI_Comm comm, const Workers& workers)
           }};
 }
 
-Runtime::Runtime(MPI_Comm comm, const Workers& workers) : workers_(workers), comms_{comm} {
+std::optional<Runtime::Workers> Runtime::running_workers() {
+  const std::scoped_lock lock(registry().mutex);
+  return registry().runtime ? std::optional(registry().runtime->workers()) : std::nullopt;
+}
+
+bool Runtime::has_ever_started() {
+  const std::scoped_lock lock(registry().mutex);
+  return registry().has_started;
+}
+
+Runtime::Runtime(MPI_Comm comm, Workers workers, const std::filesystem::path& trace)
+    : workers_(std::move(workers)), tracing_(!trace.empty()), comms_{comm} {
   require(starpu_is_initialized() == 0, "StarPU is already running; halograph must start it");
-  const CalibrationFolder calibration(workers.gpu ? "cuda" : "cpu");
+  const CalibrationFolder calibration(workers_.gpus.empty() ? "cpu" : "cuda");
   EnvironmentDefaults defaults;
   defaults.set("STARPU_HOME", calibration.path());
   defaults.set("STARPU_PERF_MODEL_DIR", calibration.path());
   defaults.set("STARPU_SILENT", "1");
   defaults.set("STARPU_FXT_TRACE", "0");
+  if (tracing_) {
+    defaults.force("STARPU_FXT_TRACE", "1");
+    defaults.force("STARPU_FXT_PREFIX", std::filesystem::absolute(trace));
+    defaults.force("STARPU_FXT_SUFFIX", trace_name);
+  }
+  defaults.set("STARPU_NWORKER_PER_CUDA", "3");
   defaults.set("STARPU_MPI_CACHE", "0");
-  // Ranks that share cores would all pin their threads to the first of them.
+  // The threads stay where this one is bound. StarPU would pin all ranks' to the same cores.
   defaults.set("STARPU_WORKERS_NOBIND", "1");
   defaults.set("STARPU_MPI_NOBIND", "1");
 
@@ -94,28 +114,26 @@ Runtime::Runtime(MPI_Comm comm, const Workers& workers) : workers_(workers), com
   starpu_conf_noworker(&conf);
   conf.precedence_over_environment_variables = 1;
   conf.catch_signals = 0;
-  conf.ncpus = std::min(workers.cpus, STARPU_MAXCPUS);
-  if (workers.gpu) {
-    conf.ncuda = 1;
+  conf.ncpus = std::min(workers_.cpus, STARPU_MAXCPUS);
+  for (const int gpu : workers_.gpus) {
+    require(gpu < STARPU_MAXCUDADEVS, "this StarPU was built for GPUs with numbers below ",
+            STARPU_MAXCUDADEVS, ", so hide others than GPU ", gpu, " with CUDA_VISIBLE_DEVICES");
     conf.use_explicit_workers_cuda_gpuid = 1;
-    conf.workers_cuda_gpuid[0] = static_cast<unsigned>(*workers.gpu);
+    conf.workers_cuda_gpuid[conf.ncuda++] = static_cast<unsigned>(gpu);
   }
   if (const int status = starpu_mpi_init_conf(nullptr, nullptr, 0, comm, &conf); status != 0) {
     throw Error("StarPU did not start: " + std::generic_category().message(-status));
   }
   workers_.cpus = static_cast<int>(starpu_cpu_worker_get_count());
-  if (starpu_cuda_worker_get_count() == 0) {
-    workers_.gpu.reset();
-  }
   idle_hook_ = starpu_idle_hook_register(give_way, nullptr);
-  starpu_void_data_register(&graph_turn_);
+  starpu_void_data_register(&turn_);
   warm_up(comm);
   starpu_pause();
 }
 
 Runtime::~Runtime() {
   starpu_resume();
-  starpu_data_unregister(graph_turn_);
+  starpu_data_unregister(turn_);
   starpu_idle_hook_deregister(idle_hook_);
   starpu_mpi_shutdown_comm(comms_.front());
   for (MPI_Comm& comm : comms_) {
@@ -133,9 +151,18 @@ void Runtime::adopt(MPI_Comm comm) {
   warm_up(comm);
 }
 
-int Runtime::gpu_node() {
-  const int worker = starpu_worker_get_by_type(STARPU_CUDA_WORKER, 0);
-  return static_cast<int>(starpu_worker_get_memory_node(static_cast<unsigned>(worker)));
+unsigned Runtime::worker(int gpu, Duty duty) {
+  std::array<int, STARPU_NMAXWORKERS> workers; // NOLINT(*-member-init): StarPU fills it
+  const int count = starpu_worker_get_stream_workerids(static_cast<unsigned>(gpu), workers.data(),
+                                                       STARPU_CUDA_WORKER);
+  if (count <= 0) {
+    throw Error(concat("StarPU has no worker for GPU ", gpu));
+  }
+  return static_cast<unsigned>(workers[static_cast<int>(duty) % count]);
+}
+
+int Runtime::memory_node(int gpu) {
+  return static_cast<int>(starpu_worker_get_memory_node(worker(gpu, Duty::compute)));
 }
 
 void Runtime::note_work() {

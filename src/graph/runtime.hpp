@@ -2,9 +2,12 @@
 
 #include "graph/communicator.hpp"
 
+#include <cstdint>
+#include <filesystem>
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <vector>
 
 struct _starpu_data_state; // NOLINT(bugprone-reserved-identifier): StarPU's name
@@ -17,8 +20,14 @@ class Runtime {
 public:
   struct Workers {
     int cpus = 1;
-    std::optional<int> gpu; ///< CUDA's number for it
+    std::set<int> gpus; ///< by CUDA's numbers
   };
+
+  /// Each GPU has a worker, and so a stream, for each of these.
+  enum class Duty : std::uint8_t { compute, copy_out, copy_in };
+
+  /// What the name of each rank's trace begins with.
+  static constexpr const char* trace_name = "prof_file_halograph";
 
   /// Keeps the workers looking for tasks. While there is none of these they sleep.
   class Awake {
@@ -33,31 +42,39 @@ public:
   };
 
   /// Takes over `comm`, a duplicate that carries only StarPU-MPI's messages from now on.
-  static std::shared_ptr<Runtime> acquire(MPI_Comm comm, const Workers& workers);
+  static std::shared_ptr<Runtime> acquire(MPI_Comm comm, const Workers& workers,
+                                          const std::filesystem::path& trace);
 
-  Runtime(MPI_Comm comm, const Workers& workers);
+  [[nodiscard]] static std::optional<Workers> running_workers();
+  [[nodiscard]] static bool has_ever_started();
+
+  Runtime(MPI_Comm comm, Workers workers, const std::filesystem::path& trace);
   Runtime(const Runtime&) = delete;
   Runtime& operator=(const Runtime&) = delete;
   ~Runtime();
 
   [[nodiscard]] const Workers& workers() const { return workers_; }
+  [[nodiscard]] bool is_tracing() const { return tracing_; }
 
-  /// StarPU's memory node for the GPU.
-  [[nodiscard]] static int gpu_node();
+  /// StarPU's numbers for the GPU that CUDA calls `gpu`.
+  [[nodiscard]] static unsigned worker(int gpu, Duty duty);
+  [[nodiscard]] static int memory_node(int gpu);
 
   /// Tells the idle hook that the calling worker has had a task.
   static void note_work();
 
-  /// An empty handle that keeps the tasks which launch graphs in the order of submission.
-  [[nodiscard]] _starpu_data_state* graph_turn() const { return graph_turn_; }
+  /// An empty handle that keeps tasks in the order of submission: those that launch graphs, and
+  /// those that may wait for other ranks.
+  [[nodiscard]] _starpu_data_state* turn() const { return turn_; }
 
 private:
   void adopt(MPI_Comm comm);
 
   Workers workers_;
+  bool tracing_;
   std::vector<MPI_Comm> comms_; ///< StarPU-MPI polls each until it stops, so all live that long
   int idle_hook_ = -1;
-  _starpu_data_state* graph_turn_ = nullptr;
+  _starpu_data_state* turn_ = nullptr;
   std::mutex mutex_;
   int awake_ = 0;
 };

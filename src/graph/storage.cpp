@@ -5,6 +5,7 @@
 #include <starpu.h>
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 namespace halograph::detail {
@@ -17,16 +18,20 @@ std::size_t allocated(std::size_t bytes) {
 
 } // namespace
 
-Storage::Storage(std::shared_ptr<Engine> engine, std::size_t bytes, Memory memory, Kind kind)
-    : engine_(std::move(engine)), bytes_(bytes),
-      on_gpu_(engine_->gpu() != nullptr && memory == Memory::device) {
+Storage::Storage(std::shared_ptr<Engine> engine, std::size_t bytes, Memory memory, Kind kind,
+                 std::optional<int> gpu)
+    : engine_(std::move(engine)), bytes_(bytes), kind_(kind),
+      on_gpu_(engine_->gpus() != nullptr && memory == Memory::device), gpu_(gpu) {
   if (kind == Kind::allocation) {
-    address_ = static_cast<std::byte*>(engine_->allocate(allocated(bytes), this->memory()));
+    address_ = static_cast<std::byte*>(
+        engine_->allocate(allocated(bytes), this->memory(), gpu.value_or(0)));
+  } else if (kind == Kind::token) {
+    handle_ = engine_->runtime().turn();
   }
 }
 
 Storage::~Storage() {
-  if (is_slot() || !engine_->drain()) {
+  if (kind_ != Kind::allocation || !engine_->drain()) {
     return;
   }
   if (handle_ != nullptr) {
@@ -38,10 +43,25 @@ Storage::~Storage() {
 
 starpu_data_handle_t Storage::handle() {
   if (handle_ == nullptr) {
-    starpu_variable_data_register(&handle_, on_gpu_ ? Runtime::gpu_node() : STARPU_MAIN_RAM,
-                                  reinterpret_cast<uintptr_t>(address_), bytes_);
+    const int home =
+        on_gpu_ ? Runtime::memory_node(engine_->gpu_number(gpu_.value_or(0))) : STARPU_MAIN_RAM;
+    starpu_variable_data_register(&handle_, home, reinterpret_cast<uintptr_t>(address_), bytes_);
   }
   return handle_;
+}
+
+Buffer buffer_on(const Context& context, int gpu, std::size_t bytes, Storage::Kind kind) {
+  return Internals::make<Buffer>(
+      std::make_shared<Storage>(Internals::shared(context), bytes, Memory::device, kind, gpu));
+}
+
+Buffer Scratch::get(const Context& context, std::size_t bytes, Memory memory,
+                    std::optional<int> gpu) {
+  if (!buffer_ || buffer_.size() < bytes) {
+    const std::size_t room = std::bit_ceil(bytes);
+    buffer_ = gpu ? buffer_on(context, *gpu, room) : Buffer(context, room, memory);
+  }
+  return buffer_.slice(0, bytes);
 }
 
 } // namespace halograph::detail

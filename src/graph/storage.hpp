@@ -3,10 +3,12 @@
 #include "graph/runtime.hpp"
 
 #include <halograph/graph/buffer.hpp>
+#include <halograph/graph/context.hpp>
 
 #include <algorithm>
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <span>
 
 namespace halograph::detail {
@@ -19,9 +21,14 @@ class Engine;
 /// tasks that use it, and never copies or evicts it.
 class Storage {
 public:
-  enum class Kind : bool { allocation, slot };
+  enum class Kind : std::uint8_t {
+    allocation,
+    slot,
+    token ///< see `Engine::token`
+  };
 
-  Storage(std::shared_ptr<Engine> engine, std::size_t bytes, Memory memory, Kind kind);
+  Storage(std::shared_ptr<Engine> engine, std::size_t bytes, Memory memory, Kind kind,
+          std::optional<int> gpu = std::nullopt);
   Storage(const Storage&) = delete;
   Storage& operator=(const Storage&) = delete;
   ~Storage();
@@ -29,8 +36,11 @@ public:
   [[nodiscard]] Engine& engine() const { return *engine_; }
   [[nodiscard]] std::size_t size() const { return bytes_; }
   [[nodiscard]] std::byte* address() const { return address_; }
-  [[nodiscard]] bool is_slot() const { return address_ == nullptr; }
+  [[nodiscard]] bool is_slot() const { return kind_ == Kind::slot; }
   [[nodiscard]] bool on_gpu() const { return on_gpu_; }
+
+  /// Which of the rank's GPUs it was placed on. What was not lies on the first.
+  [[nodiscard]] std::optional<int> gpu() const { return gpu_; }
 
   /// Registers the memory with StarPU on first use.
   [[nodiscard]] _starpu_data_state* handle();
@@ -40,9 +50,26 @@ private:
 
   std::shared_ptr<Engine> engine_;
   std::size_t bytes_;
+  Kind kind_;
   bool on_gpu_;
+  std::optional<int> gpu_;
   std::byte* address_ = nullptr;
   _starpu_data_state* handle_ = nullptr;
+};
+
+/// Device memory, or a slot for it, that draws its codelets to one of the rank's GPUs.
+Buffer buffer_on(const Context& context, int gpu, std::size_t bytes,
+                 Storage::Kind kind = Storage::Kind::allocation);
+
+/// A buffer that grows on demand. Programs keep the one that they were recorded with.
+class Scratch {
+public:
+  /// Not collective.
+  [[nodiscard]] Buffer get(const Context& context, std::size_t bytes,
+                           Memory memory = Memory::device, std::optional<int> gpu = std::nullopt);
+
+private:
+  Buffer buffer_;
 };
 
 /// The bytes of a `Buffer`, without a share in them. Pending work can hold these, because a

@@ -2,6 +2,7 @@
 
 #include "graph/host_step.hpp"
 #include "graph/storage.hpp"
+#include "graph/trace.hpp"
 
 #include <starpu.h>
 #include <starpu_mpi.h>
@@ -22,11 +23,13 @@ using Handles = std::vector<starpu_data_descr>;
 /// What a task does. The task's callback frees it, on a worker, so it must own no `Buffer`.
 struct Job {
   TaskTracker* tracker;
+  const char* name;
   std::function<void()> body;
 };
 
 void run_job(void** /*buffers*/, void* argument) {
   const auto& job = *static_cast<Job*>(argument);
+  const Annotation annotation(job.name);
   job.tracker->guard(std::cref(job.body));
   Runtime::note_work();
 }
@@ -49,7 +52,8 @@ starpu_codelet make_starpu_codelet(std::uint32_t where) {
   } else if (where == STARPU_CUDA) {
     codelet.cuda_funcs[0] = run_job;
     codelet.cuda_flags[0] = STARPU_CUDA_ASYNC;
-    // Buffers stay at home, or StarPU would fetch the host side of a copy to the GPU.
+  }
+  if (where != STARPU_NOWHERE) { // buffers stay at home, or StarPU would fetch them to the worker
     static std::vector<int> stay(max_allocations, STARPU_SPECIFIC_NODE_NONE);
     codelet.specific_nodes = 1;
     codelet.dyn_nodes = stay.data();
@@ -63,6 +67,7 @@ starpu_task* make_task(const char* name, const Handles& handles) {
   starpu_task* task = starpu_task_create();
   task->cl = &codelet;
   task->name = name;
+  task->color = colour_of(name);
   task->nbuffers = static_cast<int>(handles.size());
   if (handles.size() > STARPU_NMAXBUFS) {
     // NOLINTBEGIN(*-no-malloc): StarPU frees these with the task
@@ -79,6 +84,14 @@ starpu_task* make_task(const char* name, const Handles& handles) {
   return task;
 }
 
+starpu_task* make_gpu_task(const char* name, const Handles& handles, int gpu_number,
+                           Runtime::Duty duty = Runtime::Duty::compute) {
+  starpu_task* task = make_task<STARPU_CUDA>(name, handles);
+  task->execute_on_a_specific_worker = 1;
+  task->workerid = Runtime::worker(gpu_number, duty);
+  return task;
+}
+
 void check(int status, const char* what) {
   if (status != 0) {
     throw Error(concat("StarPU refused ", what, ": ", std::generic_category().message(-status)));
@@ -86,7 +99,7 @@ void check(int status, const char* what) {
 }
 
 void submit(Engine& engine, starpu_task* task, std::function<void()> body = {}) {
-  task->cl_arg = new Job{&engine.tracker(), std::move(body)};
+  task->cl_arg = new Job{&engine.tracker(), task->name, std::move(body)};
   task->callback_func = end_job;
   task->callback_arg = task->cl_arg;
   engine.tracker().begin();
@@ -98,6 +111,29 @@ void submit(Engine& engine, starpu_task* task, std::function<void()> body = {}) 
     end_job(job);
   }
   check(status, name);
+}
+
+struct Chore {
+  starpu_task* task;
+  std::function<void()> body;
+};
+
+/// For tasks that hold no buffers themselves: two empty tasks around them hold `handles`.
+void submit_together(Engine& engine, const Handles& handles, std::vector<Chore> chores) {
+  starpu_task* fork = make_task<STARPU_NOWHERE>("fork", handles);
+  starpu_task* join = make_task<STARPU_NOWHERE>("join", handles);
+  std::vector<starpu_task*> tasks;
+  tasks.reserve(chores.size());
+  for (const Chore& chore : chores) {
+    tasks.push_back(chore.task);
+    starpu_task_declare_deps_array(chore.task, 1, &fork);
+  }
+  starpu_task_declare_deps_array(join, static_cast<unsigned>(tasks.size()), tasks.data());
+  submit(engine, fork);
+  for (Chore& chore : chores) {
+    submit(engine, chore.task, std::move(chore.body));
+  }
+  submit(engine, join);
 }
 
 /// One entry an allocation. A write may be to a slice, so it keeps the old contents.
@@ -132,9 +168,10 @@ void submit_codelet(Engine& engine, const Node& node, const SlotValues& values) 
   };
 
   if (node.on_gpu) {
-    submit(engine, described(make_task<STARPU_CUDA>(name, handles), {0, codelet.items}),
-           [gpu = engine.gpu(), &codelet, operands] {
-             gpu->run_in_task([&](CudaQueue& queue) { codelet.cuda(*operands, queue); });
+    starpu_task* task = make_gpu_task(name, handles, engine.gpu_number(node.gpu));
+    submit(engine, described(task, {0, codelet.items}),
+           [gpus = engine.gpus(), gpu = node.gpu, &codelet, operands] {
+             gpus->run_in_task(gpu, [&](CudaQueue& queue) { codelet.cuda(*operands, queue); });
            });
     return;
   }
@@ -143,22 +180,37 @@ void submit_codelet(Engine& engine, const Node& node, const SlotValues& values) 
     submit(engine, described(make_task<STARPU_CPU>(name, handles), tiles[0]), on_cpu(tiles[0]));
     return;
   }
-  // Tiles write disjoint parts of the same buffers, which StarPU would serialise. So two empty
-  // tasks around them hold the buffers, and the tiles hold none.
-  starpu_task* fork = make_task<STARPU_NOWHERE>("fork", handles);
-  starpu_task* join = make_task<STARPU_NOWHERE>("join", handles);
-  std::vector<starpu_task*> tasks;
-  tasks.reserve(tiles.size());
+  // Tiles write disjoint parts of the same buffers, which StarPU would serialise.
+  std::vector<Chore> chores;
+  chores.reserve(tiles.size());
   for (const Range tile : tiles) {
-    tasks.push_back(described(make_task<STARPU_CPU>(name, {}), tile));
-    starpu_task_declare_deps_array(tasks.back(), 1, &fork);
+    chores.push_back({described(make_task<STARPU_CPU>(name, {}), tile), on_cpu(tile)});
   }
-  starpu_task_declare_deps_array(join, static_cast<unsigned>(tasks.size()), tasks.data());
-  submit(engine, fork);
-  for (std::size_t i = 0; i < tiles.size(); ++i) {
-    submit(engine, tasks[i], on_cpu(tiles[i]));
+  submit_together(engine, handles, std::move(chores));
+}
+
+/// Between a message's buffer and its staging.
+void submit_copy(Engine& engine, const Message& message, Runtime::Duty duty) {
+  const bool out = duty == Runtime::Duty::copy_out;
+  const Region to = Region::of(out ? message.staging : message.buffer);
+  const Region from = Region::of(out ? message.buffer : message.staging);
+  Handles handles{{to.storage->handle(), STARPU_RW}, {from.storage->handle(), STARPU_R}};
+  if (out && engine.token()) {
+    handles.push_back({engine.runtime().turn(), STARPU_R});
   }
-  submit(engine, join);
+  if (engine.gpus() == nullptr) {
+    starpu_task* task = make_task<STARPU_CPU>("copy", handles);
+    task->priority = 1;
+    submit(engine, task, [=] { std::ranges::copy(from.bytes(), to.bytes().begin()); });
+    return;
+  }
+  const int gpu = Internals::of(message.buffer).gpu().value_or(0);
+  submit(engine, make_gpu_task("copy", handles, engine.gpu_number(gpu), duty),
+         [=, gpus = engine.gpus()] {
+           gpus->run_in_task(gpu, [&](CudaQueue& queue) {
+             gpus->copy_async(queue, to.bytes().data(), from.bytes().data(), to.bytes().size());
+           });
+         });
 }
 
 struct Delivery {
@@ -180,7 +232,7 @@ void submit_messages(Engine& engine, const Messages& messages) {
       first_tag = engine.next_exchange(message.peer) * (max_tag + 1);
     }
     engine.tracker().begin(message.peer);
-    check(call(Internals::of(message.buffer).handle(), message.peer, first_tag + message.tag,
+    check(call(Internals::of(mpi_buffer(message)).handle(), message.peer, first_tag + message.tag,
                engine.starpu_communicator(), end_delivery,
                new Delivery{&engine.tracker(), message.peer}),
           "a message");
@@ -189,41 +241,98 @@ void submit_messages(Engine& engine, const Messages& messages) {
     post(starpu_mpi_irecv_detached, message);
   }
   for (const Message& message : messages.sends) {
+    if (message.staging) {
+      submit_copy(engine, message, Runtime::Duty::copy_out);
+    }
     post(starpu_mpi_isend_detached, message);
+  }
+  for (const Message& message : messages.receives) {
+    if (message.staging) {
+      submit_copy(engine, message, Runtime::Duty::copy_in);
+    }
+  }
+}
+
+/// StarPU-MPI copies a message that comes before its receive with memcpy, so it cannot be given
+/// GPU memory. Such messages are one task, which runs in turn with all others that may block.
+void submit_gpu_messages(Engine& engine, const Node& node) {
+  Handles handles = handles_of(node, {});
+  std::erase_if(handles,
+                [&](const auto& entry) { return entry.handle == engine.runtime().turn(); });
+  handles.push_back({engine.runtime().turn(), STARPU_RW});
+  submit_together(engine, handles, {{make_task<STARPU_CPU>("communicate", {}), [&engine, &node] {
+                                       run_on_host(engine, node, {});
+                                     }}});
+}
+
+bool gives_mpi_gpu_memory(const Messages& messages) {
+  const auto on_gpu = [](const Message& message) {
+    return Internals::of(mpi_buffer(message)).on_gpu() || std::getenv("XTASK") != nullptr;
+  };
+  return std::ranges::any_of(messages.sends, on_gpu) ||
+         std::ranges::any_of(messages.receives, on_gpu);
+}
+
+/// Gives the tasks that are submitted in its lifetime an iteration in the trace.
+class Iteration {
+public:
+  explicit Iteration(unsigned long number) { starpu_iteration_push(number); }
+  Iteration(const Iteration&) = delete;
+  Iteration& operator=(const Iteration&) = delete;
+  ~Iteration() { starpu_iteration_pop(); }
+};
+
+/// `trips` counts those of the innermost loops, which in a solver are its iterations.
+// NOLINTNEXTLINE(misc-no-recursion): as deep as loops nest
+void submit_all(Engine& engine, const Dag& dag, const SlotValues& values, unsigned long& trips) {
+  for (const Node& node : dag.nodes()) {
+    engine.enter(Lane::tasks);
+    if (const auto* loop = std::get_if<Loop>(&node.work)) {
+      const bool innermost = std::ranges::none_of(loop->body->nodes(), [](const Node& inner) {
+        return std::holds_alternative<Loop>(inner.work);
+      });
+      engine.catch_up();
+      while (goes_on(engine, *loop)) {
+        trips += innermost ? 1 : 0;
+        submit_all(engine, *loop->body, values, trips);
+        engine.catch_up();
+      }
+      continue;
+    }
+    std::optional<Iteration> iteration;
+    if (engine.runtime().is_tracing()) {
+      iteration.emplace(trips);
+    }
+    const auto* messages = std::get_if<Messages>(&node.work);
+    if (std::holds_alternative<Codelet>(node.work)) {
+      submit_codelet(engine, node, values);
+    } else if (messages == nullptr) {
+      // StarPU-MPI has no all-gather, and a task that blocked in MPI's could hold up the only
+      // worker while another rank waits for one of its packs.
+      engine.catch_up();
+      run_on_host(engine, node, values);
+    } else if (gives_mpi_gpu_memory(*messages)) {
+      submit_gpu_messages(engine, node);
+    } else {
+      submit_messages(engine, *messages);
+    }
   }
 }
 
 } // namespace
 
-// NOLINTNEXTLINE(misc-no-recursion): as deep as loops nest
 void submit_nodes(Engine& engine, const Dag& dag, const SlotValues& values) {
-  for (const Node& node : dag.nodes()) {
-    engine.enter(Lane::tasks);
-    if (std::holds_alternative<Codelet>(node.work)) {
-      submit_codelet(engine, node, values);
-    } else if (const auto* messages = std::get_if<Messages>(&node.work)) {
-      submit_messages(engine, *messages);
-    } else if (const auto* loop = std::get_if<Loop>(&node.work)) {
-      engine.catch_up();
-      while (goes_on(engine, *loop)) {
-        submit_nodes(engine, *loop->body, values);
-        engine.catch_up();
-      }
-    } else {
-      // StarPU-MPI has no all-gather, and a task that blocked in MPI's could hold up the only
-      // worker while another rank waits for one of its packs.
-      engine.catch_up();
-      run_on_host(engine.communicator(), node, values);
-    }
-  }
+  unsigned long trips = 0;
+  submit_all(engine, dag, values, trips);
 }
 
 void submit_captured(Engine& engine, CapturedProgram& program, const SlotValues& values) {
   engine.enter(Lane::graph_tasks);
-  submit(engine, make_task<STARPU_CUDA>("graph", {{engine.runtime().graph_turn(), STARPU_RW}}),
-         [gpu = engine.gpu(), &program, values] {
+  submit(engine,
+         make_gpu_task("graph", {{engine.runtime().turn(), STARPU_RW}}, engine.gpu_number(0)),
+         [gpus = engine.gpus(), &program, values] {
            program.launch(values);
-           gpu->hold_task();
+           gpus->hold_task();
          });
 }
 

@@ -2,7 +2,7 @@
 
 #include "graph/dag.hpp"
 #include "graph/engine.hpp"
-#include "graph/gpu.hpp"
+#include "graph/gpus.hpp"
 
 namespace halograph::detail {
 

@@ -43,6 +43,7 @@ void TaskTracker::wait(Watchdog& watchdog) {
       watchdog.expire(peers.empty() ? "a task" : "rank " + join(peers, " or "));
     }
   }
+  watchdog.check();
 }
 
 void TaskTracker::rethrow() {

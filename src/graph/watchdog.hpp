@@ -1,7 +1,9 @@
 #pragma once
 
+#include "graph/beacon.hpp"
 #include "graph/text.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <cstdint>
@@ -11,6 +13,16 @@
 #include <utility>
 
 namespace halograph::detail {
+
+/// A short wait spins; a longer one lets the threads that it may be waiting for have the core.
+inline void give_way_after(std::chrono::duration<double> waited) {
+  using namespace std::chrono_literals;
+  if (waited > 100ms) {
+    std::this_thread::sleep_for(20us);
+  } else if (waited > 50us) {
+    std::this_thread::yield();
+  }
+}
 
 /// Bounds every wait of a context, and remembers when one has run out.
 class Watchdog {
@@ -24,24 +36,37 @@ public:
   /// Whether a wait has run out anywhere in the process. Finalising MPI would then hang too.
   [[nodiscard]] static bool any_expired() { return any_expired_; }
 
-  void check() const {
+  /// Throws if a wait has run out, a codelet's included.
+  void check() {
     if (expired_) {
       throw Timeout("the context is dead after an earlier time-out");
     }
+    if (beacon_->expired != 0) {
+      expire("a flag");
+    }
   }
 
-  [[noreturn]] void expire(const std::string& awaited) {
+  /// `awaited` is what the caller knows; a waiting codelet knows better.
+  [[noreturn]] void expire(std::string awaited) {
+    if (const std::int32_t code = beacon_->awaited; code != 0) {
+      awaited = code > 0 ? concat("rank ", code - 1) : concat("GPU ", -code - 1, " of this rank");
+    }
+    beacon_->expired = 1;
     expired_ = true;
     any_expired_ = true;
     throw Timeout(concat("gave up after ", timeout_.count(), " s of waiting for ", awaited));
   }
 
   /// A loop may outlast any time-out, so its trips count as progress. This is a number that each
-  /// trip changes, on the host through `note_trip`, and on a GPU by writing to `gpu_pulse`.
-  [[nodiscard]] std::uint32_t pulse() const {
-    return trips_ + (gpu_pulse_ != nullptr ? *gpu_pulse_ : 0);
+  /// trip changes, on the host through `note_trip`, and on a GPU through the beacon.
+  [[nodiscard]] std::uint32_t pulse() const { return trips_ + beacon_->pulse; }
+
+  /// Moves to a beacon that GPUs can reach.
+  void listen_to(Beacon* beacon) { beacon_ = beacon; }
+
+  [[nodiscard]] Patience patience() const {
+    return {beacon_, static_cast<std::uint64_t>(std::min(timeout_.count() * 1e9, 1e18))};
   }
-  void listen_to(const volatile std::uint32_t* gpu_pulse) { gpu_pulse_ = gpu_pulse; }
 
   void note_trip() {
     ++trips_;
@@ -53,18 +78,15 @@ public:
   /// `observer` is called after some of the trips, by the thread that runs or awaits the loop.
   void observe(std::function<void()> observer) { observer_ = std::move(observer); }
 
-  /// Polls `done`. A short wait spins; a longer one lets the threads that it may be waiting for
-  /// have the core. `awaited` describes what is missing.
+  /// Polls `done`. `awaited` describes what is missing.
   template <class Done, class Describe>
   void poll(Done done, Describe awaited) {
-    using namespace std::chrono_literals;
     check();
     const auto start = std::chrono::steady_clock::now();
     auto last_trip = start;
     std::uint32_t seen = pulse();
     while (!done()) {
       const auto now = std::chrono::steady_clock::now();
-      const Seconds waited = now - start;
       if (pulse() != seen) {
         note_trip();
         seen = pulse();
@@ -72,19 +94,17 @@ public:
       } else if (now - last_trip > timeout_) {
         expire(awaited());
       }
-      if (waited > 100ms) {
-        std::this_thread::sleep_for(20us);
-      } else if (waited > 50us) {
-        std::this_thread::yield();
-      }
+      give_way_after(now - start);
     }
+    check();
   }
 
 private:
   Seconds timeout_;
   std::atomic<bool> expired_ = false;
   std::atomic<std::uint32_t> trips_ = 0;
-  const volatile std::uint32_t* gpu_pulse_ = nullptr;
+  Beacon own_beacon_;
+  volatile Beacon* beacon_ = &own_beacon_;
   std::function<void()> observer_;
   static inline std::atomic<bool> any_expired_ = false;
 };

@@ -1,8 +1,6 @@
 #include "operators/all_reduce.hpp"
 
 #include "fields/lattice_state.hpp"
-#include "graph/program_state.hpp"
-#include "graph/transport.hpp"
 
 namespace halograph::detail {
 namespace {
@@ -22,17 +20,7 @@ Buffer workspace(const Lattice& lattice, std::size_t domain, int parts, int sums
 } // namespace
 
 Buffer record_all_gather(Program& program, const Lattice& lattice, const Buffer& mine) {
-  const auto ranks = static_cast<std::size_t>(lattice.context().size());
-  if (ranks == 1) {
-    return mine;
-  }
-  require(!Internals::of(program).domain_local(), "a domain-local solver cannot use a global sum");
-  require(mine.size() <= INT_MAX / ranks, "too large: an all-reduce is limited to 2 GiB in all");
-  LatticeState& state = Internals::of(lattice);
-  Buffer all = state.scratch("gathered", mine.size() * ranks);
-  record_gather(program, all, mine,
-                state.scratch("gather", mine.size() + all.size(), Memory::host));
-  return all;
+  return Internals::of(lattice).all_gather().record(program, mine);
 }
 
 void record_reduction(Program& program, const Lattice& lattice, int sums, const Ending& ending,

@@ -1,6 +1,17 @@
+#include "fields/vector_block.hpp"
 #include "operators/coarse_state.hpp"
 
 namespace halograph {
+
+std::string_view to_string(Form form) {
+  switch (form) {
+  case Form::automatic: return "auto";
+  case Form::fused: return "fused";
+  case Form::split: return "split";
+  case Form::split_by_dimension: return "split-by-dimension";
+  }
+  return "unknown";
+}
 
 CoarseOperator::CoarseOperator(const Lattice& lattice, const CoarseOptions& options)
     : state_(std::make_shared<detail::CoarseState>(lattice, options)) {}
@@ -15,6 +26,11 @@ VectorShape CoarseOperator::shape() const {
 
 const CoarseOptions& CoarseOperator::options() const {
   return state_->options();
+}
+
+HaloRoute CoarseOperator::route(Parity parity) const {
+  detail::validate(lattice(), {options().n, options().precision, parity});
+  return state_->stencil().route(state_->links(), parity);
 }
 
 std::int64_t CoarseOperator::link_bytes() const {
@@ -45,8 +61,7 @@ void CoarseOperator::apply(const Vector& out, const Vector& in, const ApplyOptio
 
 void CoarseOperator::record(Program& program, const Vector& out, const Vector& in_a,
                             const Vector& in_b, const ApplyOptions& options) const {
-  state_->pipeline().record(program, state_->links(),
-                            state_->application(out, in_a, in_b, options));
+  state_->stencil().record(program, state_->links(), state_->application(out, in_a, in_b, options));
 }
 
 void CoarseOperator::record(Program& program, const Vector& out, const Vector& in) const {

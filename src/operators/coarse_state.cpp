@@ -9,7 +9,17 @@
 namespace halograph::detail {
 namespace {
 
+void require_common(const Lattice& lattice, const char* what, double value) {
+  lattice.context().require_same(concat("values of ", what), exact_text(value));
+  require(std::isfinite(value), what, " is not finite");
+}
+
 CoarseOptions completed(const Lattice& lattice, CoarseOptions options) {
+  lattice.context().require_same(
+      "operators", concat("n ", options.n, ", vectors ", to_string(options.precision), ", links ",
+                          to_string(options.links.value_or(options.precision)), ", halos ",
+                          to_string(options.halo.value_or(options.precision)), ", form ",
+                          to_string(options.form)));
   validate(lattice, {.n = options.n, .precision = options.precision});
   const auto complete = [&](std::optional<Precision>& given, const char* what) {
     const Precision precision = given.value_or(options.precision);
@@ -21,30 +31,15 @@ CoarseOptions completed(const Lattice& lattice, CoarseOptions options) {
   };
   complete(options.links, "links");
   complete(options.halo, "halos");
-  require(std::isfinite(options.kappa), "kappa is not finite");
-  require(std::isfinite(options.twisted_mass), "the twisted mass is not finite");
-
-  // Below this the interior is over in about the time that one more launch takes. The rule goes by
-  // the domain and not by the rank, so that the bits do not depend on the number of ranks.
-  constexpr std::int64_t split_from_bytes = 16 << 20;
-  if (options.form == Form::automatic) {
-    const bool worth_it = !Internals::of(lattice).cut().empty() &&
-                          domain_link_bytes(lattice, options) >= split_from_bytes;
-    options.form = worth_it ? Form::split : Form::fused;
-  }
+  require_common(lattice, "kappa", options.kappa);
+  require_common(lattice, "the twisted mass", options.twisted_mass);
   return options;
 }
 
 } // namespace
 
-std::int64_t domain_link_bytes(const Lattice& lattice, const CoarseOptions& options) {
-  return volume(domains_of(lattice).front().box.extents) * LinkLayout::slots * options.n *
-         options.n * complex_bytes(options.links.value_or(options.precision));
-}
-
 CoarseState::CoarseState(const Lattice& lattice, const CoarseOptions& options)
-    : options_(completed(lattice, options)), links_(lattice, options_),
-      pipeline_(lattice, options_) {
+    : options_(completed(lattice, options)), links_(lattice, options_), stencil_(options_) {
   refresh();
 }
 
@@ -70,7 +65,7 @@ void CoarseState::set_links(const Source& links, const Source& clover) {
 }
 
 void CoarseState::set_kappa(double kappa) {
-  require(std::isfinite(kappa), "kappa is not finite");
+  require_common(lattice(), "kappa", kappa);
   options_.kappa = kappa;
   links_.publish(kappa, options_.twisted_mass);
   if (even_odd_) { // whose matrices do not hold kappa
@@ -79,7 +74,7 @@ void CoarseState::set_kappa(double kappa) {
 }
 
 void CoarseState::set_twisted_mass(double mu) {
-  require(std::isfinite(mu), "the twisted mass is not finite");
+  require_common(lattice(), "the twisted mass", mu);
   options_.twisted_mass = mu;
   refresh();
 }
@@ -112,7 +107,7 @@ void CoarseState::apply(const Application& job, const ApplyOptions& options) {
   // A slot that is not recorded with may stand for anything.
   const Replay::Vectors vectors{job.out, job.in_a.value_or(job.out), job.in_b.value_or(job.out)};
   const auto record = [&](Program& program, const Replay::Vectors& slots) {
-    pipeline_.record(program, links_, application(slots[0], slots[1], slots[2], options));
+    stencil_.record(program, links_, application(slots[0], slots[1], slots[2], options));
   };
   replays_.try_emplace({options, job.out.shape().parity}, vectors, record)
       .first->second.launch(vectors);

@@ -2,7 +2,7 @@
 
 #include "operators/even_odd_links.hpp"
 #include "operators/replay.hpp"
-#include "operators/stencil_pipeline.hpp"
+#include "operators/tuned_stencil.hpp"
 
 #include <map>
 #include <utility>
@@ -17,7 +17,7 @@ public:
   [[nodiscard]] const Lattice& lattice() const { return links_.field().lattice(); }
   [[nodiscard]] const CoarseOptions& options() const { return options_; }
   [[nodiscard]] const ScaledLinks& links() const { return links_; }
-  [[nodiscard]] StencilPipeline& pipeline() { return pipeline_; }
+  [[nodiscard]] TunedStencil& stencil() { return stencil_; }
 
   /// Made on first use, and kept up to date from then on.
   [[nodiscard]] const EvenOddLinks& even_odd();
@@ -37,12 +37,9 @@ private:
 
   CoarseOptions options_;
   ScaledLinks links_;
-  StencilPipeline pipeline_;
+  TunedStencil stencil_;
   std::optional<EvenOddLinks> even_odd_;
   std::map<std::pair<ApplyOptions, Parity>, Replay> replays_;
 };
-
-/// What one domain's links and clover terms take, without ghost zones.
-std::int64_t domain_link_bytes(const Lattice& lattice, const CoarseOptions& options);
 
 } // namespace halograph::detail

@@ -2,6 +2,7 @@
 
 #include "codelets/even_odd.hpp"
 #include "fields/boxes.hpp"
+#include "graph/program_state.hpp"
 
 #include <halograph/operators/schur_operator.hpp>
 
@@ -35,11 +36,15 @@ Findings sweep(const LinkField& field, const ScaledLinks& plain, double twist,
                const std::optional<LinkScales>& largest) {
   const Lattice& lattice = field.lattice();
   const int most = sites_in_batch(field);
-  const Buffer batch(lattice.context(), DenseBatch::bytes(field.n(), most));
+  const LatticeState& state = Internals::of(lattice);
+  Buffer batch;
   const Buffer findings(lattice.context(), sizeof(InverseFindings));
   Findings all;
   for (std::size_t i = 0; i < domains_of(lattice).size(); ++i) {
     const Domain& domain = domains_of(lattice)[i];
+    if (i == 0 || state.gpu_of(i) != state.gpu_of(i - 1)) {
+      batch = state.buffer_for(i, DenseBatch::bytes(field.n(), most));
+    }
     InverseFindings found{};
     findings.write(std::span(&found, 1));
     run_once(lattice.context(), [&](Program& program) {
@@ -81,18 +86,10 @@ void mirror(const LinkField& field, int slot) {
   const int places = field.layout().zone_size(dimension_of(slot)) / 2;
   const auto most = static_cast<int>(divide_up(std::size_t{16} << 20, field.matrix_bytes()));
   for (int first = 0; first < places; first += most) {
-    std::vector<Buffer> parcels;
-    Exchange exchange;
-    context.collectively([&] {
-      Messages messages;
-      for (std::size_t i = 0; i < lattice.domains().size(); ++i) {
-        const auto count = static_cast<std::size_t>(std::min(most, places - first));
-        parcels.emplace_back(context, count * field.matrix_bytes());
-        lattice.add_shift(messages, i, slot, parcels[i], parcels[i]);
-      }
-      exchange = Exchange(context, messages);
-    });
+    const auto count = static_cast<std::size_t>(std::min(most, places - first));
+    const Exchange exchange = lattice.plain_shift(slot, count * field.matrix_bytes());
     const auto record_copies = [&](Program& program, bool sending) {
+      const std::vector<Buffer>& parcels = sending ? exchange.outgoing() : exchange.incoming();
       for (std::size_t i = 0; i < parcels.size(); ++i) {
         const FaceMatrices face{.geometry = lattice.domains()[i].geometry,
                                 .layout = field.layout(),
@@ -105,7 +102,8 @@ void mirror(const LinkField& field, int slot) {
     };
     run_once(context, [&](Program& program) {
       record_copies(program, true);
-      exchange.record(program);
+      exchange.record_start(program);
+      exchange.record_finish(program);
       record_copies(program, false);
     });
   }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "graph/program_state.hpp"
-#include "operators/stencil_pipeline.hpp"
+#include "operators/scaled_links.hpp"
 
 namespace halograph::detail {
 

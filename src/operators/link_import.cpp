@@ -1,7 +1,7 @@
 #include "operators/link_import.hpp"
 
+#include "graph/copy.hpp"
 #include "graph/program_state.hpp"
-#include "graph/transport.hpp"
 #include "operators/chunk_stream.hpp"
 
 namespace halograph::detail {
@@ -26,14 +26,19 @@ void shift_ghost_zones(const LinkField& field, int mu) {
   const LatticeState& lattice = Internals::of(field.lattice());
   const std::size_t bytes = field.ghost_zone(0, mu).size();
   for (std::size_t offset = 0; offset < bytes; offset += piece) {
-    Messages messages;
-    for (std::size_t i = 0; i < lattice.domains().size(); ++i) {
-      const Buffer part = field.ghost_zone(i, mu).slice(offset, std::min(piece, bytes - offset));
-      lattice.add_shift(messages, i, dimensions + mu, part, part);
-    }
-    Exchange exchange;
-    context.collectively([&] { exchange = Exchange(context, messages); });
-    run_once(context, [&](Program& program) { exchange.record(program); });
+    const std::size_t size = std::min(piece, bytes - offset);
+    const auto part = [&](std::size_t i) { return field.ghost_zone(i, mu).slice(offset, size); };
+    const Exchange exchange = lattice.plain_shift(dimensions + mu, size);
+    run_once(context, [&](Program& program) {
+      for (std::size_t i = 0; i < lattice.domains().size(); ++i) {
+        record_copy(program, exchange.outgoing()[i], part(i));
+      }
+      exchange.record_start(program);
+      exchange.record_finish(program);
+      for (std::size_t i = 0; i < lattice.domains().size(); ++i) {
+        record_copy(program, part(i), exchange.incoming()[i]);
+      }
+    });
   }
 }
 

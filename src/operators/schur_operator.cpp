@@ -104,7 +104,7 @@ private:
 
   void add(Program& program, const ScaledLinks& links, Application job) {
     job.comm_dim = options_.comm_dim;
-    m_->pipeline().record(program, links, job);
+    m_->stencil().record(program, links, job);
   }
 
   std::shared_ptr<CoarseState> m_;

@@ -1,5 +1,6 @@
 #include "operators/stencil_pipeline.hpp"
 
+#include "codelets/pack.hpp"
 #include "graph/program_state.hpp"
 
 namespace halograph::detail {
@@ -9,7 +10,7 @@ namespace {
 Dimensions exchanged_dimensions(const Lattice& lattice, const Application& job, bool domain_local) {
   Dimensions exchanged;
   for (int mu = 0; mu < dimensions; ++mu) {
-    if (job.in_a && Internals::of(lattice).cut().has(mu) &&
+    if (Internals::of(lattice).cut().has(mu) &&
         ((job.comm_dim[mu] && !domain_local) || lattice.grid()[mu] == 1)) {
       exchanged = exchanged.with(mu);
     }
@@ -17,20 +18,15 @@ Dimensions exchanged_dimensions(const Lattice& lattice, const Application& job, 
   return exchanged;
 }
 
-/// The dimensions that are packed, exchanged and added to the result together.
-struct Batch {
-  Dimensions which;
-  std::string exterior_name;
-};
-
-std::vector<Batch> batches_of(Dimensions exchanged, Form form) {
+/// The sets of dimensions that are packed, exchanged and added to the result together.
+std::vector<Dimensions> batches_of(Dimensions exchanged, Form form) {
   if (form != Form::split_by_dimension && !exchanged.empty()) {
-    return {{exchanged, "exterior"}};
+    return {exchanged};
   }
-  std::vector<Batch> batches;
+  std::vector<Dimensions> batches;
   for (int mu = 0; mu < dimensions; ++mu) {
     if (exchanged.has(mu)) {
-      batches.push_back({Dimensions().with(mu), concat("exterior_", "xyzt"[mu])});
+      batches.push_back(Dimensions().with(mu));
     }
   }
   return batches;
@@ -42,76 +38,94 @@ Buffer part_of(const std::optional<Vector>& vector, std::size_t domain) {
 
 } // namespace
 
-ScaledLinks::ScaledLinks(const Lattice& lattice, const CoarseOptions& options)
-    : field_(lattice, options.n, options.links.value_or(options.precision)) {
-  lattice.context().collectively(
-      [&] { factors_ = Buffer(lattice.context(), sizeof(StencilFactors)); });
+std::string to_string(Role role) {
+  return std::array{"interior", "exterior", "fused"}[static_cast<std::size_t>(role)];
 }
 
-void ScaledLinks::publish(double kappa, double twist) const {
-  const StencilFactors factors{.hop = -kappa * steps_.hop, .clover = steps_.clover, .twist = twist};
-  factors_.write(std::span(&factors, 1));
-}
-
-StencilPipeline::StencilPipeline(Lattice lattice, const CoarseOptions& options)
-    : lattice_(std::move(lattice)), n_(options.n),
-      halo_precision_(options.halo.value_or(options.precision)), form_(options.form) {}
-
-const Halo& StencilPipeline::halo(Parity parity) {
-  return halos_.try_emplace(parity == Parity::both, lattice_, n_, halo_precision_, parity)
-      .first->second;
-}
-
-void StencilPipeline::record(Program& program, const ScaledLinks& links, const Application& job) {
-  const auto& domains = domains_of(lattice_);
+StencilPlan plan_of(const ScaledLinks& links, const Application& job, const Stage& stage,
+                    std::size_t domain) {
+  const LatticeState& lattice = Internals::of(links.field().lattice());
+  const Geometry& geometry = lattice.domains()[domain].geometry;
   const Parity parity = job.out.shape().parity;
-  const Dimensions exchanged =
-      exchanged_dimensions(lattice_, job, Internals::of(program).domain_local());
-  const std::vector<Batch> batches = batches_of(exchanged, form_);
+  const bool inner = stage.role != Role::exterior;
+  return {.geometry = geometry,
+          .layout = links.field().layout(),
+          .n = links.field().n(),
+          .links = links.field().precision(),
+          .halo = stage.halo,
+          .parity = parity,
+          .dagger = job.dagger,
+          .subtract_hops = job.subtract_hops,
+          .clover = inner && job.in_b,
+          .inner_hops = inner && job.in_a,
+          .cut = lattice.cut(),
+          .ghost_hops = stage.ghost_hops,
+          .exterior = inner ? Faces() : Faces(geometry, stage.ghost_hops, parity),
+          .cache_sharers = divide_up(static_cast<int>(lattice.domains().size()), lattice.gpus())};
+}
 
-  // One kernel a domain: the inner legs of all sites, the ghost legs of `ghost_hops`, or both.
-  const auto record_kernels = [&](const std::string& name, bool inner, Dimensions ghost_hops) {
-    for (std::size_t i = 0; i < domains.size(); ++i) {
-      const Geometry& geometry = domains[i].geometry;
-      const StencilPlan plan{.geometry = geometry,
-                             .layout = links.field().layout(),
-                             .n = n_,
-                             .links = links.field().precision(),
-                             .halo = halo_precision_,
-                             .parity = parity,
-                             .dagger = job.dagger,
-                             .subtract_hops = job.subtract_hops,
-                             .clover = inner && job.in_b,
-                             .inner_hops = inner && job.in_a,
-                             .cut = Internals::of(lattice_).cut(),
-                             .ghost_hops = ghost_hops,
-                             .exterior = inner ? Faces() : Faces(geometry, ghost_hops, parity),
-                             .cache_sharers = static_cast<int>(domains.size())};
-      program.add(stencil_codelet(
-          name, plan,
-          {.links = links.field().buffer(i),
-           .factors = links.factors(),
-           .in_a = inner ? part_of(job.in_a, i) : Buffer(),
-           .in_b = inner ? part_of(job.in_b, i) : Buffer(),
-           .ghosts = ghost_hops.empty() ? FaceBuffers() : halo(parity).ghosts(i, ghost_hops),
-           .addend = inner ? part_of(job.addend, i) : job.out.buffers()[i],
-           .out = job.out.buffers()[i],
-           .guard = Internals::of(program).guard()}));
+void record_stage(Program& program, const ScaledLinks& links, const Application& job,
+                  const Stage& stage) {
+  const bool inner = stage.role != Role::exterior;
+  for (std::size_t i = 0; i < job.out.buffers().size(); ++i) {
+    program.add(
+        stencil_codelet(stage.name, plan_of(links, job, stage, i),
+                        {.links = links.field().buffer(i),
+                         .factors = links.factors(i),
+                         .in_a = inner ? part_of(job.in_a, i) : Buffer(),
+                         .in_b = inner ? part_of(job.in_b, i) : Buffer(),
+                         .ghosts = stage.ghost_hops.empty() ? FaceBuffers() : stage.ghosts(i),
+                         .addend = inner ? part_of(job.addend, i) : job.out.buffers()[i],
+                         .out = job.out.buffers()[i],
+                         .guard = Internals::of(program).guard()},
+                        stage.shape));
+  }
+}
+
+const GhostField& StencilPipeline::record_start(Program& program, const Vector& vector,
+                                                Dimensions which) {
+  const GhostShape shape{vector.shape().n, halo_, vector.shape().parity, which};
+  const GhostField& field =
+      ghost_fields_.try_emplace(which, vector.lattice(), shape, route_.transport).first->second;
+  const std::vector<Domain>& domains = domains_of(vector.lattice());
+  for (std::size_t i = 0; i < domains.size(); ++i) {
+    Internals::of(program).add_harmless(pack_codelet(
+        domains[i].geometry, which, vector.buffers()[i], vector.shape(), field.faces(i), halo_));
+  }
+  field.exchange().record_start(program);
+  return field;
+}
+
+void StencilPipeline::record(Program& program, const ScaledLinks& links, const Application& job,
+                             const Shapes& shapes) {
+  const auto record_kernels = [&](Role role, const GhostField* field) {
+    Stage stage{.role = role, .name = to_string(role), .halo = halo_, .shape = shapes(role)};
+    if (field != nullptr) {
+      field->exchange().record_finish(program);
+      stage.ghost_hops = field->shape().which;
+      stage.ghosts = [field](std::size_t domain) { return field->ghosts(domain); };
+      if (route_.form == Form::split_by_dimension) {
+        stage.name += "_" + to_string(stage.ghost_hops);
+      }
     }
+    record_stage(program, links, job, stage);
   };
 
+  std::vector<const GhostField*> fields;
   if (job.in_a) {
-    for (const Batch& batch : batches) {
-      halo(parity).record(program, *job.in_a, batch.which);
+    const bool domain_local = Internals::of(program).domain_local();
+    for (const Dimensions which :
+         batches_of(exchanged_dimensions(job.out.lattice(), job, domain_local), route_.form)) {
+      fields.push_back(&record_start(program, *job.in_a, which));
     }
   }
-  if (form_ == Form::fused) {
-    record_kernels("fused", true, exchanged);
+  if (route_.form == Form::fused) {
+    record_kernels(Role::fused, fields.empty() ? nullptr : fields[0]);
     return;
   }
-  record_kernels("interior", true, {});
-  for (const Batch& batch : batches) {
-    record_kernels(batch.exterior_name, false, batch.which);
+  record_kernels(Role::interior, nullptr);
+  for (const GhostField* field : fields) {
+    record_kernels(Role::exterior, field);
   }
 }
 

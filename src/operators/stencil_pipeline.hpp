@@ -1,37 +1,13 @@
 #pragma once
 
-#include "codelets/stencil.hpp"
-#include "fields/link_field.hpp"
-#include "operators/halo.hpp"
+#include "codelets/stencil_shape.hpp"
+#include "operators/scaled_links.hpp"
 
-#include <halograph/operators/coarse_operator.hpp>
-
+#include <functional>
 #include <map>
 #include <optional>
 
 namespace halograph::detail {
-
-/// A link field, and what turns its stored numbers into the operator's.
-class ScaledLinks {
-public:
-  /// `options` have their defaults filled in.
-  ScaledLinks(const Lattice& lattice, const CoarseOptions& options);
-
-  [[nodiscard]] const LinkField& field() const { return field_; }
-  [[nodiscard]] const Buffer& factors() const { return factors_; }
-
-  /// What a stored 1 stands for.
-  [[nodiscard]] const StencilFactors& steps() const { return steps_; }
-  void set_steps(const StencilFactors& steps) { steps_ = steps; }
-
-  /// Sends the steps to the device, with these.
-  void publish(double kappa, double twist) const;
-
-private:
-  LinkField field_;
-  StencilFactors steps_{.hop = 0, .clover = 0};
-  Buffer factors_;
-};
 
 /// out = addend + X in_b +- D in_a, without the terms whose vectors are absent. Each vector holds
 /// exactly the parity that is used.
@@ -45,22 +21,52 @@ struct Application {
   std::array<bool, 4> comm_dim{true, true, true, true};
 };
 
-/// Pack, communicate, interior and exterior, for any links of one size and precision.
+/// The legs that a kernel takes: those within a domain, those that read ghosts, or both.
+enum class Role : std::uint8_t { interior, exterior, fused };
+
+std::string to_string(Role role);
+
+/// One kernel for each domain.
+struct Stage {
+  Role role;
+  std::string name;
+  Precision halo;
+  Dimensions ghost_hops = {};
+  std::function<FaceBuffers(std::size_t domain)> ghosts = {};
+  std::optional<StencilShape> shape = {}; ///< by default the fixed rule's
+};
+
+StencilPlan plan_of(const ScaledLinks& links, const Application& job, const Stage& stage,
+                    std::size_t domain);
+
+void record_stage(Program& program, const ScaledLinks& links, const Application& job,
+                  const Stage& stage);
+
+struct Route {
+  Transport transport;
+  Form form; ///< not `automatic`
+};
+
+/// Pack, communicate, interior and exterior by one route, for any links of one size. It serves
+/// either full vectors or single parities.
 class StencilPipeline {
 public:
-  /// `options` have their defaults filled in.
-  StencilPipeline(Lattice lattice, const CoarseOptions& options);
+  using Shapes = std::function<std::optional<StencilShape>(Role)>;
 
-  void record(Program& program, const ScaledLinks& links, const Application& job);
+  StencilPipeline(Precision halo, const Route& route) : halo_(halo), route_(route) {}
+
+  [[nodiscard]] const Route& route() const { return route_; }
+
+  void record(Program& program, const ScaledLinks& links, const Application& job,
+              const Shapes& shapes);
 
 private:
-  [[nodiscard]] const Halo& halo(Parity parity);
+  /// Packs the faces of `which`, and starts their exchange.
+  const GhostField& record_start(Program& program, const Vector& vector, Dimensions which);
 
-  Lattice lattice_;
-  int n_;
-  Precision halo_precision_;
-  Form form_;
-  std::map<bool, Halo> halos_; ///< by whether they are for full vectors; made on first use
+  Precision halo_;
+  Route route_;
+  std::map<Dimensions, GhostField> ghost_fields_; ///< made on first use
 };
 
 } // namespace halograph::detail

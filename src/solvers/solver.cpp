@@ -13,14 +13,22 @@ namespace halograph {
 namespace detail {
 namespace {
 
-void validate_tolerance(double tolerance) {
+void validate_tolerance(const Lattice& lattice, double tolerance) {
+  lattice.context().require_same("tolerances", exact_text(tolerance));
   require(tolerance >= 0 && std::isfinite(tolerance),
           "the tolerance must be finite and not negative");
 }
 
 void validate_solver(const LinearOperator& a, const LinearOperator& inner,
                      const SolverOptions& options) {
-  validate_tolerance(options.tolerance);
+  a.lattice().context().require_same(
+      "solvers",
+      concat("method ", static_cast<int>(options.method), ", basis ", options.basis,
+             ", max_iterations ", options.max_iterations, ", fixed_steps ",
+             options.fixed_steps.value_or(0), ", relaxation ", exact_text(options.relaxation),
+             options.initial_guess ? ", a guess" : "", options.domain_local ? ", domain-local" : "",
+             options.preconditioner != nullptr ? ", preconditioned" : ""));
+  validate_tolerance(a.lattice(), options.tolerance);
   require(options.max_iterations >= 0, "max_iterations must not be negative");
   require(options.fixed_steps.value_or(1) >= 1, "fixed_steps must be positive");
   require(options.relaxation > 0 && options.relaxation < 2, "relaxation must be between 0 and 2");
@@ -241,7 +249,7 @@ VectorShape Solver::shape() const {
 }
 
 void Solver::set_tolerance(double tolerance) {
-  detail::validate_tolerance(tolerance);
+  detail::validate_tolerance(lattice(), tolerance);
   state_->scalars().set_tolerance(tolerance);
 }
 

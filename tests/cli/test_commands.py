@@ -126,8 +126,8 @@ class Solve(Case):
         for options, ranks in [
             ([], None),
             (["--links", "i16", "--grid", "2,1,2,1"], None),
-            (["--grid", "1,1,1,2", "--workers", "3"], None),
-            ([], 2),
+            (["--grid", "1,1,1,2", "--workers", "3", "--tune", "off"], None),
+            (["--tune", "off"], 2),
         ]:
             self.report([*solve, "--backend", BACKEND, *options], ranks=ranks)
             solutions.append(np.load(self.out))
@@ -217,7 +217,7 @@ class Others(Case):
 
     def test_help_and_version(self):
         benchmarks = [["bench", word] for word in ("apply", "schur", "dot", "gcr", "ca-gcr")]
-        for command in ([], ["apply"], ["solve"], ["dot"], ["bench"], *benchmarks, ["example"]):
+        for command in ([], ["apply"], ["solve"], ["dot"], ["bench"], *benchmarks, ["example"], ["info"]):
             done = run(*command, "--help")
             self.assertEqual(done.returncode, 0)
             self.assertIn("Example", done.stdout)

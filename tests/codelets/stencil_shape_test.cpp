@@ -5,8 +5,7 @@
 namespace halograph::detail {
 namespace {
 
-void expect_launchable(const StencilPlan& plan, const GpuTraits& gpu) {
-  const StencilShape shape = choose_shape(plan, gpu);
+void expect_launchable(const StencilPlan& plan, const StencilShape& shape) {
   const KernelLaunch launch = launch_for(plan, shape);
   const int width = plan.dagger ? packet_width(complex_bytes(plan.links), 0) : 1; // at the least
   EXPECT_EQ(plan.n % shape.slab, 0);
@@ -28,7 +27,10 @@ TEST(StencilShape, IsLaunchableForEverySize) {
                                .links = static_cast<Precision>(i / 2),
                                .dagger = i % 2 == 1};
         for (const GpuTraits& gpu : gpus) {
-          expect_launchable(plan, gpu);
+          EXPECT_EQ(shapes_for(plan, gpu).at(0), choose_shape(plan, gpu));
+          for (const StencilShape& shape : shapes_for(plan, gpu)) {
+            expect_launchable(plan, shape);
+          }
           ASSERT_FALSE(HasFailure()) << "n " << n << ", case " << i << ", extent " << extent;
         }
       }

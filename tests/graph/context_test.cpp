@@ -2,7 +2,7 @@
 
 #include "graph/affine.hpp"
 #include "graph/calibration_folder.hpp"
-#include "graph/transport.hpp"
+#include "graph/exchange.hpp"
 #include "support/fields.hpp"
 
 #include <csignal>
@@ -107,9 +107,8 @@ TEST_F(FreshProcess, TooLowAThreadLevelIsAnError) {
 TEST_F(FreshProcess, AMessageThatNeverComesEndsInATimeoutThatNamesTheRank) {
   expect_clean([] {
     const Context context({.timeout = std::chrono::seconds(2)});
-    const Buffer buffer(context, 8);
     Program program(context);
-    detail::Exchange(context, {.sends = {}, .receives = {{buffer, 0, 1}}}).record(program);
+    detail::Exchange(context, {.sends = {}, .receives = {{0, 1, 8}}}, {}).record_start(program);
     EXPECT_THAT(message_of<Timeout>([&] {
                   program.launch();
                   context.wait();
@@ -127,8 +126,25 @@ TEST_F(FreshProcess, BadOptionsAreRefused) {
     EXPECT_THAT(refusal({.backend = Backend::cpu, .executor = Executor::captured}),
                 HasSubstr("captured"));
     EXPECT_THAT(refusal({.cpu_workers = -1}), HasSubstr("cpu_workers"));
+    EXPECT_THAT(refusal({.gpus = 9}), HasSubstr("8 GPUs"));
+    EXPECT_THAT(refusal({.trace = "/dev/null/trace"}),
+                HasSubstr("/dev/null/trace is not a folder"));
     EXPECT_THAT(refusal({.timeout = {}}), HasSubstr("timeout"));
     EXPECT_THAT(message_of([] { return Context(MPI_COMM_NULL); }), HasSubstr("MPI_COMM_NULL"));
+  });
+}
+
+TEST_F(FreshProcess, OnlyTheFirstContextIsTracedAndLaterOnesLeaveItsTraceAlone) {
+  expect_clean([] {
+    std::string folder = fs::temp_directory_path() / "halograph-test-XXXXXX";
+    ASSERT_NE(::mkdtemp(folder.data()), nullptr);
+    const fs::path trace = fs::path(folder) / "prof_file_halograph_0";
+    expect_working(Context({.trace = folder}));
+    const std::uintmax_t size = fs::file_size(trace);
+    EXPECT_THAT(message_of([&] { return Context({.trace = folder}); }), HasSubstr("first context"));
+    expect_working(Context());
+    EXPECT_EQ(fs::file_size(trace), size);
+    fs::remove_all(folder);
   });
 }
 

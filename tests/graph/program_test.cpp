@@ -1,6 +1,7 @@
 #include "graph/affine.hpp"
+#include "graph/copy.hpp"
+#include "graph/engine.hpp"
 #include "graph/program_state.hpp"
-#include "graph/transport.hpp"
 #include "support/fields.hpp"
 
 #include <atomic>
@@ -205,20 +206,32 @@ TEST_P(Programs, WorkOutlivesItsProgramAndItsBuffers) {
   EXPECT_THAT(contents(result), Each(42));
 }
 
-TEST_P(Programs, MessagesGoRoundARing) {
-  const int me = context().rank();
-  const Buffer token = filled(context(), me);
-  const Buffer arrived(context(), bytes);
-  const detail::Exchange exchange(context(),
-                                  {.sends = {{token, (me + 1) % ranks(), 5}},
-                                   .receives = {{arrived, (me + ranks() - 1) % ranks(), 5}}});
+TEST_P(Programs, DotShowsNodesEdgesAndLoops) {
+  const Buffer a = filled(context(), 0);
+  Codelet quoted = affine_codelet(a, a, 1, 0);
+  quoted.name = "say \"when\"";
   Program program(context());
-  exchange.record(program);
-  program.add(affine_codelet(token, arrived, 1, 100));
-  for (int lap = 0; lap < 4 * ranks(); ++lap) {
-    program.submit();
+  program.add(quoted);
+  program.repeat_while(a.slice(0, 4), [&] { program.add(affine_codelet(a, a, 0, 0)); });
+  for (const char* part : {"digraph", R"(n0 [label="say \"when\"")", "n0 -> n1;",
+                           "subgraph cluster_n1", R"(n1_0 [label="affine")", "n1 -> n1_0"}) {
+    EXPECT_THAT(program.to_dot(), HasSubstr(part));
   }
-  EXPECT_THAT(contents(token), Each(me + 400 * ranks()));
+}
+
+TEST_P(Programs, AGpuThatRunsOutOfMemorySaysHowMuchWasAskedForAndGoesOn) {
+  if (GetParam() == Target::cpu) {
+    GTEST_SKIP() << "the host promises more memory than it has";
+  }
+  const std::size_t nearly_all =
+      detail::Internals::of(context()).device().capacity(Memory::device) - (64 << 20);
+  EXPECT_THAT(message_of<OutOfMemory>([&] { return Buffer(context(), nearly_all); }),
+              HasSubstr(std::to_string(nearly_all)));
+  const Buffer a = filled(context(), 2);
+  Program program(context());
+  program.add(affine_codelet(a, a, 3, 0));
+  program.launch();
+  EXPECT_THAT(contents(a), Each(6));
 }
 
 TEST_P(Programs, MoreMemoryThanTheDeviceHasIsRefused) {

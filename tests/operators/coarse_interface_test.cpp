@@ -117,16 +117,17 @@ TEST_P(CoarseInterface, BadLinksOnOneRankAreRefusedOnAllAndTheOldOnesStay) {
   EXPECT_LE(application_error(m), 2e-6);
 }
 
-TEST_P(CoarseInterface, AnApplicationIsOneGraphOrThreeWithHalos) {
+TEST_P(CoarseInterface, AnApplicationIsOneGraphOrThreeWithMpi) {
+  const Context context = context_with({.tuning = {.force = Policy::basic}});
   for (const bool halos : {false, true}) {
-    const Lattice lattice(context(), {2, 2, 2, 2 * ranks()}, {.self_halo = halos});
+    const Lattice lattice(context, {2, 2, 2, 2 * ranks()}, {.self_halo = halos});
     const CoarseOperator m = random_twins(lattice, {.n = 4, .form = Form::split}).ours;
     const Vector in(lattice, m.shape());
     const Vector out(lattice, m.shape());
     m.apply(out, in);
-    const Counters before = context().counters();
+    const Counters before = context.counters();
     m.apply(in, out);
-    const Counters after = context().counters();
+    const Counters after = context.counters();
     EXPECT_EQ(after.allocations, before.allocations);
     if (GetParam() == Target::cuda_captured) {
       EXPECT_EQ(after.graph_launches - before.graph_launches, halos || ranks() > 1 ? 3 : 1);

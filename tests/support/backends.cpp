@@ -1,6 +1,7 @@
 #include "support/backends.hpp"
 
 #include "graph/environment.hpp"
+#include "graph/gpus.hpp"
 
 #include <array>
 #include <map>
@@ -8,16 +9,25 @@
 namespace halograph::test {
 namespace {
 
-constexpr std::chrono::seconds patience(120);
+const std::chrono::seconds patience(std::getenv("XQUICK") ? 8 : 120);
 
 std::map<Target, Context>& contexts() {
   static std::map<Target, Context> made;
   return made;
 }
 
+/// The first context, which gives StarPU all of this rank's GPUs.
+std::optional<Context>& widest() {
+  static std::optional<Context> context;
+  return context;
+}
+
 /// Stops StarPU while MPI and CUDA are still up.
 class Contexts : public testing::Environment {
-  void TearDown() override { contexts().clear(); }
+  void TearDown() override {
+    contexts().clear();
+    widest().reset();
+  }
 };
 
 } // namespace
@@ -25,6 +35,11 @@ class Contexts : public testing::Environment {
 const std::string& why_no_gpu() {
   static const std::string reason = []() -> std::string {
     try {
+      widest().emplace(ContextOptions{.backend = Backend::cuda, .timeout = patience, .gpus = 0});
+      if (!detail::environment("HALOGRAPH_TEST_SEVERAL_GPUS").empty() &&
+          detail::count_gpus().visible.size() < 2) {
+        return "the cuda backend has no GPU beside the first";
+      }
       contexts().emplace(Target::cuda_captured,
                          Context({.backend = Backend::cuda, .timeout = patience}));
       return "";
@@ -41,6 +56,29 @@ const Context& context_for(Target target) {
                                .executor = Executor::tasks,
                                .timeout = patience};
   return contexts().try_emplace(target, options).first->second;
+}
+
+std::vector<int> test_gpus(int count) {
+  const std::vector<int>& own = widest().value().placement().gpus; // NOLINT(*-optional-access)
+  std::vector<int> ids(static_cast<std::size_t>(count));
+  for (std::size_t i = 0; i < ids.size(); ++i) {
+    ids[i] = own[i % own.size()];
+  }
+  return ids;
+}
+
+Context OnTarget::context_with(ContextOptions options) {
+  options.backend = context().backend();
+  options.executor = context().executor();
+  options.timeout = patience;
+  return Context(options);
+}
+
+void OnTarget::for_each_policy(const std::function<void(const Context&)>& test) {
+  for (const Policy policy : context().policies()) {
+    SCOPED_TRACE(to_string(policy));
+    test(context_with({.tuning = {.force = policy}}));
+  }
 }
 
 void OnTarget::SetUp() {
@@ -85,6 +123,8 @@ std::filesystem::path shared_data(const std::string& name) {
 } // namespace halograph::test
 
 int main(int argc, char** argv) {
+  halograph::detail::EnvironmentDefaults defaults;
+  defaults.set("HALOGRAPH_TUNE", "off"); // tests compare bits, and count captures
   testing::InitGoogleTest(&argc, argv);
   testing::AddGlobalTestEnvironment(new halograph::test::Contexts);
   return RUN_ALL_TESTS();

@@ -18,12 +18,21 @@ const std::string& why_no_gpu();
 /// Made on first use, and kept until the tests end.
 const Context& context_for(Target target);
 
+/// This rank's GPUs in turn, which on a machine with one is that one each time.
+std::vector<int> test_gpus(int count);
+
 /// A test that is skipped, with the reason, on a target that is not there.
 class OnTarget : public testing::TestWithParam<Target> {
 protected:
   void SetUp() override;
   [[nodiscard]] static const Context& context() { return context_for(GetParam()); }
   [[nodiscard]] static int ranks() { return context().size(); }
+
+  /// A new context on the target.
+  [[nodiscard]] static Context context_with(ContextOptions options);
+
+  /// Calls `test` with a context that forces each usable policy.
+  static void for_each_policy(const std::function<void(const Context&)>& test);
 };
 
 /// A test that compares the targets.

@@ -1,11 +1,10 @@
 find_package(CLI11 2.1 REQUIRED)
-find_package(nlohmann_json 3.9 REQUIRED)
 
 add_executable(halograph_command
   apply.cpp
   bench.cpp bench_dot.cpp bench_operator.cpp bench_solver.cpp
   command_line.cpp
-  dot.cpp example.cpp
+  dot.cpp example.cpp info.cpp
   main.cpp
   session.cpp
   solve.cpp)

@@ -3,7 +3,7 @@
 namespace halograph::cli {
 
 ExitStatus run(const Apply& command) {
-  const Context context(command.common.context);
+  const Context context = open_context(command.common);
   const OperatorFiles files =
       open_everywhere(context, [&] { return open_operator(command.folder); });
   const Lattice lattice(context, files.extents, command.common.lattice);
@@ -17,9 +17,10 @@ ExitStatus run(const Apply& command) {
   m.apply(out, in_a, in_b, command.options);
   save_npy(out, command.out);
 
-  Json report = describe(m);
+  Json report = describe(m, command.parity);
   report["out"] = command.out.string();
-  print(context, command.common, report, "wrote " + command.out.string() + ": " + summary(m));
+  print(context, command.common, report,
+        "wrote " + command.out.string() + ": " + summary(m, command.parity));
   return success;
 }
 

@@ -8,13 +8,13 @@ namespace halograph::cli {
 double median_seconds(const Context& context, int calls, const std::function<void()>& call) {
   std::array<double, 7> seconds{};
   for (double& taken : seconds) {
-    over_ranks(0, MPI_MAX);
+    over_ranks(context, 0, MPI_MAX); // starts the ranks together
     const Stopwatch clock;
     for (int i = 0; i < calls; ++i) {
       call();
     }
     context.wait();
-    taken = over_ranks(clock.seconds(), MPI_MAX);
+    taken = over_ranks(context, clock.seconds(), MPI_MAX);
   }
   std::ranges::sort(seconds);
   return seconds[seconds.size() / 2] / calls;
@@ -30,6 +30,13 @@ double error_bound(const CoarseOptions& options) {
   constexpr std::array bounds{1e-13, 1e-5, 5e-4, 3e-2};
   return bounds[static_cast<int>(std::max(options.links.value_or(options.precision),
                                           options.halo.value_or(options.precision)))];
+}
+
+std::array<double, 2> fingerprint(const Vector& values) {
+  const Vector probe(values.lattice(), values.shape());
+  fill(probe, Source::random(4));
+  const std::complex<double> product = dot(probe, values) / norm(values);
+  return {product.real(), product.imag()};
 }
 
 void require_right(double error, double bound) {

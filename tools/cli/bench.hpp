@@ -19,6 +19,10 @@ double seconds_per_call(const Context& context, const std::function<void()>& cal
 /// A few times the rounding error of an operator's least precise part.
 double error_bound(const CoarseOptions& options);
 
+/// The dot of a fixed random field with `values`, over their norm. It is about 1 in size, and two
+/// results' fingerprints differ by about their relative distance, whatever their grids.
+std::array<double, 2> fingerprint(const Vector& values);
+
 /// Throws if a benchmark has timed wrong code.
 void require_right(double error, double bound);
 

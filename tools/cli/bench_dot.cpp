@@ -24,7 +24,7 @@ double sampled_dot_error(const Lattice& lattice, const BenchDot& command,
     for (std::int64_t at = context.rank(); at < length; at += context.size()) {
       sum += std::conj(x(at)) * y(at);
     }
-    sum = over_ranks(sum);
+    sum = over_ranks(context, sum);
     difference += std::norm(dots[std::int64_t{i} * columns + j] - sum);
     size += std::norm(sum);
   }
@@ -34,7 +34,7 @@ double sampled_dot_error(const Lattice& lattice, const BenchDot& command,
 } // namespace
 
 ExitStatus run(const BenchDot& command) {
-  const Context context(command.common.context);
+  const Context context = open_context(command.common);
   const Lattice lattice(context, command.lattice, command.common.lattice);
   const VectorShape shape{command.n, command.common.precision};
   std::vector<Vector> vectors;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 namespace halograph::cli {
 namespace {
@@ -51,8 +52,10 @@ Timing time_operator(const Lattice& lattice, const BenchOperator& command) {
     const Vector out(lattice, a.shape());
     fill(in, Source::random(3));
     const double seconds = seconds_per_application(a, command.dagger, in, out);
-    return Timing{.report = describe(m),
-                  .text = summary(m),
+    Json report = describe(m, a.shape().parity);
+    report["fingerprint"] = fingerprint(out);
+    return Timing{.report = report,
+                  .text = summary(m, a.shape().parity),
                   .seconds = seconds,
                   .error = sampled_error(out, exact),
                   .bound = error_bound(m.options()),
@@ -82,26 +85,36 @@ Timing time_operator(const Lattice& lattice, const BenchOperator& command) {
   return timing;
 }
 
+/// Of all devices, taking a rank's GPUs to be like its first. The operator is gone by now, so the
+/// probe needs no memory of its own.
+double read_bandwidth(const Context& context, std::int64_t link_bytes) {
+  const std::vector<int>& ids = context.placement().gpus;
+  const std::size_t gpus = std::max<std::size_t>(1, std::set(ids.begin(), ids.end()).size());
+  const double one = measure_read_bandwidth(context, static_cast<std::size_t>(link_bytes) / gpus);
+  return over_ranks(context, one * static_cast<double>(gpus), MPI_SUM);
+}
+
 } // namespace
 
 ExitStatus run(const BenchOperator& command) {
-  const Context context(command.common.context);
+  const Context context = open_context(command.common);
   const Lattice lattice(context, command.lattice, command.common.lattice);
   auto [report, text, seconds, error, bound, link_bytes, traffic] = time_operator(lattice, command);
 
-  // The operator is gone by now, so the probe needs no memory of its own.
   const double rate = static_cast<double>(traffic) * context.size() / seconds;
-  const double ceiling =
-      over_ranks(measure_read_bandwidth(context, static_cast<std::size_t>(link_bytes)), MPI_SUM);
   report["microseconds"] = seconds * 1e6;
   report["error"] = error;
   report["gb_per_second"] = rate / 1e9;
-  report["read_gb_per_second"] = ceiling / 1e9;
-  report["share_of_read_bandwidth"] = rate / ceiling;
-  print(context, command.common, report,
-        text + "\n" + rounded(seconds * 1e6) + " us an application, error " + rounded(error) +
-            "\n" + rounded(rate / 1e9) + " GB/s, which is " + rounded(100 * rate / ceiling) +
-            "% of the " + rounded(ceiling / 1e9) + " GB/s measured for a plain read");
+  text += "\n" + rounded(seconds * 1e6) + " us an application, error " + rounded(error) + "\n" +
+          rounded(rate / 1e9) + " GB/s";
+  if (command.common.context.trace.empty()) { // which the probe would swamp
+    const double ceiling = read_bandwidth(context, link_bytes);
+    report["read_gb_per_second"] = ceiling / 1e9;
+    report["share_of_read_bandwidth"] = rate / ceiling;
+    text += ", which is " + rounded(100 * rate / ceiling) + "% of the " + rounded(ceiling / 1e9) +
+            " GB/s measured for a plain read";
+  }
+  print(context, command.common, report, text);
   require_right(error, bound);
   return success;
 }

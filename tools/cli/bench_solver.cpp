@@ -34,7 +34,9 @@ double residual_gap(const Vector& x, const Vector& b, const BenchSolver& command
     schur.apply(half_image, half);
     return local_values(half_image);
   };
-  const auto dot = [](const auto& u, const auto& v) { return over_ranks(reference::dot(u, v)); };
+  const auto dot = [&](const auto& u, const auto& v) {
+    return over_ranks(lattice.context(), reference::dot(u, v));
+  };
   schur.prepare(half_image, source);
   const reference::Values plain =
       reference::gcr(apply, local_values(half_image), command.basis, command.iterations, dot);
@@ -46,7 +48,7 @@ double residual_gap(const Vector& x, const Vector& b, const BenchSolver& command
 } // namespace
 
 ExitStatus run(const BenchSolver& command) {
-  const Context context(command.common.context);
+  const Context context = open_context(command.common);
   const Lattice lattice(context, command.lattice, command.common.lattice);
   CoarseOperator m(lattice, operator_options(command.common, command.n));
   make_hard(m);
@@ -79,18 +81,20 @@ ExitStatus run(const BenchSolver& command) {
   const std::int64_t launches = context.counters().graph_launches;
   solver.solve(x, b);
 
-  Json report = describe(m);
+  Json report = describe(m, Parity::even);
   report["graph_launches"] = context.counters().graph_launches - launches;
   const double error = residual_gap(x, b, command);
   report["microseconds"] = seconds * 1e6 / steps;
   report["error"] = error;
+  report["fingerprint"] = fingerprint(x);
   report["iterations"] = result.iterations;
   report["status"] = to_string(result.status);
   report["true_residual"] = result.true_residual;
   print(context, command.common, report,
-        summary(m) + "\n" + rounded(seconds * 1e6 / steps) + " us a step, error " + rounded(error) +
-            "\n" + std::string(to_string(result.status)) + " after " + std::to_string(steps) +
-            " steps, at a true residual of " + rounded(result.true_residual));
+        summary(m, Parity::even) + "\n" + rounded(seconds * 1e6 / steps) + " us a step, error " +
+            rounded(error) + "\n" + std::string(to_string(result.status)) + " after " +
+            std::to_string(steps) + " steps, at a true residual of " +
+            rounded(result.true_residual));
   // Fixed-point links are those of a slightly other system, and x magnifies the difference.
   const bool rounded_links = m.options().links > Precision::f32;
   const double magnification = rounded_links ? std::max(1.0, norm(x) / norm(b)) : 1;

@@ -1,78 +1,9 @@
 #include "command_line.hpp"
 
-#include "names.hpp"
-
-#include <CLI/CLI.hpp>
-
-#include <charconv>
-#include <cmath>
-#include <limits>
+#include "common_options.hpp"
 
 namespace halograph::cli {
 namespace {
-
-/// An option whose text `convert` turns into `target`, or refuses by returning nothing.
-template <class Target, class Convert>
-CLI::Option* add_converted(CLI::App& app, const std::string& name, Target& target,
-                           const std::string& expected, const Convert& convert,
-                           const std::string& help) {
-  const auto assign = [=, &target](const std::string& text) {
-    const auto value = convert(text);
-    if (!value) {
-      throw InvalidArgument(name + ": '" + text + "' is not " + expected);
-    }
-    const auto& converted = *value;
-    target = Target(converted);
-  };
-  return app.add_option_function<std::string>(name, assign, help);
-}
-
-template <class Target, class Value>
-CLI::Option* add_choice(CLI::App& app, const std::string& name, Target& target,
-                        const Names<Value>& names, const std::string& help) {
-  std::string choices;
-  for (const auto& [word, value] : names) {
-    choices += (choices.empty() ? "" : "|") + word;
-  }
-  const auto look_up = [names](const std::string& text) -> std::optional<Value> {
-    const auto found = std::ranges::find(names, text, &Names<Value>::value_type::first);
-    return found != names.end() ? std::optional(found->second) : std::nullopt;
-  };
-  return add_converted(app, name, target, "one of " + choices, look_up, help)->type_name(choices);
-}
-
-/// An option whose words all mean what the program does anyway.
-void add_fixed_choice(CLI::App& app, const std::string& name, std::vector<std::string> words,
-                      const std::string& help) {
-  app.add_option(name, help)->check(CLI::IsMember(std::move(words)))->type_name("");
-}
-
-/// In decimal, whole, and within the bounds; which a NaN is not.
-template <class Number>
-std::optional<Number> to_number(std::string_view text, Number least, Number most) {
-  text.remove_prefix(std::min(text.find_first_not_of(" +"), text.size()));
-  text = text.substr(0, text.find_last_not_of(' ') + 1);
-  Number value{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  const bool whole = error == std::errc{} && end == text.data() + text.size();
-  return whole && value >= least && value <= most ? std::optional(value) : std::nullopt;
-}
-
-template <class Target, class Number>
-CLI::Option* add_number(CLI::App& app, const std::string& name, Target& target, Number least,
-                        const std::string& expected, const std::string& help) {
-  const auto convert = [=](const std::string& text) {
-    return to_number(text, least, std::numeric_limits<Number>::max());
-  };
-  return add_converted(app, name, target, expected, convert, help)
-      ->type_name(std::is_integral_v<Number> ? "INT" : "NUMBER");
-}
-
-void add_count(CLI::App& app, const std::string& name, int& target, int least,
-               const std::string& help) {
-  add_number(app, name, target, least, "a whole number from " + std::to_string(least) + " up", help)
-      ->default_str(std::to_string(target));
-}
 
 void add_masses(CLI::App& app, Masses& masses) {
   constexpr double lowest = std::numeric_limits<double>::lowest();
@@ -81,41 +12,6 @@ void add_masses(CLI::App& app, Masses& masses) {
   add_number(app, "--twisted-mass", masses.twisted, lowest, "a finite number",
              "Adds +-i times this to the two chiral blocks of X")
       ->default_str("0");
-}
-
-/// Whole numbers from `least` to `most`, with commas between.
-template <class Element, std::size_t Count = 4>
-auto number_list(int least, int most) {
-  return [=](std::string_view text) -> std::optional<std::array<Element, Count>> {
-    std::array<Element, Count> numbers{};
-    for (Element& number : numbers) {
-      const std::size_t end = &number == &numbers.back() ? text.size() : text.find(',');
-      const auto value = to_number(text.substr(0, end), least, most);
-      if (!value || end == std::string_view::npos) {
-        return std::nullopt;
-      }
-      number = static_cast<Element>(*value);
-      text.remove_prefix(std::min(end + 1, text.size()));
-    }
-    return numbers;
-  };
-}
-
-template <class Target>
-CLI::Option* add_extents(CLI::App& app, const std::string& name, Target& target,
-                         const std::string& help) {
-  return add_converted(app, name, target, "four positive whole numbers, as in 4,4,4,8",
-                       number_list<int>(1, std::numeric_limits<int>::max()), help)
-      ->type_name("X,Y,Z,T");
-}
-
-template <class Target>
-CLI::Option* add_path(CLI::App& app, const std::string& name, Target& target, const char* kind,
-                      const std::string& help) {
-  const auto convert = [](const std::string& text) {
-    return text.empty() ? std::nullopt : std::optional(std::filesystem::path(text));
-  };
-  return add_converted(app, name, target, "a path", convert, help)->type_name(kind);
 }
 
 void add_operator(CLI::App& app, std::filesystem::path& folder) {
@@ -139,35 +35,6 @@ void add_basis(CLI::App& app, int& basis) {
 
 void add_reproducible(CLI::App& app, bool& reproducible) {
   app.add_flag("--reproducible", reproducible, "The same bits for every grid and number of ranks");
-}
-
-void add_common(CLI::App& app, Common& common) {
-  using enum Precision;
-  app.option_defaults()->group("Common options");
-  add_choice(app, "--backend", common.context.backend, backend_names(),
-             "auto is cuda if every rank has a GPU");
-  add_choice(app, "--executor", common.context.executor, executor_names(),
-             "auto is captured on a GPU, and tasks on CPUs");
-  add_fixed_choice(app, "--policy", {"auto", "basic"}, "How halos travel; auto is basic");
-  add_choice(app, "--form", common.form, form_names(),
-             "Whether the interior is a kernel of its own, which overlaps the halos");
-  add_fixed_choice(app, "--tune", {"off"}, "Launch shapes follow a fixed rule");
-  add_extents(app, "--grid", common.lattice.grid, "Domains; by default one a rank");
-  app.add_flag("--self-halo", common.lattice.self_halo,
-               "Pack and exchange in dimensions that are not split, too");
-  add_choice(app, "--precision", common.precision, precision_names({f64, f32}), "Of the vectors")
-      ->default_str(std::string(to_string(common.precision)));
-  add_choice(app, "--links", common.links, precision_names({f64, f32, i16, i8}),
-             "By default as the vectors");
-  add_choice(app, "--halo", common.halo, precision_names({f64, f32, i16, i8}),
-             "By default as the vectors");
-  add_count(app, "--workers", common.context.cpu_workers, 0,
-            "CPU workers a rank; 0 is its share of the cores");
-  add_number(app, "--timeout", common.context.timeout, std::numeric_limits<double>::min(),
-             "a positive number of seconds", "Seconds that a wait may go without progress")
-      ->default_str("600");
-  app.add_flag("--json", common.json,
-               "Print one JSON object, and nothing else, on standard output");
 }
 
 void describe(CLI::App& app, Apply& command) {
@@ -267,6 +134,12 @@ void describe(CLI::App& app, Example& command) {
   mpirun -np 2 halograph example --lattice 4,4,4,8)");
 }
 
+void describe(CLI::App& app, Info& command) {
+  add_extents(app, "--lattice", command.lattice, "Also show how this would be cut");
+  app.footer(R"(Example:
+  mpirun -np 4 halograph info --lattice 8,8,8,16)");
+}
+
 } // namespace
 
 Command parse(int argc, const char* const* argv) {
@@ -288,7 +161,10 @@ Exit status: 0 success, 2 bad input or usage, 3 no convergence, 1 anything else.
     CLI::App& sub = *parent.add_subcommand(name, help);
     describe(sub, command);
     add_common(sub, command.common);
-    sub.callback([&] { chosen = command; });
+    sub.callback([&] {
+      command.common.arguments = shared_arguments(sub);
+      chosen = command;
+    });
   };
   Apply apply;
   Solve solve;
@@ -301,6 +177,7 @@ Exit status: 0 success, 2 bad input or usage, 3 no convergence, 1 anything else.
   BenchSolver bench_ca_gcr;
   bench_ca_gcr.method = Method::ca_gcr;
   Example example;
+  Info info;
   add_command(app, "apply", apply, "Apply a coarse operator to a vector");
   add_command(app, "solve", solve, "Solve a coarse system");
   add_command(app, "dot", dot, "Take the dots of two sets of vectors");
@@ -313,6 +190,7 @@ Exit status: 0 success, 2 bad input or usage, 3 no convergence, 1 anything else.
   add_command(bench, "ca-gcr", bench_ca_gcr, "Likewise");
   bench.require_subcommand(0, 1);
   add_command(app, "example", example, "Solve a built-in random system, and check the answer");
+  add_command(app, "info", info, "Show where the ranks would run, and the usable halo policies");
 
   try {
     app.parse(argc, argv);
@@ -326,7 +204,7 @@ Exit status: 0 success, 2 bad input or usage, 3 no convergence, 1 anything else.
   if (!chosen) {
     throw InvalidArgument(
         bench ? "bench needs what to time: apply, schur, dot, gcr or ca-gcr (see --help)"
-              : "a command is needed: apply, solve, dot, bench or example (see --help)");
+              : "a command is needed: apply, solve, dot, bench, example or info (see --help)");
   }
   return *chosen;
 }

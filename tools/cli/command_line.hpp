@@ -13,7 +13,7 @@ struct Print {
 };
 
 using Command =
-    std::variant<Print, Apply, Solve, Dot, BenchOperator, BenchDot, BenchSolver, Example>;
+    std::variant<Print, Apply, Solve, Dot, BenchOperator, BenchDot, BenchSolver, Example, Info>;
 
 /// Throws `InvalidArgument`.
 Command parse(int argc, const char* const* argv);

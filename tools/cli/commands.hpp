@@ -20,6 +20,7 @@ struct Common {
   std::optional<Precision> links;
   std::optional<Precision> halo;
   bool json = false;
+  std::string arguments; ///< those that all ranks must have been given alike
 };
 
 struct Masses {
@@ -81,6 +82,11 @@ struct BenchSolver : Synthetic {
 
 struct Example : Synthetic {};
 
+struct Info {
+  Common common;
+  std::optional<Extents> lattice;
+};
+
 ExitStatus run(const Apply& command);
 ExitStatus run(const Solve& command);
 ExitStatus run(const Dot& command);
@@ -88,5 +94,6 @@ ExitStatus run(const BenchOperator& command);
 ExitStatus run(const BenchDot& command);
 ExitStatus run(const BenchSolver& command);
 ExitStatus run(const Example& command);
+ExitStatus run(const Info& command);
 
 } // namespace halograph::cli

@@ -6,7 +6,7 @@
 namespace halograph::cli {
 
 ExitStatus run(const Dot& command) {
-  const Context context(command.common.context);
+  const Context context = open_context(command.common);
   const VectorFile xs = open_everywhere(context, [&] { return open_vectors(command.x); });
   const VectorFile ys = open_everywhere(context, [&] { return open_vectors(command.y); });
   if (ys.extents != xs.extents || ys.n != xs.n) {

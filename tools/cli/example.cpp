@@ -19,7 +19,7 @@ Source source_of(const reference::Field& field, const Extents& lattice) {
 } // namespace
 
 ExitStatus run(const Example& command) {
-  const Context context(command.common.context);
+  const Context context = open_context(command.common);
   const Lattice lattice(context, command.lattice, command.common.lattice);
   const int n = command.n;
   System system = make_system(lattice, command.common, n, {});

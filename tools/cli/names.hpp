@@ -23,13 +23,6 @@ inline Names<Executor> executor_names() {
       {"auto", Executor::automatic}, {"tasks", Executor::tasks}, {"captured", Executor::captured}};
 }
 
-inline Names<Form> form_names() {
-  return {{"auto", Form::automatic},
-          {"split", Form::split},
-          {"split-by-dimension", Form::split_by_dimension},
-          {"fused", Form::fused}};
-}
-
 inline Names<Method> method_names() {
   return {{"gcr", Method::gcr},
           {"ca-gcr", Method::ca_gcr},
@@ -38,10 +31,12 @@ inline Names<Method> method_names() {
           {"cgnr", Method::cgnr}};
 }
 
-inline Names<Precision> precision_names(std::initializer_list<Precision> precisions) {
-  Names<Precision> names;
-  for (const Precision precision : precisions) {
-    names.emplace_back(to_string(precision), precision);
+/// By the library's own words.
+template <class Value>
+Names<Value> names_of(std::initializer_list<Value> values) {
+  Names<Value> names;
+  for (const Value value : values) {
+    names.emplace_back(to_string(value), value);
   }
   return names;
 }

@@ -10,6 +10,12 @@
 
 namespace halograph::cli {
 
+Context open_context(const Common& common) {
+  Context context(common.context);
+  context.require_same("arguments", common.arguments);
+  return context;
+}
+
 Vector load_vector(const Lattice& lattice, const VectorShape& shape,
                    const std::filesystem::path& path) {
   const Source source = open_everywhere(lattice.context(), [&] { return Source::npy(path); });
@@ -28,13 +34,14 @@ CoarseOptions operator_options(const Common& common, int n, const Masses& masses
           .twisted_mass = masses.twisted};
 }
 
-double over_ranks(double value, MPI_Op operation) {
+double over_ranks(const Context& context, double value, MPI_Op operation) {
+  context.collectively([] {}); // which has a time-out
   MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, operation, MPI_COMM_WORLD);
   return value;
 }
 
-std::complex<double> over_ranks(std::complex<double> term) {
-  return {over_ranks(term.real(), MPI_SUM), over_ranks(term.imag(), MPI_SUM)};
+std::complex<double> over_ranks(const Context& context, std::complex<double> term) {
+  return {over_ranks(context, term.real(), MPI_SUM), over_ranks(context, term.imag(), MPI_SUM)};
 }
 
 double sampled_error(const Vector& values,
@@ -61,8 +68,9 @@ double sampled_error(const Vector& values,
       size += std::norm(expected[j]);
     }
   }
-  difference = over_ranks(difference, MPI_SUM);
-  return std::sqrt(difference / over_ranks(size, MPI_SUM));
+  const Context& context = values.lattice().context();
+  difference = over_ranks(context, difference, MPI_SUM);
+  return std::sqrt(difference / over_ranks(context, size, MPI_SUM));
 }
 
 Json describe(const Lattice& lattice, const VectorShape& shape) {
@@ -71,6 +79,7 @@ Json describe(const Lattice& lattice, const VectorShape& shape) {
           {"backend", name_of(context.backend(), backend_names())},
           {"executor", name_of(context.executor(), executor_names())},
           {"ranks", context.size()},
+          {"gpus", context.placement().gpus.size()},
           {"workers", context.cpu_workers()},
           {"lattice", lattice.extents()},
           {"grid", lattice.grid()},
@@ -78,21 +87,25 @@ Json describe(const Lattice& lattice, const VectorShape& shape) {
           {"precision", to_string(shape.precision)}};
 }
 
-Json describe(const CoarseOperator& m) {
+Json describe(const CoarseOperator& m, Parity written) {
+  const HaloRoute route = m.route(written);
+  const Counters counters = m.lattice().context().counters();
   const CoarseOptions& options = m.options();
   Json report = describe(m.lattice(), m.shape());
   report["links"] = to_string(options.links.value_or(options.precision));
   report["halo"] = to_string(options.halo.value_or(options.precision));
-  report["form"] = name_of(options.form, form_names());
-  report["policy"] = "basic";
+  report["form"] = to_string(route.form);
+  report["policy"] = to_string(route.policy);
+  if (route.fallback) {
+    report["fallback"] = to_string(*route.fallback);
+  }
+  report["tunings"] = counters.tunings;
+  report["tuning_seconds"] = counters.tuning_seconds;
   return report;
 }
 
 std::string summary(const Lattice& lattice, int n, const std::string& what) {
   const Context& context = lattice.context();
-  const auto counted = [](int count, const std::string& noun) {
-    return std::to_string(count) + " " + noun + (count == 1 ? "" : "s");
-  };
   std::string text = "lattice " + to_text(lattice.extents()) + ", N = " + std::to_string(n) + ", " +
                      what + ", on " + context.device_name();
   if (context.backend() == Backend::cpu) {
@@ -101,11 +114,21 @@ std::string summary(const Lattice& lattice, int n, const std::string& what) {
   if (volume(lattice.grid()) > 1) {
     text += ", grid " + to_text(lattice.grid()) + " on " + counted(context.size(), "rank");
   }
+  if (const std::size_t gpus = context.placement().gpus.size(); gpus > 1) {
+    text += " with " + std::to_string(gpus) + " GPUs" + (context.size() > 1 ? " each" : "");
+  }
   return text;
 }
 
-std::string summary(const CoarseOperator& m) {
-  return summary(m.lattice(), m.options().n, describe(m)["links"].get<std::string>() + " links");
+std::string summary(const CoarseOperator& m, Parity written) {
+  const Json report = describe(m, written);
+  const auto word = [&](const char* key) { return report[key].get<std::string>(); };
+  std::string text = summary(m.lattice(), m.options().n, word("links") + " links");
+  if (m.lattice().has_halos()) {
+    text += ", policy " + word("policy") +
+            (report.contains("fallback") ? " or " + word("fallback") : "") + ", " + word("form");
+  }
+  return text;
 }
 
 void print(const Context& context, const Common& common, const Json& report,
@@ -115,6 +138,10 @@ void print(const Context& context, const Common& common, const Json& report,
               << '\n'
               << std::flush;
   }
+}
+
+std::string counted(int count, const std::string& noun) {
+  return std::to_string(count) + " " + noun + (count == 1 ? "" : "s");
 }
 
 std::string rounded(double value) {

@@ -25,6 +25,9 @@ private:
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
+/// Throws on all ranks if their command lines differ.
+Context open_context(const Common& common);
+
 /// What `open` returns. If it fails on any rank, it fails on all.
 template <class Open>
 auto open_everywhere(const Context& context, Open open) {
@@ -39,8 +42,8 @@ Vector load_vector(const Lattice& lattice, const VectorShape& shape,
 CoarseOptions operator_options(const Common& common, int n, const Masses& masses = {});
 
 /// Combines one number from each rank.
-double over_ranks(double value, MPI_Op operation);
-std::complex<double> over_ranks(std::complex<double> term);
+double over_ranks(const Context& context, double value, MPI_Op operation);
+std::complex<double> over_ranks(const Context& context, std::complex<double> term);
 
 /// |values - exact| / |exact| over some sites spread through each rank's part: all of them where
 /// that is quick.
@@ -49,13 +52,16 @@ double sampled_error(const Vector& values,
 
 /// How and where work runs, as the first keys of a report and as a line of text.
 Json describe(const Lattice& lattice, const VectorShape& shape);
-Json describe(const CoarseOperator& m);
+Json describe(const CoarseOperator& m, Parity written);
 std::string summary(const Lattice& lattice, int n, const std::string& what);
-std::string summary(const CoarseOperator& m);
+std::string summary(const CoarseOperator& m, Parity written);
 
 /// Prints `report` or `text` from rank 0.
 void print(const Context& context, const Common& common, const Json& report,
            const std::string& text);
+
+/// As in "2 ranks".
+std::string counted(int count, const std::string& noun);
 
 /// With three significant digits, or more before the point.
 std::string rounded(double value);

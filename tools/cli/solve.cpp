@@ -97,6 +97,7 @@ Outcome solve(const System& system, const Vector& x, const Vector& b, SolverOpti
   const SolveReport result = solver.solve(x, b);
   const double seconds = clock.seconds();
 
+  const Parity parity = even_odd ? Parity::even : Parity::both;
   const bool converged = result.status == SolveStatus::converged;
   Json report{{"converged", converged},
               {"status", to_string(result.status)},
@@ -105,7 +106,7 @@ Outcome solve(const System& system, const Vector& x, const Vector& b, SolverOpti
               {"seconds", seconds},
               {"solver", name_of(options.method, method_names())},
               {"even_odd", even_odd}};
-  report.update(describe(inner));
+  report.update(describe(inner, parity));
   report["precision"] = to_string(common.precision);
   if (result.singular_site) {
     report["singular_site"] = *result.singular_site;
@@ -113,11 +114,11 @@ Outcome solve(const System& system, const Vector& x, const Vector& b, SolverOpti
   report["history"] = result.history;
   return {converged ? success : not_converged,
           result.status != SolveStatus::singular && result.status != SolveStatus::not_finite,
-          report, summary(inner) + "\n" + verdict(result, common.precision, seconds)};
+          report, summary(inner, parity) + "\n" + verdict(result, common.precision, seconds)};
 }
 
 ExitStatus run(const Solve& command) {
-  const Context context(command.common.context);
+  const Context context = open_context(command.common);
   const OperatorFiles files =
       open_everywhere(context, [&] { return open_operator(command.folder); });
   const Lattice lattice(context, files.extents, command.common.lattice);

@@ -14,7 +14,8 @@ class LatticeState;
 
 struct LatticeOptions {
   /// Domains along x, y, z and t. Each divides its extent, and their product is a multiple of the
-  /// number of ranks. The default has one domain a rank, and the least surface.
+  /// number of ranks. The default has the least surface with one domain for each GPU, or on CPUs
+  /// for each rank. A rank deals its domains to its GPUs in runs.
   std::optional<Extents> grid = {};
   /// Sends dimensions that are not split through pack and exchange as well.
   bool self_halo = false;
@@ -30,6 +31,9 @@ public:
   [[nodiscard]] const Context& context() const;
   [[nodiscard]] const Extents& extents() const;
   [[nodiscard]] const Extents& grid() const;
+
+  /// Whether it is split, or has `self_halo`.
+  [[nodiscard]] bool has_halos() const;
 
   /// The sites of this rank. Its domains tile them.
   [[nodiscard]] Box local_box() const;

@@ -15,7 +15,7 @@ struct Region;
 } // namespace detail
 
 enum class Memory {
-  device, ///< where the context computes: the GPU, or the host on the CPU backend
+  device, ///< where the context computes: its first GPU, or the host on the CPU backend
   host
 };
 
@@ -59,6 +59,8 @@ public:
 private:
   friend struct detail::Internals;
   friend struct detail::Region;
+
+  explicit Buffer(const std::shared_ptr<detail::Storage>& whole);
 
   void read_bytes(std::span<std::byte> bytes) const;
   void write_bytes(std::span<const std::byte> bytes) const;

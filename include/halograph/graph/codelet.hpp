@@ -105,6 +105,9 @@ private:
 /// On the CUDA backend, a codelet without a CUDA body runs on the host, on `Memory::host` buffers.
 /// A body may be called any number of times, and the CUDA body must launch the same kernels each
 /// time; values that change from run to run belong in buffers.
+///
+/// On a rank with several GPUs, it runs on the one that holds the first domain among its buffers,
+/// or else on the first. It can reach the buffers of all.
 struct Codelet {
   std::string name;
   /// At most 64 different allocations. Empty buffers are ignored.
@@ -117,7 +120,7 @@ struct Codelet {
   /// Items in a CPU task; 0 means all.
   std::int64_t tile = 0;
   double flops = 0;
-  /// Runs before other ready tasks, because a message is waiting for it.
+  /// Another rank is waiting for it, so it runs before other ready tasks and before later waits.
   bool urgent = false;
 };
 

@@ -2,14 +2,18 @@
 
 #include <halograph/graph/error.hpp>
 #include <halograph/graph/fwd.hpp>
+#include <halograph/graph/policy.hpp>
 
 #include <mpi.h>
 
 #include <chrono>
 #include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <memory>
 #include <string>
+#include <string_view>
+#include <vector>
 
 namespace halograph {
 namespace detail {
@@ -23,11 +27,12 @@ enum class Backend {
 };
 
 enum class Executor {
-  automatic, ///< `captured` on a GPU, else `tasks`
+  automatic, ///< `captured` on a GPU, unless there is a trace; else `tasks`
   tasks,     ///< every node of a program is a StarPU task
   captured   ///< a program's GPU work is replayed as CUDA graphs
 };
 
+/// All ranks give the same, but for `cpu_workers`, `timeout` and the values of `gpu_ids`.
 struct ContextOptions {
   Backend backend = Backend::automatic;
   Executor executor = Executor::automatic;
@@ -36,6 +41,22 @@ struct ContextOptions {
   int cpu_workers = 0;
   /// How long a wait may go without progress before it throws `Timeout`.
   std::chrono::duration<double> timeout = std::chrono::minutes(10);
+  /// How many GPUs each rank drives, up to 8; 0 is its share of the node's. NVLink must join them.
+  /// Contexts that live at the same time choose among the first one's.
+  int gpus = 1;
+  /// Or which, by CUDA's numbers. A number may repeat, to try on one GPU what is meant for several.
+  std::vector<int> gpu_ids = {};
+  TuningOptions tuning = {};
+  /// A folder for a StarVZ trace, which is written when the last context ends. Only for the
+  /// process's first context, on all ranks of `MPI_COMM_WORLD`.
+  std::filesystem::path trace = {};
+};
+
+/// A rank's share of its node.
+struct Placement {
+  std::string node;
+  std::vector<int> cores; ///< of its workers, each by the number of its first hardware thread
+  std::vector<int> gpus;  ///< by CUDA's numbers
 };
 
 /// What this rank has done in a context so far.
@@ -47,12 +68,15 @@ struct Counters {
   std::int64_t device_bytes = 0;   ///< held now where the fields live
   std::int64_t peak_device_bytes = 0;
   std::int64_t host_bytes = 0; ///< held now in page-locked host memory, beside a GPU
+  std::int64_t tunings = 0;    ///< choices that were measured, and not found in the cache
+  double tuning_seconds = 0;
 };
 
-/// The ranks, the device of each, and the runtime that drives them.
+/// The ranks, the devices of each, and the runtime that drives them.
 ///
 /// Copies refer to the same context, and whatever is made from it keeps it alive. One thread at a
-/// time may use a context and its objects. Calls are collective unless they only ask a question.
+/// time may use a context and its objects. Calls are collective unless they only ask a question,
+/// and ranks that share several contexts must call them in the same order.
 class Context {
 public:
   /// Works on `MPI_COMM_WORLD`.
@@ -69,6 +93,16 @@ public:
   [[nodiscard]] int cpu_workers() const;
   [[nodiscard]] std::string device_name() const;
   [[nodiscard]] Counters counters() const;
+  [[nodiscard]] const Placement& placement() const;
+
+  /// Those that operators choose from: the forced one, or all that are enabled and usable.
+  [[nodiscard]] const std::vector<Policy>& policies() const;
+
+  /// What `policy` needs and lacks here; empty if it is usable.
+  [[nodiscard]] std::string why_unusable(Policy policy) const;
+
+  /// Whether `peer` is in use between this rank and `rank`.
+  [[nodiscard]] bool reaches(int rank) const;
 
   /// Returns when all of this rank's work has ended, and throws what a codelet threw.
   void wait() const;
@@ -76,6 +110,9 @@ public:
   /// Runs `step`, which must not communicate, on every rank. If it throws on any, the error of the
   /// lowest such rank is thrown on all, so that none is left waiting for the others.
   void collectively(const std::function<void()>& step) const;
+
+  /// Throws `InvalidArgument` on all ranks unless all give the same `value`. `what` is a plural.
+  void require_same(std::string_view what, const std::string& value) const;
 
 private:
   friend struct detail::Internals;

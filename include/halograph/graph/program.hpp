@@ -6,6 +6,7 @@
 
 #include <functional>
 #include <memory>
+#include <string>
 #include <vector>
 
 namespace halograph {
@@ -47,6 +48,9 @@ public:
   /// As `submit`, but a captured program goes straight from this thread onto the GPU, which saves
   /// the trip through StarPU. The call then lasts until the program's last message has arrived.
   void launch(const std::vector<Binding>& bindings = {});
+
+  /// This rank's nodes and edges, in Graphviz's language. GPU nodes are boxes.
+  [[nodiscard]] std::string to_dot() const;
 
 private:
   friend struct detail::Internals;

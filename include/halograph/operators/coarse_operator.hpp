@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string_view>
 
 namespace halograph {
 namespace detail {
@@ -16,10 +17,20 @@ class CoarseState;
 
 /// How an application is cut into kernels where there are halos.
 enum class Form {
-  automatic,         ///< `split` if the interior is long enough to hide messages, else `fused`
+  automatic,         ///< the fastest; without tuning, `split` from 16 MiB of links a domain
   fused,             ///< exchange, then one kernel
   split,             ///< the interior during the exchange, then one exterior kernel
   split_by_dimension ///< as `split`, with a pack, an exchange and an exterior for each dimension
+};
+
+/// With hyphens, and "auto" for `automatic`.
+std::string_view to_string(Form form);
+
+/// What an operator has been given, or has chosen.
+struct HaloRoute {
+  Policy policy;
+  std::optional<Policy> fallback; ///< for neighbours that `peer` does not reach, if there are any
+  Form form;
 };
 
 struct CoarseOptions {
@@ -62,8 +73,11 @@ public:
   [[nodiscard]] const Lattice& lattice() const override;
   [[nodiscard]] VectorShape shape() const override;
 
-  /// With the defaults filled in, and the present kappa and twisted mass.
+  /// With the precisions filled in, and the present kappa and twisted mass.
   [[nodiscard]] const CoarseOptions& options() const;
+
+  /// For applications that write `parity`. The first use, or else this call, tunes. Collective.
+  [[nodiscard]] HaloRoute route(Parity parity = Parity::both) const;
 
   /// What this rank's links and clover terms take, without ghost zones. An application reads it
   /// all.

@@ -11,11 +11,15 @@ namespace halograph::detail::cuda {
 // NOLINTBEGIN(misc-no-recursion): as deep as loops nest
 
 CapturedGraphs::Rounds CapturedGraphs::capture(const Dag& dag, const SlotValues& values) const {
-  const auto segment = [&](const std::vector<std::size_t>& members) -> std::optional<Segment> {
-    if (members.empty()) {
-      return std::nullopt;
+  const bool waits = gpus_->count() > 1 || engine_->windows().in_use();
+  const auto segment = [&](const std::vector<std::size_t>& members) {
+    Segment graphs;
+    if (!members.empty()) {
+      for (const Strand& strand : strands_of(dag, members, gpus_->count())) {
+        graphs.emplace_back(strand, values, *gpus_, static_cast<int>(graphs.size()), waits);
+      }
     }
-    return Segment(dag, members, values, *gpu_);
+    return graphs;
   };
   Rounds rounds;
   for (const Round& round : schedule(dag)) {
@@ -30,39 +34,50 @@ CapturedGraphs::Rounds CapturedGraphs::capture(const Dag& dag, const SlotValues&
 }
 
 void CapturedGraphs::play(Rounds& rounds, const SlotValues& values) {
-  const auto start = [&](std::optional<Segment>& segment) {
-    if (segment) {
-      segment->launch(values);
-      ++engine_->tally().graph_launches;
-    }
-  };
   for (CapturedRound& round : rounds) {
-    start(round.before);
+    start(round.before, values);
     if (round.host == nullptr) {
       continue;
     }
     if (const auto* loop = std::get_if<Loop>(&round.host->work)) {
-      start(round.during);
+      start(round.during, values);
       while (goes_on(*engine_, *loop)) {
         play(round.body, values);
       }
+      continue;
+    }
+    gpus_->mark();
+    start(round.during, values);
+    if (const auto* messages = std::get_if<Messages>(&round.host->work)) {
+      const Annotation annotation("communicate");
+      gpus_->deliver_after_mark(*messages, engine_->traffic());
     } else {
-      gpu_->mark();
-      start(round.during);
-      gpu_->wait_for_mark();
-      run_on_host(engine_->communicator(), *round.host, values);
+      gpus_->wait_for_mark();
+      run_on_host(*engine_, *round.host, values);
     }
   }
 }
 
 // NOLINTEND(misc-no-recursion)
 
+void CapturedGraphs::start(Segment& segment, const SlotValues& values) {
+  for (StrandGraph& graph : segment) { // all first, so that an error leaves none waiting
+    graph.bind(values);
+  }
+  for (StrandGraph& graph : segment) {
+    graph.launch();
+    ++engine_->tally().graph_launches;
+  }
+}
+
 void CapturedGraphs::launch(const SlotValues& values) {
-  const ScopedDevice current(gpu_->number());
+  const ScopedDevice current(gpus_->card(0).number);
   if (rounds_.empty()) {
+    const Annotation annotation("capture");
     rounds_ = capture(*dag_, values);
     ++engine_->tally().captures;
   }
+  const Annotation annotation("graph");
   play(rounds_, values);
 }
 

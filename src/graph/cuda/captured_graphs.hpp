@@ -1,35 +1,38 @@
 #pragma once
 
-#include "graph/cuda/cuda_gpu.hpp"
-#include "graph/cuda/segment.hpp"
+#include "graph/cuda/cuda_gpus.hpp"
+#include "graph/cuda/strand_graph.hpp"
 
-#include <optional>
 #include <vector>
 
 namespace halograph::detail::cuda {
 
-/// The captured executor: plays the rounds of `schedule` on the GPU's own stream.
+/// The captured executor: plays the rounds of `schedule` on the GPUs' own streams.
 class CapturedGraphs final : public CapturedProgram {
 public:
-  CapturedGraphs(Engine& engine, CudaGpu& gpu, const Dag& dag)
-      : engine_(&engine), gpu_(&gpu), dag_(&dag) {}
+  CapturedGraphs(Engine& engine, CudaGpus& gpus, const Dag& dag)
+      : engine_(&engine), gpus_(&gpus), dag_(&dag) {}
 
   void launch(const SlotValues& values) override;
 
 private:
+  /// Some GPU nodes, as a graph for each GPU; or nothing.
+  using Segment = std::vector<StrandGraph>;
+
   struct CapturedRound {
-    std::optional<Segment> before;
-    std::optional<Segment> during;
+    Segment before;
+    Segment during;
     const Node* host;
     std::vector<CapturedRound> body; ///< if the host node is a loop
   };
   using Rounds = std::vector<CapturedRound>;
 
   [[nodiscard]] Rounds capture(const Dag& dag, const SlotValues& values) const;
+  void start(Segment& segment, const SlotValues& values);
   void play(Rounds& rounds, const SlotValues& values);
 
   Engine* engine_;
-  CudaGpu* gpu_;
+  CudaGpus* gpus_;
   const Dag* dag_;
   Rounds rounds_;
 };

@@ -1,10 +1,6 @@
-#include "graph/cuda/segment.hpp"
-
-#include "graph/cuda/loop_condition.hpp"
+#include "graph/cuda/strand_graph.hpp"
 
 #include <algorithm>
-#include <map>
-#include <numeric>
 #include <set>
 #include <utility>
 
@@ -95,70 +91,82 @@ private:
 
 } // namespace
 
-Segment::Segment(const Dag& dag, std::span<const std::size_t> members, const SlotValues& values,
-                 const CudaGpu& gpu)
-    : gpu_(&gpu), graph_(make_graph()) {
+StrandGraph::StrandGraph(const Strand& strand, const SlotValues& values, const CudaGpus& gpus,
+                         int gpu, bool waits)
+    : gpus_(&gpus), gpu_(gpu), waits_(waits) {
+  const ScopedDevice current(card().number);
+  graph_ = make_graph();
   Capture capture(graph_.get());
-  record(dag, members, values, capture);
+  record(strand, values, capture);
   capture.end();
   cudaGraphExec_t executable = nullptr;
   check(cudaGraphInstantiate(&executable, graph_.get()), "instantiating a graph");
   executable_.reset(executable);
+  if (gpus.count() > 1) { // a first launch may need an idle GPU, and find it waiting for this graph
+    check(cudaGraphUpload(executable, card().stream.get()), "uploading a graph");
+  }
 }
 
 // NOLINTBEGIN(misc-no-recursion): as deep as loops nest
 
-void Segment::record(const Dag& dag, std::span<const std::size_t> members, const SlotValues& values,
-                     const Capture& capture) {
-  std::map<std::size_t, GraphNodes> ends; // a predecessor in an earlier segment has none
-  std::set<cudaGraphNode_t> leaves;
-  for (const std::size_t member : members) {
-    const Node& node = dag.nodes()[member];
-    std::set<cudaGraphNode_t> predecessors;
-    for (const std::size_t predecessor : node.predecessors) {
-      predecessors.insert(ends[predecessor].begin(), ends[predecessor].end());
+void StrandGraph::record(const Strand& strand, const SlotValues& values, const Capture& capture) {
+  std::vector<GraphNodes> ends;
+  const auto come_after = [&](const std::vector<std::size_t>& steps) {
+    std::set<cudaGraphNode_t> nodes;
+    for (const std::size_t step : steps) {
+      nodes.insert(ends[step].begin(), ends[step].end());
     }
-    capture.set_frontier({predecessors.begin(), predecessors.end()});
-    if (const auto* loop = std::get_if<Loop>(&node.work)) {
-      record_loop(*loop, values, capture);
+    capture.set_frontier({nodes.begin(), nodes.end()});
+  };
+  for (const auto& [work, after] : strand.steps) {
+    come_after(after);
+    if (const auto* const* node = std::get_if<const Node*>(&work)) {
+      record_codelet(*strand.dag, **node, values, capture);
+    } else if (const auto* cycle = std::get_if<Cycle>(&work)) {
+      record_loop(*cycle, values, capture);
+    } else if (const auto* signal = std::get_if<Signal>(&work)) {
+      record_handshake(1U << signal->to, 0, capture);
+    } else if (const auto* await = std::get_if<Await>(&work)) {
+      record_handshake(0, 1U << await->from, capture);
     } else {
-      record_codelet(dag, node, values, capture);
+      record_handshake(~0U, ~0U, capture);
     }
-    ends[member] = capture.frontier();
-    for (cudaGraphNode_t predecessor : predecessors) {
-      leaves.erase(predecessor);
-    }
-    leaves.insert(ends[member].begin(), ends[member].end());
+    ends.push_back(capture.frontier());
   }
-  capture.set_frontier({leaves.begin(), leaves.end()});
+  come_after(strand.last);
 }
 
-void Segment::record_loop(const Loop& loop, const SlotValues& values, const Capture& capture) {
+void StrandGraph::record_loop(const Cycle& cycle, const SlotValues& values,
+                              const Capture& capture) {
   const LoopTest test{.handle = capture.make_condition(),
-                      .condition = Region::of(loop.condition).bytes().data(),
-                      .pulse = gpu_->pulse()};
+                      .condition = Region::of(cycle.loop->condition).bytes().data(),
+                      .meeting = gpus_->handshake(gpu_, ~0U, ~0U),
+                      .may_expire = waits_};
   const auto record_test = [&](const Capture& into) {
-    CaptureQueue queue(into, gpu_->traits(), {});
+    CaptureQueue queue(into, card().traits, {});
     launch_loop_test(test, queue);
   };
   record_test(capture);
   Capture body(capture.add_while(test.handle));
-  std::vector<std::size_t> all(loop.body->nodes().size());
-  std::iota(all.begin(), all.end(), 0);
-  record(*loop.body, all, values, body);
+  record(*cycle.body, values, body);
   record_test(body);
   body.end();
 }
 
 // NOLINTEND(misc-no-recursion)
 
-void Segment::record_codelet(const Dag& dag, const Node& node, const SlotValues& values,
-                             const Capture& capture) {
+void StrandGraph::record_handshake(unsigned to, unsigned from, const Capture& capture) const {
+  CaptureQueue queue(capture, card().traits, {});
+  launch_handshake(gpus_->handshake(gpu_, to, from), queue);
+}
+
+void StrandGraph::record_codelet(const Dag& dag, const Node& node, const SlotValues& values,
+                                 const Capture& capture) {
   const auto& codelet = std::get<Codelet>(node.work);
   const auto changes = [&](const Access& access) {
     return access.mode == Mode::prefetch && dag.is_written(access.buffer);
   };
-  CaptureQueue queue(capture, gpu_->traits(),
+  CaptureQueue queue(capture, card().traits,
                      {.prefetch_is_safe = std::ranges::none_of(node.accesses, changes),
                       .with_slots = node.uses_slots ? &codelet : nullptr});
   Operands operands = values.operands(node);
@@ -168,16 +176,21 @@ void Segment::record_codelet(const Dag& dag, const Node& node, const SlotValues&
   }
 }
 
-void Segment::launch(const SlotValues& values) {
+void StrandGraph::bind(const SlotValues& values) {
   for (SlotUser& user : slot_users_) {
     if (Operands operands = values.operands(*user.node); operands != user.operands) {
-      UpdateQueue queue(executable_.get(), user.kernels, gpu_->traits());
+      const ScopedDevice current(card().number);
+      UpdateQueue queue(executable_.get(), user.kernels, card().traits);
       std::get<Codelet>(user.node->work).cuda(operands, queue);
       queue.finish();
       user.operands = std::move(operands);
     }
   }
-  check(cudaGraphLaunch(executable_.get(), gpu_->stream()), "launching a graph");
+}
+
+void StrandGraph::launch() {
+  const ScopedDevice current(card().number);
+  check(cudaGraphLaunch(executable_.get(), card().stream.get()), "launching a graph");
 }
 
 } // namespace halograph::detail::cuda

@@ -1,0 +1,46 @@
+#include "graph/all_gather.hpp"
+
+#include "graph/copy.hpp"
+#include "graph/program_state.hpp"
+
+#include <climits>
+
+namespace halograph::detail {
+
+const Mailbox& AllGather::mailbox() {
+  if (!mailbox_) {
+    std::vector<Mailbox::Partner> everyone(static_cast<std::size_t>(context_.size()));
+    for (int rank = 0; rank < context_.size(); ++rank) {
+      everyone[rank] = {rank, most_by_mail};
+    }
+    mailbox_.emplace(context_, everyone);
+  }
+  return *mailbox_;
+}
+
+Buffer AllGather::record(Program& program, const Buffer& mine) {
+  const auto ranks = static_cast<std::size_t>(context_.size());
+  if (ranks == 1) {
+    return mine;
+  }
+  ProgramState& state = Internals::of(program);
+  require(!state.domain_local(), "a domain-local solver cannot use a global sum");
+  const std::size_t bytes = mine.size();
+  require(bytes <= INT_MAX / ranks, "too large: an all-reduce is limited to 2 GiB in all");
+  Buffer all = all_.get(context_, bytes * ranks);
+  if (state.engine().windows().reach_all() && bytes <= most_by_mail) {
+    mailbox().record_send(program, mine, 0, bytes);
+    mailbox().record_receive(program, all, bytes, bytes);
+  } else if (Internals::of(all).on_gpu()) {
+    const Buffer staging = staging_.get(context_, bytes + all.size(), Memory::host);
+    const Gather staged{.mine = staging.slice(0, bytes), .all = staging.slice(bytes, all.size())};
+    record_copy(program, staged.mine, mine);
+    state.add(staged);
+    record_copy(program, all, staged.all);
+  } else {
+    state.add(Gather{.mine = mine, .all = all});
+  }
+  return all;
+}
+
+} // namespace halograph::detail

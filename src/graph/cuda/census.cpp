@@ -1,0 +1,32 @@
+#include "graph/gpus.hpp"
+
+#include <cuda_runtime_api.h>
+
+#include <iomanip>
+
+namespace halograph::detail {
+
+GpuCensus count_gpus() {
+  int count = 0;
+  if (const cudaError_t status = cudaGetDeviceCount(&count); status != cudaSuccess) {
+    cudaGetLastError();
+    int driver = 0;
+    cudaDriverGetVersion(&driver);
+    return {.visible = {},
+            .why_none = driver == 0 ? "no NVIDIA driver is installed" : cudaGetErrorString(status)};
+  }
+  GpuCensus census{.visible = {}, .why_none = "CUDA found no device"};
+  for (int number = 0; number < count; ++number) {
+    cudaDeviceProp gpu{};
+    if (cudaGetDeviceProperties(&gpu, number) == cudaSuccess) {
+      census.visible.push_back(
+          {.number = number,
+           .identity = digest({std::data(gpu.uuid.bytes), std::size(gpu.uuid.bytes)}),
+           .bus = concat(std::hex, std::setfill('0'), std::setw(4), gpu.pciDomainID, ':',
+                         std::setw(2), gpu.pciBusID, ':', std::setw(2), gpu.pciDeviceID, ".0")});
+    }
+  }
+  return census;
+}
+
+} // namespace halograph::detail

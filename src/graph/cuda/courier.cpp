@@ -1,0 +1,77 @@
+#include "graph/cuda/courier.hpp"
+
+#include <set>
+
+namespace halograph::detail::cuda {
+namespace {
+
+std::size_t gpu_of(const Message& message) {
+  return static_cast<std::size_t>(Internals::of(message.buffer).gpu().value_or(0));
+}
+
+void copy(const Buffer& to, const Buffer& from, cudaStream_t stream) {
+  check(cudaMemcpyAsync(Region::of(to).bytes().data(), Region::of(from).bytes().data(), to.size(),
+                        cudaMemcpyDefault, stream),
+        "copying a message");
+}
+
+} // namespace
+
+Courier::Courier(std::span<const Card> cards, Watchdog& watchdog)
+    : cards_(cards), watchdog_(&watchdog) {
+  for (const Card& card : cards) {
+    const ScopedDevice current(card.number);
+    docks_.push_back({make_stream(), make_stream(), make_event(), {}});
+  }
+}
+
+std::vector<cudaEvent_t> Courier::stage(const std::vector<Message>& sends, cudaEvent_t ready) {
+  std::vector<cudaEvent_t> events;
+  events.reserve(sends.size());
+  std::vector<std::size_t> used(docks_.size());
+  for (const Message& message : sends) {
+    if (!message.staging) {
+      events.push_back(ready);
+      continue;
+    }
+    const std::size_t gpu = gpu_of(message);
+    const ScopedDevice current(cards_[gpu].number);
+    Dock& dock = docks_[gpu];
+    if (used[gpu] == 0) {
+      check(cudaStreamWaitEvent(dock.out.get(), ready), "joining streams");
+    }
+    if (used[gpu] == dock.copied.size()) {
+      dock.copied.push_back(make_event());
+    }
+    events.push_back(dock.copied[used[gpu]++].get());
+    copy(message.staging, message.buffer, dock.out.get());
+    check(cudaEventRecord(events.back(), dock.out.get()), "recording an event");
+  }
+  return events;
+}
+
+void Courier::deliver(const Messages& messages, const Communicator& communicator,
+                      cudaEvent_t ready) {
+  const std::vector<cudaEvent_t> sendable = stage(messages.sends, ready);
+  // Until then, earlier kernels and copies may be reading what is to be received into.
+  watchdog_->poll([&] { return is_done(cudaEventQuery(ready)); }, [] { return "the GPU"; });
+  std::set<std::size_t> receivers;
+  communicator.exchange(
+      parcels_of(messages.sends), parcels_of(messages.receives),
+      [&](std::size_t i) { return sendable[i] == ready || is_done(cudaEventQuery(sendable[i])); },
+      [&](std::size_t i) {
+        if (const Message& message = messages.receives[i]; message.staging) {
+          receivers.insert(gpu_of(message));
+          copy(message.buffer, message.staging, docks_[gpu_of(message)].in.get());
+        }
+      });
+  for (const std::size_t gpu : receivers) {
+    const Dock& dock = docks_[gpu];
+    check(cudaEventRecord(dock.arrived.get(), dock.in.get()), "recording an event");
+    for (const Card& card : cards_) {
+      check(cudaStreamWaitEvent(card.stream.get(), dock.arrived.get()), "joining streams");
+    }
+  }
+}
+
+} // namespace halograph::detail::cuda

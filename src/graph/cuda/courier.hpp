@@ -1,0 +1,36 @@
+#pragma once
+
+#include "graph/cuda/card.hpp"
+
+#include <span>
+#include <vector>
+
+namespace halograph::detail::cuda {
+
+/// Takes messages between GPUs and MPI. Staged ones are copied on streams apart, so that copies,
+/// MPI and the kernels on the GPUs' own streams all overlap.
+class Courier {
+public:
+  Courier(std::span<const Card> cards, Watchdog& watchdog);
+
+  /// Begins once `ready` has happened. On return, the GPUs' own streams wait for the last copies.
+  void deliver(const Messages& messages, const Communicator& communicator, cudaEvent_t ready);
+
+private:
+  struct Dock {
+    Stream out;
+    Stream in;
+    Event arrived;
+    std::vector<Event> copied; ///< one for each staged send
+  };
+
+  /// For each send, the event after which MPI may have it.
+  [[nodiscard]] std::vector<cudaEvent_t> stage(const std::vector<Message>& sends,
+                                               cudaEvent_t ready);
+
+  std::span<const Card> cards_;
+  Watchdog* watchdog_;
+  std::vector<Dock> docks_;
+};
+
+} // namespace halograph::detail::cuda

@@ -1,0 +1,171 @@
+#include "graph/cuda/cuda_gpus.hpp"
+
+#include "graph/cuda/captured_graphs.hpp"
+
+#include <starpu.h>
+
+#include <bit>
+#include <cstring>
+
+namespace halograph::detail {
+
+std::unique_ptr<Gpus> open_gpus(const std::vector<int>& numbers, Watchdog& watchdog) {
+  return std::make_unique<cuda::CudaGpus>(numbers, watchdog);
+}
+
+namespace cuda {
+namespace {
+
+std::vector<Card> open_cards(const std::vector<int>& numbers) {
+  std::vector<Card> cards;
+  std::ranges::transform(numbers, std::back_inserter(cards), open_card);
+  for (const Card& card : cards) {
+    for (const Card& other : cards) {
+      connect(card, other);
+    }
+  }
+  return cards;
+}
+
+} // namespace
+
+CudaGpus::CudaGpus(const std::vector<int>& numbers, Watchdog& watchdog)
+    : watchdog_(&watchdog), cards_(open_cards(numbers)), courier_(cards_, watchdog) {
+  const ScopedDevice current(numbers[0]);
+  mark_ = make_event();
+  void* beacon = nullptr;
+  check(cudaMallocHost(&beacon, sizeof(Beacon)), "allocating memory");
+  beacon_.reset(new (beacon) Beacon);
+  synchronize();
+  watchdog.listen_to(beacon_.get());
+}
+
+std::size_t CudaGpus::capacity(Memory memory) const {
+  std::size_t bytes = 0;
+  for (const Card& each : cards_) {
+    bytes += each.capacity;
+  }
+  return memory == Memory::device ? bytes : host_capacity();
+}
+
+void* CudaGpus::allocate(std::size_t bytes, Memory memory, int gpu) {
+  const ScopedDevice current(card(gpu).number);
+  void* address = nullptr;
+  const cudaError_t status =
+      memory == Memory::device ? cudaMalloc(&address, bytes) : cudaMallocHost(&address, bytes);
+  if (status == cudaErrorMemoryAllocation) {
+    cudaGetLastError();
+    return nullptr;
+  }
+  check(status, "allocating memory");
+  if (memory == Memory::host) {
+    return std::memset(address, 0, bytes);
+  }
+  check(cudaMemsetAsync(address, 0, bytes, card(gpu).stream.get()), "clearing memory");
+  synchronize();
+  return address;
+}
+
+void CudaGpus::release(void* address, std::size_t /*bytes*/, Memory memory) noexcept {
+  const ScopedDevice current(cards_[0].number);
+  if (memory == Memory::device) {
+    cudaFree(address);
+  } else {
+    cudaFreeHost(address);
+  }
+}
+
+std::optional<Offer> CudaGpus::offer(std::size_t bytes) {
+  // A smaller allocation would show the other process its neighbours too.
+  constexpr std::size_t block = 2 << 20;
+  Mapping memory(static_cast<std::byte*>(allocate(std::max(bytes, block), Memory::device, 0)),
+                 [this](std::byte* address) { release(address, 0, Memory::device); });
+  const ScopedDevice current(cards_[0].number);
+  cudaIpcMemHandle_t handle{};
+  if (!memory || cudaIpcGetMemHandle(&handle, memory.get()) != cudaSuccess) {
+    cudaGetLastError();
+    return std::nullopt;
+  }
+  return Offer{.memory = std::move(memory), .ticket = std::bit_cast<Ticket>(handle), .name = {}};
+}
+
+Mapping CudaGpus::accept(const Ticket& ticket, std::size_t /*bytes*/) {
+  const int number = cards_[0].number;
+  const ScopedDevice current(number);
+  void* address = nullptr;
+  if (cudaIpcOpenMemHandle(&address, std::bit_cast<cudaIpcMemHandle_t>(ticket),
+                           cudaIpcMemLazyEnablePeerAccess) != cudaSuccess) {
+    cudaGetLastError();
+    return nullptr;
+  }
+  return {static_cast<std::byte*>(address), [number](std::byte* mapped) {
+            const ScopedDevice closing(number);
+            cudaIpcCloseMemHandle(mapped);
+          }};
+}
+
+void CudaGpus::copy(void* to, const void* from, std::size_t bytes) {
+  run([&](CudaQueue& queue) { copy_async(queue, to, from, bytes); });
+  synchronize();
+}
+
+void CudaGpus::copy_async(CudaQueue& queue, void* to, const void* from, std::size_t bytes) {
+  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, queue.stream()), "copying");
+}
+
+void CudaGpus::synchronize() {
+  for (const Card& each : cards_) {
+    watchdog_->poll([&] { return is_done(cudaStreamQuery(each.stream.get())); },
+                    [] { return "the GPU"; });
+  }
+}
+
+Handshake CudaGpus::handshake(int gpu, unsigned to, unsigned from) const {
+  const unsigned others = ((1U << count()) - 1) & ~(1U << gpu);
+  Handshake handshake{.flags = {},
+                      .self = gpu,
+                      .to = to & others,
+                      .from = from & others,
+                      .patience = watchdog_->patience()};
+  std::ranges::transform(cards_, handshake.flags.begin(),
+                         [](const Card& each) { return each.flags.get(); });
+  return handshake;
+}
+
+void CudaGpus::mark() {
+  check(cudaEventRecord(mark_.get(), cards_[0].stream.get()), "recording an event");
+}
+
+void CudaGpus::wait_for_mark() {
+  watchdog_->poll([&] { return is_done(cudaEventQuery(mark_.get())); }, [] { return "the GPU"; });
+}
+
+void CudaGpus::deliver(const Messages& messages, const Communicator& communicator) {
+  const ScopedDevice current(cards_[0].number);
+  mark();
+  deliver_after_mark(messages, communicator);
+  synchronize();
+}
+
+void CudaGpus::run(const Work& work) {
+  const ScopedDevice current(cards_[0].number);
+  StreamQueue queue(cards_[0].stream.get(), cards_[0].traits);
+  work(queue);
+}
+
+void CudaGpus::run_in_task(int gpu, const Work& work) {
+  StreamQueue queue(starpu_cuda_get_local_stream(), traits(gpu));
+  work(queue);
+}
+
+void CudaGpus::hold_task() {
+  mark();
+  check(cudaStreamWaitEvent(starpu_cuda_get_local_stream(), mark_.get()), "joining streams");
+}
+
+std::unique_ptr<CapturedProgram> CudaGpus::captured(Engine& engine, const Dag& dag) {
+  return std::make_unique<CapturedGraphs>(engine, *this, dag);
+}
+
+} // namespace cuda
+} // namespace halograph::detail

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "graph/cuda/card.hpp"
+#include "graph/cuda/courier.hpp"
+#include "graph/gpus.hpp"
+
+namespace halograph::detail::cuda {
+
+/// Graphs on several GPUs end by meeting, so the first GPU's stream stands for them all.
+class CudaGpus final : public Gpus {
+public:
+  CudaGpus(const std::vector<int>& numbers, Watchdog& watchdog);
+
+  [[nodiscard]] std::string name() const override { return cards_[0].name; }
+  [[nodiscard]] std::size_t capacity(Memory memory) const override;
+  [[nodiscard]] void* allocate(std::size_t bytes, Memory memory, int gpu) override;
+  void release(void* address, std::size_t bytes, Memory memory) noexcept override;
+  [[nodiscard]] std::optional<Offer> offer(std::size_t bytes) override;
+  [[nodiscard]] Mapping accept(const Ticket& ticket, std::size_t bytes) override;
+  void copy(void* to, const void* from, std::size_t bytes) override;
+  void synchronize() override;
+
+  [[nodiscard]] const GpuTraits& traits(int gpu) const override { return card(gpu).traits; }
+  void run(const Work& work) override;
+  void run_in_task(int gpu, const Work& work) override;
+  void hold_task() override;
+  void copy_async(CudaQueue& queue, void* to, const void* from, std::size_t bytes) override;
+  void launch(const Mail& mail, CudaQueue& queue) override { launch_mail(mail, queue); }
+  void deliver(const Messages& messages, const Communicator& communicator) override;
+  [[nodiscard]] std::unique_ptr<CapturedProgram> captured(Engine& engine, const Dag& dag) override;
+
+  [[nodiscard]] int count() const { return static_cast<int>(cards_.size()); }
+  [[nodiscard]] const Card& card(int gpu) const { return cards_[static_cast<std::size_t>(gpu)]; }
+
+  /// For `gpu`, with a bit in `to` and `from` for each GPU; its own is ignored.
+  [[nodiscard]] Handshake handshake(int gpu, unsigned to, unsigned from) const;
+
+  /// Marks the present end of the GPUs' own streams.
+  void mark();
+  void wait_for_mark();
+
+  /// As `deliver`, but it goes by the mark, and leaves the last copies to the streams.
+  void deliver_after_mark(const Messages& messages, const Communicator& communicator) {
+    courier_.deliver(messages, communicator, mark_.get());
+  }
+
+private:
+  Watchdog* watchdog_;
+  std::vector<Card> cards_;
+  Courier courier_;
+  Event mark_;
+  Owner<Beacon*, cudaFreeHost> beacon_;
+};
+
+} // namespace halograph::detail::cuda

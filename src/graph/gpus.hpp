@@ -1,0 +1,88 @@
+#pragma once
+
+// What the rest of the layer needs of CUDA. cuda/ implements it, and no_cuda.cpp stands in for
+// that folder in a build without CUDA.
+
+#include "graph/communicator.hpp"
+#include "graph/dag.hpp"
+#include "graph/device.hpp"
+#include "graph/mail.hpp"
+
+#include <halograph/graph/codelet.hpp>
+
+#include <functional>
+#include <memory>
+#include <string>
+
+namespace halograph::detail {
+
+class Engine;
+
+/// The most that one process drives.
+constexpr int max_gpus = 8;
+
+/// A program's CUDA graphs, and the steps on the host between them.
+class CapturedProgram {
+public:
+  CapturedProgram() = default;
+  CapturedProgram(const CapturedProgram&) = delete;
+  CapturedProgram& operator=(const CapturedProgram&) = delete;
+  virtual ~CapturedProgram() = default;
+
+  /// Returns once the last graphs are on the GPUs' own streams. Captures on the first call.
+  virtual void launch(const SlotValues& values) = 0;
+};
+
+/// A rank's GPUs, counted from 0. Each has a stream of its own, and can reach the others' memory.
+class Gpus : public Device {
+public:
+  using Work = std::function<void(CudaQueue&)>;
+
+  [[nodiscard]] virtual const GpuTraits& traits(int gpu) const = 0;
+
+  /// Puts `work` on the first GPU's own stream.
+  virtual void run(const Work& work) = 0;
+
+  /// Puts `work` on the stream of the calling StarPU worker, which drives `gpu`.
+  virtual void run_in_task(int gpu, const Work& work) = 0;
+
+  /// Makes the calling StarPU worker's task last until the GPUs' own streams have caught up.
+  virtual void hold_task() = 0;
+
+  virtual void copy_async(CudaQueue& queue, void* to, const void* from, std::size_t bytes) = 0;
+  virtual void launch(const Mail& mail, CudaQueue& queue) = 0;
+
+  /// Sends and receives after what is on the GPUs' own streams, and returns when that is done.
+  virtual void deliver(const Messages& messages, const Communicator& communicator) = 0;
+
+  /// `dag` must outlive the result, and no longer change.
+  [[nodiscard]] virtual std::unique_ptr<CapturedProgram> captured(Engine& engine,
+                                                                  const Dag& dag) = 0;
+};
+
+struct GpuAddress {
+  int number;             ///< CUDA's, in this process
+  std::uint64_t identity; ///< the same in every process
+  std::string bus;        ///< as in "0000:3b:00.0"
+};
+
+struct GpuCensus {
+  std::vector<GpuAddress> visible;
+  std::string why_none;
+};
+
+GpuCensus count_gpus();
+
+/// By CUDA's numbers, which may repeat.
+std::unique_ptr<Gpus> open_gpus(const std::vector<int>& numbers, Watchdog& watchdog);
+
+/// Names a stretch of the calling thread's time for NVIDIA's profilers, until it is destroyed.
+class Annotation {
+public:
+  explicit Annotation(const char* name);
+  Annotation(const Annotation&) = delete;
+  Annotation& operator=(const Annotation&) = delete;
+  ~Annotation(); // NOLINT(performance-trivially-destructible): only in a build without CUDA
+};
+
+} // namespace halograph::detail

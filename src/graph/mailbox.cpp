@@ -1,0 +1,118 @@
+#include "graph/mailbox.hpp"
+
+#include "graph/mail.hpp"
+#include "graph/program_state.hpp"
+
+#include <atomic>
+#include <cstring>
+#include <thread>
+
+namespace halograph::detail {
+namespace {
+
+/// A CPU worker, for mail.hpp.
+struct HostCore {
+  static bool leads() { return true; }
+  static void sync() {}
+
+  static void copy(std::byte* to, const std::byte* from, std::size_t bytes) {
+    std::memcpy(to, from, bytes);
+  }
+
+  static void release(std::uint32_t& flag, std::uint32_t count) {
+    std::atomic_ref(flag).store(count, std::memory_order_release);
+  }
+
+  static std::uint32_t acquire(std::uint32_t& flag) {
+    return std::atomic_ref(flag).load(std::memory_order_acquire);
+  }
+
+  static std::uint64_t nanoseconds() {
+    const std::chrono::nanoseconds now = std::chrono::steady_clock::now().time_since_epoch();
+    return static_cast<std::uint64_t>(now.count());
+  }
+
+  static void relax(std::uint64_t waited) { give_way_after(std::chrono::nanoseconds(waited)); }
+};
+
+} // namespace
+
+Mailbox::Mailbox(const Context& context, std::span<const Partner> partners) {
+  Engine& engine = Internals::of(context);
+  std::vector<int> ranks;
+  std::vector<std::size_t> offsets;
+  std::size_t bytes = 0;
+  for (const auto& [rank, capacity] : partners) {
+    ranks.push_back(rank);
+    offsets.push_back(bytes);
+    bytes += lane_bytes(capacity);
+  }
+  engine.wait(); // for work that may still use a window which has been given up
+  window_ = engine.windows().lease(bytes);
+  const std::vector<std::size_t> theirs = engine.communicator().trade(ranks, offsets);
+
+  std::vector<MailLane> out;
+  std::vector<MailLane> in;
+  for (std::size_t i = 0; i < partners.size(); ++i) {
+    const auto [rank, capacity] = partners[i];
+    out.push_back({window_->of(rank) + theirs[i], capacity, rank, {}});
+    in.push_back({window_->of(context.rank()) + offsets[i], capacity, rank, {}});
+  }
+  context.collectively([&] {
+    sending_ = Buffer(context, std::span(out).size_bytes());
+    receiving_ = Buffer(context, std::span(in).size_bytes());
+    sending_.write(std::span(out));
+    receiving_.write(std::span(in));
+  });
+}
+
+void Mailbox::record_send(Program& program, const Buffer& from, std::size_t stride,
+                          std::size_t bytes) const {
+  record(program, true, from, stride, bytes);
+}
+
+void Mailbox::record_receive(Program& program, const Buffer& to, std::size_t stride,
+                             std::size_t bytes) const {
+  record(program, false, to, stride, bytes);
+}
+
+void Mailbox::record(Program& program, bool sending, const Buffer& local, std::size_t stride,
+                     std::size_t bytes) const {
+  ProgramState& state = Internals::of(program);
+  Engine& engine = state.engine();
+  const Buffer& lanes = sending ? sending_ : receiving_;
+  const auto items = static_cast<int>(lanes.size() / sizeof(MailLane)) * MailLane::chunks;
+  const auto bind = [=, patience = engine.watchdog().patience(),
+                     kept = window_](const Operands& at) {
+    return Mail{.lanes = at.get<MailLane>(lanes),
+                .items = items,
+                .local = at.get<std::byte>(local),
+                .stride = stride,
+                .bytes = bytes,
+                .sending = sending,
+                .patience = patience};
+  };
+  Codelet codelet{.name = sending ? "send" : "receive",
+                  .accesses = {{local, sending ? Mode::read : Mode::write},
+                               {lanes, Mode::read_write},
+                               {sending ? Buffer() : engine.token(), Mode::write}},
+                  .items = items,
+                  .urgent = sending};
+  codelet.cpu = [bind](const Operands& at, Range range) {
+    const Mail mail = bind(at);
+    for (auto item = static_cast<int>(range.begin); item < range.end; ++item) {
+      move_chunk<HostCore>(mail, item);
+    }
+  };
+  codelet.cuda = [bind, gpus = engine.gpus()](const Operands& at, CudaQueue& queue) {
+    gpus->launch(bind(at), queue);
+  };
+  // A rank that has to use MPI tests its loops on every trip, so then no rank may make spare ones.
+  if (engine.windows().reach_all()) {
+    state.add_harmless(std::move(codelet));
+  } else {
+    state.add(std::move(codelet));
+  }
+}
+
+} // namespace halograph::detail

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "graph/windows.hpp"
+
+#include <halograph/graph/program.hpp>
+
+#include <memory>
+#include <span>
+
+namespace halograph::detail {
+
+/// Carries bytes between the ranks of a node with no MPI: one codelet writes into the others'
+/// windows and raises flags there, and another waits for theirs. mail.hpp has the protocol.
+class Mailbox {
+public:
+  /// A rank within the windows' reach, which has this one among its partners too.
+  struct Partner {
+    int rank;
+    std::size_t capacity; ///< the bytes that go each way at most; a positive multiple of 16
+  };
+
+  /// Collective, for ranks with no partners as well.
+  Mailbox(const Context& context, std::span<const Partner> partners);
+
+  /// Sends partner i what lies at `i * stride`, up to `bytes` or its capacity.
+  void record_send(Program& program, const Buffer& from, std::size_t stride,
+                   std::size_t bytes) const;
+
+  /// The reverse. It must follow each send before the next.
+  void record_receive(Program& program, const Buffer& to, std::size_t stride,
+                      std::size_t bytes) const;
+
+private:
+  void record(Program& program, bool sending, const Buffer& local, std::size_t stride,
+              std::size_t bytes) const;
+
+  std::shared_ptr<const Window> window_;
+  Buffer sending_; ///< a `MailLane` for each partner
+  Buffer receiving_;
+};
+
+} // namespace halograph::detail

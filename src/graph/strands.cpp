@@ -1,0 +1,137 @@
+#include "graph/strands.hpp"
+
+#include <map>
+#include <numeric>
+#include <set>
+
+namespace halograph::detail {
+namespace {
+
+using Steps = std::set<std::size_t>;
+
+/// A strand as it grows.
+class Spinner {
+public:
+  explicit Spinner(const Dag& dag) : dag_(&dag) {}
+
+  std::size_t add(decltype(Step::work) work, Steps after) {
+    if (after.empty()) {
+      after = barrier_;
+    }
+    for (const std::size_t step : after) {
+      last_.erase(step);
+    }
+    last_.insert(steps_.size());
+    steps_.push_back({std::move(work), {after.begin(), after.end()}});
+    return steps_.size() - 1;
+  }
+
+  void signal(int to, Steps after) {
+    after.merge(signal_);
+    signal_ = {add(Signal{to}, std::move(after))};
+  }
+
+  std::size_t await(int from) {
+    await_.insert(signal_.begin(), signal_.end());
+    await_ = {add(Await{from}, await_)};
+    return *await_.begin();
+  }
+
+  /// Adds a step that comes after all earlier ones, and before all later ones.
+  void add_barrier(decltype(Step::work) work) {
+    barrier_ = {add(std::move(work), last_)};
+    signal_.clear();
+    await_.clear();
+  }
+
+  [[nodiscard]] Strand strand() && {
+    return {dag_, std::move(steps_), {last_.begin(), last_.end()}};
+  }
+
+private:
+  const Dag* dag_;
+  std::vector<Step> steps_;
+  Steps last_;
+  // The latest of each kind, or none.
+  Steps barrier_;
+  Steps signal_;
+  Steps await_;
+};
+
+/// By node and then by GPU: the step after which that GPU knows that the node has ended.
+using Ends = std::map<std::size_t, std::map<int, std::size_t>>;
+
+/// What `node` comes after in its own strand, with signals and waits added for the other edges.
+Steps steps_before(const Dag& dag, const Node& node, Ends& ends, std::vector<Spinner>& spinners) {
+  Steps before;
+  std::map<int, std::vector<std::size_t>> elsewhere;
+  for (const std::size_t predecessor : node.predecessors) {
+    const auto end = ends.find(predecessor);
+    if (end == ends.end()) {
+      continue; // it ended in an earlier graph, or before a barrier
+    }
+    if (end->second.contains(node.gpu)) {
+      before.insert(end->second[node.gpu]);
+    } else {
+      elsewhere[dag.nodes()[predecessor].gpu].push_back(predecessor);
+    }
+  }
+  for (const auto& [gpu, predecessors] : elsewhere) {
+    Steps theirs;
+    for (const std::size_t predecessor : predecessors) {
+      theirs.insert(ends[predecessor][gpu]);
+    }
+    spinners[gpu].signal(node.gpu, theirs);
+    const std::size_t wait = spinners[node.gpu].await(gpu);
+    for (const std::size_t predecessor : predecessors) {
+      ends[predecessor][node.gpu] = wait;
+    }
+    before.insert(wait);
+  }
+  return before;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): as deep as loops nest
+std::vector<Spinner> spin(const Dag& dag, std::span<const std::size_t> members, int gpus) {
+  std::vector<Spinner> spinners(static_cast<std::size_t>(gpus), Spinner(dag));
+  Ends ends;
+  for (const std::size_t member : members) {
+    const Node& node = dag.nodes()[member];
+    const auto* loop = std::get_if<Loop>(&node.work);
+    if (loop == nullptr) {
+      ends[member][node.gpu] =
+          spinners[node.gpu].add(&node, steps_before(dag, node, ends, spinners));
+      continue;
+    }
+    std::vector<std::size_t> all(loop->body->nodes().size());
+    std::iota(all.begin(), all.end(), 0);
+    std::vector<Spinner> bodies = spin(*loop->body, all, gpus);
+    const auto cycle = [&](int gpu) {
+      return Cycle{loop, std::make_shared<const Strand>(std::move(bodies[gpu]).strand())};
+    };
+    if (gpus == 1) {
+      ends[member][0] = spinners[0].add(cycle(0), steps_before(dag, node, ends, spinners));
+    } else {
+      for (int gpu = 0; gpu < gpus; ++gpu) {
+        spinners[gpu].add_barrier(cycle(gpu));
+      }
+      ends.clear();
+    }
+  }
+  return spinners;
+}
+
+} // namespace
+
+std::vector<Strand> strands_of(const Dag& dag, std::span<const std::size_t> members, int gpus) {
+  std::vector<Strand> strands;
+  for (Spinner& spinner : spin(dag, members, gpus)) {
+    if (gpus > 1) {
+      spinner.add_barrier(Meet{});
+    }
+    strands.push_back(std::move(spinner).strand());
+  }
+  return strands;
+}
+
+} // namespace halograph::detail

@@ -1,0 +1,112 @@
+#include "graph/trace.hpp"
+
+#include "graph/runtime.hpp"
+
+#include <starpu.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <fstream>
+#include <iomanip>
+
+namespace halograph::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+#ifdef STARPU_USE_FXT
+constexpr bool has_fxt = true;
+#else
+constexpr bool has_fxt = false;
+#endif
+
+// Warm colours for the halo's way, blues for the stencil, greens for reductions, and greys.
+using Colour = std::pair<std::string_view, unsigned>;
+constexpr auto colours = std::to_array<Colour>({
+    {"pack", 0xE69F00},        {"copy", 0xF0C808},        {"send", 0xF0C808},
+    {"receive", 0xD55E00},     {"communicate", 0xD55E00}, {"interior", 0x0072B2},
+    {"fused", 0x332288},       {"exterior", 0x56B4E9},    {"exterior_x", 0x56B4E9},
+    {"exterior_y", 0x56B4E9},  {"exterior_z", 0x56B4E9},  {"exterior_t", 0x56B4E9},
+    {"reduce", 0x006B4E},      {"dot", 0x009E73},         {"norm", 0x009E73},
+    {"axpy_norm", 0x6CC24A},   {"axpy", 0xCC79A7},        {"graph", 0x882255},
+    {"measure", 0x999999},     {"reorder", 0x999999},     {"store_links", 0x999999},
+    {"invert", 0x666666},      {"read", 0xBBBBBB},        {"store_vector", 0x999999},
+    {"load_vector", 0x999999}, {"pack_links", 0x999999},
+});
+
+void write_config(const fs::path& path) {
+  std::ofstream file(path);
+  file << R"(default:
+  st:
+    active: TRUE
+    labels: "ALL"
+    outliers: FALSE
+    makespan: FALSE
+  kiteration:
+    active: TRUE
+  gflops:
+    active: TRUE
+    facet: FALSE
+  starpu:
+    active: FALSE
+  ready:
+    active: FALSE
+  submitted:
+    active: FALSE
+  app_tasks:
+)";
+  for (const auto& [task, colour] : colours) {
+    file << "    " << task << ":\n      color: \"#" << std::hex << std::setfill('0') << std::setw(6)
+         << colour << "\"\n      use: TRUE\n";
+  }
+  file.close();
+  require(!file.fail(), "trace: ", path.string(), " cannot be written");
+}
+
+} // namespace
+
+unsigned colour_of(std::string_view task) {
+  const auto* found = std::ranges::find(colours, task, &Colour::first);
+  return found != colours.end() ? found->second : 0;
+}
+
+void prepare_trace(const fs::path& folder, const Communicator& communicator) {
+  // FxT aborts where it cannot write, and cuts a longer name short.
+  constexpr std::size_t longest_folder = 900;
+  communicator.collectively([&] {
+    require(has_fxt, "trace: this StarPU was built without FxT");
+    require(!Runtime::has_ever_started(), "trace: only a process's first context can be traced");
+    require(communicator.is_world(), "trace: the context must have all ranks of MPI_COMM_WORLD");
+    require(folder.native().size() <= longest_folder, "trace: the folder's path is longer than ",
+            longest_folder, " bytes");
+    std::error_code error;
+    fs::create_directories(folder, error);
+    require(fs::is_directory(folder, error) && ::access(folder.c_str(), W_OK | X_OK) == 0,
+            "trace: ", folder.string(), " is not a folder that can be written");
+  });
+  communicator.collectively([&] {
+    if (communicator.rank() == 0) {
+      write_config(folder / "config.yaml");
+      for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+        if (entry.path().filename().string().starts_with(Runtime::trace_name)) {
+          fs::remove(entry.path());
+        }
+      }
+    }
+  });
+}
+
+TracePause::TracePause(bool tracing) : tracing_(tracing) {
+  if (tracing_) {
+    starpu_fxt_stop_profiling();
+  }
+}
+
+TracePause::~TracePause() {
+  if (tracing_) {
+    starpu_fxt_start_profiling();
+  }
+}
+
+} // namespace halograph::detail

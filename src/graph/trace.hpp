@@ -1,0 +1,31 @@
+#pragma once
+
+// Traces for StarVZ. StarPU records them with FxT, a file for each rank.
+
+#include "graph/communicator.hpp"
+
+#include <filesystem>
+#include <string_view>
+
+namespace halograph::detail {
+
+/// As 0xRRGGBB, by the stage that the task belongs to; 0 for one of a caller's own.
+unsigned colour_of(std::string_view task);
+
+/// Makes `folder`, clears it of an earlier trace, and writes StarVZ's config.yaml there. Throws
+/// `InvalidArgument` if a trace cannot be made. Collective.
+void prepare_trace(const std::filesystem::path& folder, const Communicator& communicator);
+
+/// Keeps what happens in its lifetime out of the trace, if there is one. No work may be pending.
+class TracePause {
+public:
+  explicit TracePause(bool tracing);
+  TracePause(const TracePause&) = delete;
+  TracePause& operator=(const TracePause&) = delete;
+  ~TracePause();
+
+private:
+  bool tracing_;
+};
+
+} // namespace halograph::detail

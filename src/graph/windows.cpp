@@ -1,0 +1,81 @@
+#include "graph/windows.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <optional>
+#include <utility>
+
+namespace halograph::detail {
+namespace {
+
+constexpr std::size_t least_bytes = 64 << 10;
+
+} // namespace
+
+Windows::Windows(const Communicator& communicator, Device& device, std::vector<int> to_try)
+    : communicator_(&communicator), device_(&device), others_(std::move(to_try)) {
+  if (communicator.any(!others_.empty())) {
+    pool_.push_back(open(least_bytes));
+    std::vector<char> mapped;
+    for (const int rank : others_) {
+      mapped.push_back(pool_[0]->has(rank) ? 1 : 0);
+    }
+    const std::vector<char> in_return = communicator.trade(others_, mapped);
+    std::size_t i = 0;
+    for (const int rank : std::exchange(others_, {})) {
+      if (mapped[i] != 0 && in_return[i] != 0) {
+        others_.push_back(rank);
+      }
+      ++i;
+    }
+  }
+  in_use_ = communicator.any(!others_.empty());
+  reach_all_ = !communicator.any(std::ssize(others_) + 1 < communicator.size());
+}
+
+bool Windows::reach(int rank) const {
+  return rank == communicator_->rank() || std::ranges::find(others_, rank) != others_.end();
+}
+
+std::shared_ptr<Window> Windows::open(std::size_t bytes) const {
+  auto window = std::make_shared<Window>(bytes);
+  std::optional<Offer> offer = others_.empty() ? std::nullopt : device_->offer(bytes);
+  const std::vector<std::optional<Ticket>> tickets = communicator_->trade(
+      others_, std::vector(others_.size(), offer ? std::optional(offer->ticket) : std::nullopt));
+  for (std::size_t i = 0; i < others_.size(); ++i) {
+    const std::optional<Ticket>& ticket = tickets[i];
+    if (Mapping part = ticket ? device_->accept(*ticket, bytes) : nullptr) {
+      window->add(others_[i], std::move(part));
+    }
+  }
+  communicator_->barrier();
+  if (offer) {
+    window->add(communicator_->rank(), std::move(offer->memory));
+  }
+  return window;
+}
+
+std::shared_ptr<const Window> Windows::lease(std::size_t bytes) {
+  bytes = std::bit_ceil(std::max(least_bytes, std::ranges::max(communicator_->gather(bytes))));
+  const auto is_complete = [&](const Window& window) {
+    return std::ranges::all_of(others_, [&](int rank) { return window.has(rank); });
+  };
+  for (const std::shared_ptr<Window>& window : pool_) {
+    if (window->size() == bytes && !communicator_->any(window.use_count() > 1)) {
+      if (window->has(communicator_->rank())) {
+        const std::vector<std::byte> zeros(bytes);
+        device_->copy(window->of(communicator_->rank()), zeros.data(), bytes);
+      }
+      return window;
+    }
+  }
+  std::shared_ptr<Window> window = open(bytes);
+  if (communicator_->any(!is_complete(*window))) {
+    throw OutOfMemory(
+        concat("there is no room for ", bytes,
+               " bytes that the ranks of a node share; only the policy peer needs them"));
+  }
+  return pool_.emplace_back(std::move(window));
+}
+
+} // namespace halograph::detail

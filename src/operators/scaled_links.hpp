@@ -1,0 +1,36 @@
+#pragma once
+
+#include "codelets/stencil.hpp"
+#include "fields/link_field.hpp"
+
+#include <halograph/operators/coarse_operator.hpp>
+
+#include <vector>
+
+namespace halograph::detail {
+
+/// A link field, and what turns its stored numbers into the operator's.
+class ScaledLinks {
+public:
+  /// `options` have their defaults filled in.
+  ScaledLinks(const Lattice& lattice, const CoarseOptions& options);
+
+  [[nodiscard]] const LinkField& field() const { return field_; }
+  [[nodiscard]] const Buffer& factors(std::size_t domain) const {
+    return factors_[Internals::of(field_.lattice()).gpu_of(domain)];
+  }
+
+  /// What a stored 1 stands for.
+  [[nodiscard]] const StencilFactors& steps() const { return steps_; }
+  void set_steps(const StencilFactors& steps) { steps_ = steps; }
+
+  /// Sends the steps to the device, with these.
+  void publish(double kappa, double twist) const;
+
+private:
+  LinkField field_;
+  StencilFactors steps_{.hop = 0, .clover = 0};
+  std::vector<Buffer> factors_; ///< on each GPU
+};
+
+} // namespace halograph::detail

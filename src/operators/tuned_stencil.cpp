@@ -1,0 +1,198 @@
+#include "operators/tuned_stencil.hpp"
+
+#include "graph/engine.hpp"
+#include "graph/gpus.hpp"
+
+namespace halograph::detail {
+namespace {
+
+using namespace std::chrono_literals;
+
+// An operator has at most two routes and eight shapes, so these add up to under a second.
+constexpr auto route_budget = 200ms;
+constexpr auto shape_budget = 50ms;
+
+/// A chain of applications between two vectors of its own, which are made when first needed.
+class Trial {
+public:
+  Trial(const ScaledLinks& links, const CoarseOptions& options, bool full, bool dagger)
+      : lattice_(links.field().lattice()), options_(options), full_(full), dagger_(dagger) {}
+
+  [[nodiscard]] const Vector& vector(int i) {
+    while (vectors_.size() < 2) {
+      vectors_.emplace_back(lattice_, VectorShape{options_.n, options_.precision});
+    }
+    return vectors_[i % 2];
+  }
+
+  /// The full operator, or on single parities the hops of a Schur operator.
+  [[nodiscard]] Application step(int i) {
+    const Parity parity = full_ ? Parity::both : static_cast<Parity>(i % 2);
+    const Vector in = vector(i + 1).view(opposite(parity));
+    return {.out = vector(i).view(parity),
+            .in_a = in,
+            .in_b = full_ ? std::optional(in) : std::nullopt,
+            .dagger = dagger_};
+  }
+
+  [[nodiscard]] TuningKey key(const std::string& choice) const {
+    return {{"choice", choice},
+            {"lattice", join(lattice_.extents(), ",")},
+            {"grid", join(lattice_.grid(), ",")},
+            {"cut", to_string(Internals::of(lattice_).cut())},
+            {"n", concat(options_.n)},
+            {"links", concat(to_string(options_.links.value_or(options_.precision)))},
+            {"halo", concat(to_string(options_.halo.value_or(options_.precision)))},
+            {"sites", full_ ? "all" : "one parity"},
+            {"operator", dagger_ ? "adjoint" : "plain"}};
+  }
+
+private:
+  Lattice lattice_;
+  CoarseOptions options_;
+  bool full_;
+  bool dagger_;
+  std::vector<Vector> vectors_;
+};
+
+/// Whether any domain, on any rank, has a neighbour that `peer` does or does not reach.
+bool has_neighbour(const Lattice& lattice, bool within_reach) {
+  const Engine& engine = Internals::of(lattice.context());
+  bool found = false;
+  for (const Domain& domain : domains_of(lattice)) {
+    for (int d = 0; d < directions; ++d) {
+      found = found || (Internals::of(lattice).cut().has(dimension_of(d)) &&
+                        engine.windows().reach(domain.neighbours[d].rank) == within_reach);
+    }
+  }
+  return engine.communicator().any(found);
+}
+
+/// The fixed rule's choice first.
+std::vector<Route> routes_for(const Lattice& lattice, const CoarseOptions& options) {
+  const Policies& policies = Internals::of(lattice.context()).policies();
+  const bool is_free = options.form == Form::automatic;
+  if (!lattice.has_halos()) {
+    return {{policies.transports(true, false)[0], is_free ? Form::fused : options.form}};
+  }
+  // Below this the interior is over in about the time that one more launch takes. The rule goes by
+  // the domain and not by the rank, so that the bits do not depend on the number of ranks.
+  constexpr std::int64_t split_from_bytes = 16 << 20;
+  std::vector forms{options.form};
+  if (is_free) {
+    forms = domain_link_bytes(lattice, options) >= split_from_bytes
+                ? std::vector{Form::split, Form::fused, Form::split_by_dimension}
+                : std::vector{Form::fused, Form::split, Form::split_by_dimension};
+  }
+  std::vector<Route> routes;
+  for (const Transport transport :
+       policies.transports(has_neighbour(lattice, true), has_neighbour(lattice, false))) {
+    for (const Form form : forms) {
+      routes.push_back({transport, form});
+    }
+  }
+  std::ranges::stable_partition(
+      routes, [](const Route& route) { return route.form != Form::split_by_dimension; });
+  return routes;
+}
+
+Route choose_route(const ScaledLinks& links, const CoarseOptions& options, bool full) {
+  const Lattice& lattice = links.field().lattice();
+  const Context& context = lattice.context();
+  const std::vector<Route> routes = routes_for(lattice, options);
+  Trial trial(links, options, full, false);
+  std::vector<Candidate> candidates;
+  std::string names;
+  for (const Route& route : routes) {
+    const auto record = [&](Program& program, int times) {
+      StencilPipeline pipeline(options.halo.value_or(options.precision), route);
+      for (int i = 0; i < times; ++i) {
+        pipeline.record(program, links, trial.step(i), [](Role) { return std::nullopt; });
+      }
+    };
+    candidates.push_back({concat(route.transport.peer ? "peer or " : "",
+                                 to_string(route.transport.mpi), ", ", to_string(route.form)),
+                          record});
+    names += candidates.back().name;
+  }
+  TuningKey key = trial.key("route");
+  key["candidates"] = concat(std::hex, digest(names));
+  return routes[Internals::of(context).tuner().choose(
+      context, {.key = key, .communicates = true, .budget = route_budget}, candidates)];
+}
+
+/// The kernels are timed alone, so that one cache gives the same bits under every policy.
+std::optional<StencilShape> choose_shape(const ScaledLinks& links, const CoarseOptions& options,
+                                         Role role, bool full, bool dagger) {
+  const Lattice& lattice = links.field().lattice();
+  const Engine& engine = Internals::of(lattice.context());
+  if (engine.gpus() == nullptr || !engine.tuner().measures()) {
+    return std::nullopt;
+  }
+  Trial trial(links, options, full, dagger);
+  const Vector stand_in = Vector::slot(lattice, {options.n, options.precision});
+  Stage stage{.role = role,
+              .name = to_string(role),
+              .halo = options.halo.value_or(options.precision),
+              .ghost_hops = role == Role::interior ? Dimensions() : Internals::of(lattice).cut()};
+  const StencilPlan plan =
+      plan_of(links, {.out = stand_in.view(full ? Parity::both : Parity::even), .dagger = dagger},
+              stage, 0);
+  const std::vector<StencilShape> shapes = shapes_for(plan, engine.gpus()->traits(0));
+  std::vector<Candidate> candidates;
+  for (const StencilShape& shape : shapes) {
+    const auto record = [&](Program& program, int times) {
+      stage.shape = shape;
+      for (int i = 0; i < times; ++i) {
+        stage.ghosts = [&](std::size_t domain) { // a full vector is as large as any face
+          FaceBuffers ghosts;
+          ghosts.fill(trial.vector(i + 1).buffers()[domain]);
+          return ghosts;
+        };
+        record_stage(program, links, trial.step(i), stage);
+      }
+    };
+    candidates.push_back({concat("slab ", shape.slab, ", groups ", shape.groups), record});
+  }
+  TuningKey key = trial.key("shape of " + stage.name);
+  key["domains a GPU"] = concat(plan.cache_sharers);
+  const std::size_t best = engine.tuner().choose(
+      lattice.context(), {.key = key, .communicates = false, .budget = shape_budget}, candidates);
+  return best > 0 ? std::optional(shapes[best]) : std::nullopt;
+}
+
+} // namespace
+
+std::int64_t domain_link_bytes(const Lattice& lattice, const CoarseOptions& options) {
+  return volume(domains_of(lattice).front().box.extents) * LinkLayout::slots * options.n *
+         options.n * complex_bytes(options.links.value_or(options.precision));
+}
+
+StencilPipeline& TunedStencil::pipeline(const ScaledLinks& links, bool full) {
+  if (!pipelines_.contains(full)) {
+    pipelines_.try_emplace(full, options_.halo.value_or(options_.precision),
+                           choose_route(links, options_, full));
+  }
+  return pipelines_.at(full);
+}
+
+HaloRoute TunedStencil::route(const ScaledLinks& links, Parity parity) {
+  const auto [transport, form] = pipeline(links, parity == Parity::both).route();
+  const bool falls_back = transport.peer && has_neighbour(links.field().lattice(), false);
+  return {.policy = transport.peer ? Policy::peer : transport.mpi,
+          .fallback = falls_back ? std::optional(transport.mpi) : std::nullopt,
+          .form = form};
+}
+
+void TunedStencil::record(Program& program, const ScaledLinks& links, const Application& job) {
+  const bool full = job.out.shape().parity == Parity::both;
+  pipeline(links, full).record(program, links, job, [&](Role role) {
+    const std::tuple kind(role, full, job.dagger);
+    if (!shapes_.contains(kind)) {
+      shapes_[kind] = choose_shape(links, options_, role, full, job.dagger);
+    }
+    return shapes_[kind];
+  });
+}
+
+} // namespace halograph::detail
