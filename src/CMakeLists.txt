@@ -95,8 +95,10 @@ if(HALOGRAPH_WITH_CUDA)
     graph/cuda/census.cpp
     graph/cuda/courier.cpp
     graph/cuda/cuda_gpus.cpp
+    graph/cuda/stage_clock.cpp
     graph/cuda/strand_graph.cpp
     graph/cuda/flags.cu
+    graph/cuda/stamp.cu
     codelets/blas.cu
     codelets/dense.cu
     codelets/even_odd.cu

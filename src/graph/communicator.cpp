@@ -2,6 +2,8 @@
 
 #include "graph/environment.hpp"
 
+#include <dlfcn.h>
+
 #include <algorithm>
 #include <cstdint>
 #include <cstdlib>
@@ -23,6 +25,12 @@ void check(int status) {
   }
 }
 
+/// The headers cannot say, since the library that runs may be another of the same ABI.
+template <class Symbol>
+Symbol* mpi_symbol(const char* name) {
+  return reinterpret_cast<Symbol*>(::dlsym(RTLD_DEFAULT, name));
+}
+
 void start_mpi() {
   static std::mutex mutex;
   const std::scoped_lock lock(mutex);
@@ -42,7 +50,10 @@ void start_mpi() {
     if (!launched) { // a lone process needs no daemon and no network: 36 ms instead of 300
       defaults.set("OMPI_MCA_ess_singleton_isolated", "1");
       defaults.set("OMPI_MCA_pml", "ob1");
-      defaults.set("OMPI_MCA_btl", "self");
+      const auto* with_cuda = mpi_symbol<bool>("opal_built_with_cuda_support");
+      if (with_cuda == nullptr || !*with_cuda) { // which only the other transports switch on
+        defaults.set("OMPI_MCA_btl", "self");
+      }
     }
     check(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &level));
     const auto finalise = [] {
@@ -70,6 +81,18 @@ bool mpi_is_running() {
   return started != 0 && ended == 0;
 }
 
+bool mpi_is_cuda_aware(void* gpu_memory) {
+  // Open MPI 4 answers the standard query by how it was built, even where support is off.
+  if (auto* recognises = mpi_symbol<bool(void*, void*)>("opal_cuda_check_bufs")) {
+    const auto* switched_on = mpi_symbol<bool>("opal_cuda_support");
+    return (switched_on == nullptr || *switched_on) && recognises(gpu_memory, gpu_memory);
+  }
+  if (auto* query = mpi_symbol<int()>("MPIX_Query_cuda_support")) {
+    return query() != 0;
+  }
+  return environment("MPICH_GPU_SUPPORT_ENABLED") == "1" || environment("MV2_USE_CUDA") == "1";
+}
+
 std::string mpi_version() {
   std::string text(MPI_MAX_LIBRARY_VERSION_STRING, '\0');
   int length = 0;
@@ -92,9 +115,9 @@ Communicator::~Communicator() {
   }
 }
 
-bool Communicator::is_world() const {
+bool Communicator::has_ranks_of(MPI_Comm other) const {
   int likeness = MPI_UNEQUAL;
-  MPI_Comm_compare(comm_, MPI_COMM_WORLD, &likeness);
+  MPI_Comm_compare(comm_, other, &likeness);
   return likeness == MPI_CONGRUENT;
 }
 

@@ -17,6 +17,9 @@ namespace halograph::detail {
 /// Whether MPI has been started and not yet finalised.
 bool mpi_is_running();
 
+/// Whether the MPI that is running would take `gpu_memory` for what it is.
+bool mpi_is_cuda_aware(void* gpu_memory);
+
 /// The first line of what the MPI library calls itself.
 std::string mpi_version();
 
@@ -44,7 +47,7 @@ public:
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] int size() const { return size_; }
 
-  [[nodiscard]] bool is_world() const;
+  [[nodiscard]] bool has_ranks_of(MPI_Comm other) const; ///< in the same order
 
   /// Another duplicate, which the caller frees.
   [[nodiscard]] MPI_Comm duplicate() const { return duplicate(comm_); }

@@ -102,6 +102,21 @@ Node make_node(Loop loop, bool on_gpu) {
   return {.work = std::move(loop), .accesses = std::move(accesses), .on_gpu = on_gpu};
 }
 
+std::string name_of(const Node& node) {
+  if (const auto* codelet = std::get_if<Codelet>(&node.work)) {
+    return codelet->name;
+  }
+  if (std::holds_alternative<Loop>(node.work)) {
+    return "while";
+  }
+  return std::holds_alternative<Messages>(node.work) ? "communicate" : "gather";
+}
+
+bool is_innermost(const Loop& loop) {
+  return std::ranges::none_of(
+      loop.body->nodes(), [](const Node& node) { return std::holds_alternative<Loop>(node.work); });
+}
+
 void Dag::add(Node node) {
   std::set<std::size_t> conflicts;
   const auto collect = [&](const std::vector<Use>& uses, const Buffer& buffer) {

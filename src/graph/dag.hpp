@@ -69,6 +69,12 @@ Node make_node(Messages messages);
 Node make_node(Gather gather);
 Node make_node(Loop loop, bool on_gpu);
 
+/// What traces and drawings call it.
+std::string name_of(const Node& node);
+
+/// Whether it holds no other loop. The trips of such loops are a solver's iterations.
+bool is_innermost(const Loop& loop);
+
 constexpr bool writes(Mode mode) {
   return mode == Mode::write || mode == Mode::read_write;
 }

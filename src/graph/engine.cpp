@@ -76,12 +76,12 @@ Engine::Engine(MPI_Comm comm, const ContextOptions& given)
           "the captured executor needs the cuda backend");
   executor_ = options.executor;
   if (executor_ == Executor::automatic) {
-    executor_ = on_gpu && options.trace.empty() ? Executor::captured : Executor::tasks;
+    executor_ = on_gpu ? Executor::captured : Executor::tasks;
   }
-  policies_ = Policies(
-      options.tuning,
-      {.gpu = on_gpu, .cuda_aware_mpi = !communicator_.any(!on_gpu || !mpi_is_cuda_aware())});
   open_devices(options, *topology, seat);
+  policies_ =
+      Policies(options.tuning,
+               {.gpu = on_gpu, .cuda_aware_mpi = !communicator_.any(!mpi_takes_gpu_memory())});
   open_windows(seat, options.tuning);
   const TuningKey platform{{"halograph", std::string(version)}, {"device", device_->name()}};
   const TuningKey network{
@@ -100,7 +100,7 @@ void Engine::open_devices(const ContextOptions& options, const Topology& topolog
   if (!options.trace.empty()) {
     prepare_trace(options.trace, communicator_);
   }
-  starpu_comm_ = communicator_.duplicate();
+  channel_ = Runtime::find_channel(communicator_);
   communicator_.collectively([&] {
     const Runtime::Workers workers{.cpus =
                                        options.cpu_workers > 0 ? options.cpu_workers : seat.workers,
@@ -108,7 +108,7 @@ void Engine::open_devices(const ContextOptions& options, const Topology& topolog
     // More workers than the rank's share has cores were asked for, so they get all it is bound to.
     const auto confinement =
         workers.cpus <= seat.workers ? topology.confine_to(seat.cores) : nullptr;
-    runtime_ = Runtime::acquire(starpu_comm_, workers, options.trace);
+    runtime_ = Runtime::acquire(channel_, workers, options.trace);
     if (workers.gpus.empty()) {
       device_ = open_host(topology.processor_name());
       return;
@@ -116,7 +116,20 @@ void Engine::open_devices(const ContextOptions& options, const Topology& topolog
     auto opened = open_gpus(placement_.gpus, watchdog_);
     gpus_ = opened.get();
     device_ = std::move(opened);
+    if (!options.trace.empty() && executor_ == Executor::captured) {
+      gpus_->time_stages(stages_file(options.trace, communicator_.rank()));
+    }
   });
+}
+
+bool Engine::mpi_takes_gpu_memory() {
+  void* probe = gpus_ != nullptr ? device_->allocate(1, Memory::device, 0) : nullptr;
+  if (probe == nullptr) {
+    return false;
+  }
+  const bool taken = mpi_is_cuda_aware(probe);
+  device_->release(probe, 1, Memory::device);
+  return taken;
 }
 
 void Engine::open_windows(const Seat& seat, const TuningOptions& tuning) {
@@ -131,6 +144,12 @@ void Engine::open_windows(const Seat& seat, const TuningOptions& tuning) {
     token_ = Internals::make<Buffer>(
         std::make_shared<Storage>(unowned, 1, Memory::host, Storage::Kind::token));
   }
+}
+
+std::int64_t Engine::next_tags(int peer) {
+  constexpr std::int64_t contexts = 1 << 16;
+  const std::int64_t exchange = (channel_.serial % contexts << 32) + ++exchanges_[peer];
+  return exchange * (max_tag + 1);
 }
 
 Counters Engine::counters() const {

@@ -46,7 +46,7 @@ public:
   [[nodiscard]] const Communicator& communicator() const { return communicator_; }
   [[nodiscard]] const Communicator& traffic() const { return traffic_; }
 
-  [[nodiscard]] MPI_Comm starpu_communicator() const { return starpu_comm_; }
+  [[nodiscard]] MPI_Comm starpu_communicator() const { return channel_.comm; }
   [[nodiscard]] Runtime& runtime() const { return *runtime_; }
   [[nodiscard]] Device& device() const { return *device_; }
   [[nodiscard]] const Placement& placement() const { return placement_; }
@@ -71,8 +71,9 @@ public:
   [[nodiscard]] void* allocate(std::size_t bytes, Memory memory, int gpu);
   void release(void* address, std::size_t bytes, Memory memory) noexcept;
 
-  /// Numbers the exchanges with `peer` that go through StarPU-MPI, alike on both ranks, from 1.
-  [[nodiscard]] std::int64_t next_exchange(int peer) { return ++exchanges_[peer]; }
+  /// The first of `max_tag` + 1 tags for the next exchange with `peer` through StarPU-MPI. Messages
+  /// leave when their data is ready, not in order, so each exchange has tags of its own.
+  [[nodiscard]] std::int64_t next_tags(int peer);
 
   /// Call before putting work in `lane`.
   void enter(Lane lane);
@@ -88,6 +89,7 @@ public:
 
 private:
   void open_devices(const ContextOptions& options, const Topology& topology, const Seat& seat);
+  [[nodiscard]] bool mpi_takes_gpu_memory();
   void open_windows(const Seat& seat, const TuningOptions& tuning);
   void settle();
   [[nodiscard]] std::int64_t& bytes_held(Memory memory);
@@ -96,7 +98,7 @@ private:
   Communicator communicator_;
   Communicator traffic_;
   Placement placement_;
-  MPI_Comm starpu_comm_ = MPI_COMM_NULL; ///< owned by the runtime
+  Runtime::Channel channel_;
   std::shared_ptr<Runtime> runtime_;
   std::unique_ptr<Device> device_;
   Gpus* gpus_ = nullptr;
@@ -109,7 +111,7 @@ private:
   Lane lane_ = Lane::idle;
   std::optional<Runtime::Awake> awake_;
   TaskTracker tracker_;
-  std::map<int, std::int64_t> exchanges_;
+  std::map<int, std::uint32_t> exchanges_;
   Tally tally_;
   Counters memory_;
 };

@@ -10,6 +10,7 @@
 
 #include <halograph/graph/codelet.hpp>
 
+#include <filesystem>
 #include <functional>
 #include <memory>
 #include <string>
@@ -54,6 +55,9 @@ public:
 
   /// Sends and receives after what is on the GPUs' own streams, and returns when that is done.
   virtual void deliver(const Messages& messages, const Communicator& communicator) = 0;
+
+  /// From now on, graphs time their nodes while there is a trace. The times end up in `file`.
+  virtual void time_stages(const std::filesystem::path& file) = 0;
 
   /// `dag` must outlive the result, and no longer change.
   [[nodiscard]] virtual std::unique_ptr<CapturedProgram> captured(Engine& engine,

@@ -7,16 +7,6 @@
 namespace halograph::detail {
 namespace {
 
-std::string name_of(const Node& node) {
-  if (const auto* codelet = std::get_if<Codelet>(&node.work)) {
-    return codelet->name;
-  }
-  if (std::holds_alternative<Loop>(node.work)) {
-    return "while";
-  }
-  return std::holds_alternative<Messages>(node.work) ? "communicate" : "all-gather";
-}
-
 /// Node i of `dag` is called `prefix` and then i. A loop is a node, in a box with its body.
 // NOLINTNEXTLINE(misc-no-recursion): as deep as loops nest
 void write(std::ostream& out, const Dag& dag, const std::string& prefix) {

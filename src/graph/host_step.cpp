@@ -25,15 +25,13 @@ std::vector<Range> tiles_of(const Codelet& codelet) {
 }
 
 void run_on_host(Engine& engine, const Node& node, const SlotValues& values) {
+  const Annotation annotation(name_of(node).c_str());
   if (const auto* messages = std::get_if<Messages>(&node.work)) {
-    const Annotation annotation("communicate");
     engine.gpus()->deliver(*messages, engine.traffic());
   } else if (const auto* gather = std::get_if<Gather>(&node.work)) {
-    const Annotation annotation("all-gather");
     engine.traffic().gather(bytes_of(values, gather->mine), bytes_of(values, gather->all));
   } else {
     const auto& codelet = std::get<Codelet>(node.work);
-    const Annotation annotation(codelet.name.c_str());
     const Operands operands = values.operands(node);
     for (const Range tile : tiles_of(codelet)) {
       codelet.cpu(operands, tile);

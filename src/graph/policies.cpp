@@ -3,8 +3,6 @@
 #include "graph/environment.hpp"
 #include "graph/text.hpp"
 
-#include <dlfcn.h>
-
 #include <algorithm>
 #include <cctype>
 
@@ -114,18 +112,6 @@ TuningOptions completed(TuningOptions options) {
     options.cache = user_cache() / "tuning";
   }
   return options;
-}
-
-// The answer of the headers is not enough: the library that runs may be another of the same ABI.
-bool mpi_is_cuda_aware() {
-  // Open MPI 4 answers the query below by how it was built, even where support is switched off.
-  if (const void* on = ::dlsym(RTLD_DEFAULT, "opal_cuda_support")) {
-    return *static_cast<const bool*>(on);
-  }
-  if (void* query = ::dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support")) {
-    return reinterpret_cast<int (*)()>(query)() != 0;
-  }
-  return environment("MPICH_GPU_SUPPORT_ENABLED") == "1" || environment("MV2_USE_CUDA") == "1";
 }
 
 Policies::Policies(const TuningOptions& options, const Platform& platform) : platform_(platform) {

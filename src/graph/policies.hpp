@@ -36,9 +36,6 @@ std::string names_of(std::span<const Policy> policies);
 /// Fills in what is empty from the environment, and then from the defaults.
 TuningOptions completed(TuningOptions options);
 
-/// Whether the MPI that is running takes pointers to GPU memory.
-bool mpi_is_cuda_aware();
-
 /// The policies that a context may use.
 class Policies {
 public:

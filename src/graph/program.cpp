@@ -82,7 +82,8 @@ void ProgramState::add_loop(const Buffer& condition, const std::function<void()>
           "a loop's condition must be an allocated buffer of this context, of one std::int32_t");
   require(unroll >= 1 && unroll <= max_unroll, "unroll must be from 1 to ", max_unroll);
   const bool captured = executor_ == Executor::captured;
-  if (!captured || engine_->gpu_count() > 1) { // whose every block would read another GPU's memory
+  // With several GPUs, every block would read the guard from afar. A trace counts the trips.
+  if (!captured || engine_->gpu_count() > 1 || engine_->runtime().is_tracing()) {
     unroll = 1;
   }
   loops_.push_back({.body = {}, .guard = unroll > 1 ? condition : Buffer()});
@@ -132,7 +133,7 @@ void ProgramState::run(const std::vector<Binding>& bindings, Route route) {
   if (!captured_) {
     captured_ = engine_->gpus()->captured(*engine_, dag_);
   }
-  if (route == Route::in_task) {
+  if (route == Route::in_task || engine_->runtime().is_tracing()) {
     submit_captured(*engine_, *captured_, values);
   } else {
     engine_->enter(Lane::stream);
@@ -144,8 +145,9 @@ void run_once(const Context& context, const std::function<void(Program&)>& recor
               const std::function<bool()>& done) {
   using namespace std::chrono_literals;
   Program program(context);
-  const bool eager =
-      context.executor() == Executor::captured && Internals::of(context).gpu_count() == 1;
+  Engine& engine = Internals::of(context);
+  const bool eager = engine.executor() == Executor::captured && engine.gpu_count() == 1 &&
+                     !engine.runtime().is_tracing();
   if (eager) {
     Internals::of(program).start_eagerly();
   } else {
@@ -158,7 +160,7 @@ void run_once(const Context& context, const std::function<void(Program&)>& recor
     const auto until = std::chrono::steady_clock::now() + 1ms;
     while (std::chrono::steady_clock::now() < until) {
       if (done()) {
-        Internals::of(context).watchdog().check();
+        engine.watchdog().check();
         return;
       }
     }

@@ -19,6 +19,7 @@ struct Registry {
   std::unique_ptr<Runtime> runtime;
   int users = 0;
   bool has_started = false;
+  std::int64_t serial = 0; ///< the highest that a context of this process has had
 };
 
 Registry& registry() {
@@ -60,14 +61,34 @@ void warm_up(MPI_Comm comm) {
 
 } // namespace
 
-std::shared_ptr<Runtime> Runtime::acquire(MPI_Comm comm, const Workers& workers,
+Runtime::Channel Runtime::find_channel(const Communicator& communicator) {
+  Registry& shared = registry();
+  Channel mine;
+  {
+    const std::scoped_lock lock(shared.mutex);
+    for (const Channel& known :
+         shared.runtime ? shared.runtime->channels_ : std::vector<Channel>()) {
+      mine = communicator.has_ranks_of(known.comm) ? known : mine;
+    }
+    mine.serial = ++shared.serial;
+  }
+  const std::vector<Channel> all = communicator.gather(mine);
+  mine.serial = std::ranges::max(all, {}, &Channel::serial).serial;
+  if (mine.id < 0 || std::ranges::count(all, mine.id, &Channel::id) < communicator.size()) {
+    mine = {.comm = communicator.duplicate(), .id = mine.serial, .serial = mine.serial};
+  }
+  return mine;
+}
+
+std::shared_ptr<Runtime> Runtime::acquire(const Channel& channel, const Workers& workers,
                                           const std::filesystem::path& trace) {
   Registry& shared = registry();
   const std::scoped_lock lock(shared.mutex);
+  shared.serial = std::max(shared.serial, channel.serial);
   if (shared.runtime) {
-    shared.runtime->adopt(comm);
+    shared.runtime->adopt(channel);
   } else {
-    shared.runtime = std::make_unique<Runtime>(comm, workers, trace);
+    shared.runtime = std::make_unique<Runtime>(channel, workers, trace);
     shared.has_started = true;
   }
   ++shared.users;
@@ -89,8 +110,8 @@ bool Runtime::has_ever_started() {
   return registry().has_started;
 }
 
-Runtime::Runtime(MPI_Comm comm, Workers workers, const std::filesystem::path& trace)
-    : workers_(std::move(workers)), tracing_(!trace.empty()), comms_{comm} {
+Runtime::Runtime(const Channel& channel, Workers workers, const std::filesystem::path& trace)
+    : workers_(std::move(workers)), tracing_(!trace.empty()), channels_{channel} {
   require(starpu_is_initialized() == 0, "StarPU is already running; halograph must start it");
   const CalibrationFolder calibration(workers_.gpus.empty() ? "cpu" : "cuda");
   EnvironmentDefaults defaults;
@@ -121,13 +142,14 @@ Runtime::Runtime(MPI_Comm comm, Workers workers, const std::filesystem::path& tr
     conf.use_explicit_workers_cuda_gpuid = 1;
     conf.workers_cuda_gpuid[conf.ncuda++] = static_cast<unsigned>(gpu);
   }
-  if (const int status = starpu_mpi_init_conf(nullptr, nullptr, 0, comm, &conf); status != 0) {
+  if (const int status = starpu_mpi_init_conf(nullptr, nullptr, 0, channel.comm, &conf);
+      status != 0) {
     throw Error("StarPU did not start: " + std::generic_category().message(-status));
   }
   workers_.cpus = static_cast<int>(starpu_cpu_worker_get_count());
   idle_hook_ = starpu_idle_hook_register(give_way, nullptr);
   starpu_void_data_register(&turn_);
-  warm_up(comm);
+  warm_up(channel.comm);
   starpu_pause();
 }
 
@@ -135,20 +157,27 @@ Runtime::~Runtime() {
   starpu_resume();
   starpu_data_unregister(turn_);
   starpu_idle_hook_deregister(idle_hook_);
-  starpu_mpi_shutdown_comm(comms_.front());
-  for (MPI_Comm& comm : comms_) {
-    MPI_Comm_free(&comm);
+  starpu_mpi_shutdown_comm(channels_.front().comm);
+  for (Channel& channel : channels_) {
+    MPI_Comm_free(&channel.comm);
   }
 }
 
-void Runtime::adopt(MPI_Comm comm) {
+void Runtime::adopt(const Channel& channel) {
   if (Watchdog::any_expired()) {
     throw Error("StarPU is unusable after another context's time-out");
   }
-  const Awake awake(*this);
-  comms_.push_back(comm);
-  starpu_mpi_comm_register(comm);
-  warm_up(comm);
+  if (channel.id == channel.serial) {
+    const Awake awake(*this);
+    channels_.push_back(channel);
+    starpu_mpi_comm_register(channel.comm);
+    warm_up(channel.comm);
+  }
+}
+
+void Runtime::set_tracing(bool on) {
+  tracing_ = on;
+  (on ? starpu_fxt_start_profiling : starpu_fxt_stop_profiling)();
 }
 
 unsigned Runtime::worker(int gpu, Duty duty) {

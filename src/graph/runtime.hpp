@@ -41,20 +41,34 @@ public:
     Runtime* runtime_;
   };
 
-  /// Takes over `comm`, a duplicate that carries only StarPU-MPI's messages from now on.
-  static std::shared_ptr<Runtime> acquire(MPI_Comm comm, const Workers& workers,
+  /// A context's share of a communicator that carries only StarPU-MPI's messages.
+  struct Channel {
+    MPI_Comm comm = MPI_COMM_NULL;
+    std::int64_t id = -1;    ///< of `comm`, the same on all its ranks
+    std::int64_t serial = 0; ///< of the context, likewise
+  };
+
+  /// StarPU-MPI polls every communicator that it was ever given, so contexts on the same ranks get
+  /// the same one. Collective.
+  [[nodiscard]] static Channel find_channel(const Communicator& communicator);
+
+  /// Takes over the channel's communicator.
+  static std::shared_ptr<Runtime> acquire(const Channel& channel, const Workers& workers,
                                           const std::filesystem::path& trace);
 
   [[nodiscard]] static std::optional<Workers> running_workers();
   [[nodiscard]] static bool has_ever_started();
 
-  Runtime(MPI_Comm comm, Workers workers, const std::filesystem::path& trace);
+  Runtime(const Channel& channel, Workers workers, const std::filesystem::path& trace);
   Runtime(const Runtime&) = delete;
   Runtime& operator=(const Runtime&) = delete;
   ~Runtime();
 
   [[nodiscard]] const Workers& workers() const { return workers_; }
   [[nodiscard]] bool is_tracing() const { return tracing_; }
+
+  /// Only if it was started with a trace.
+  void set_tracing(bool on);
 
   /// StarPU's numbers for the GPU that CUDA calls `gpu`.
   [[nodiscard]] static unsigned worker(int gpu, Duty duty);
@@ -68,11 +82,11 @@ public:
   [[nodiscard]] _starpu_data_state* turn() const { return turn_; }
 
 private:
-  void adopt(MPI_Comm comm);
+  void adopt(const Channel& channel);
 
   Workers workers_;
   bool tracing_;
-  std::vector<MPI_Comm> comms_; ///< StarPU-MPI polls each until it stops, so all live that long
+  std::vector<Channel> channels_; ///< their communicators live until StarPU-MPI stops
   int idle_hook_ = -1;
   _starpu_data_state* turn_ = nullptr;
   std::mutex mutex_;

@@ -224,12 +224,11 @@ void end_delivery(void* argument) {
 }
 
 void submit_messages(Engine& engine, const Messages& messages) {
-  // Messages leave when their data is ready, not in order, so each exchange has tags of its own.
   std::map<int, starpu_mpi_tag_t> first_tags;
   const auto post = [&](auto call, const Message& message) {
     starpu_mpi_tag_t& first_tag = first_tags[message.peer];
     if (first_tag == 0) {
-      first_tag = engine.next_exchange(message.peer) * (max_tag + 1);
+      first_tag = engine.next_tags(message.peer);
     }
     engine.tracker().begin(message.peer);
     check(call(Internals::of(mpi_buffer(message)).handle(), message.peer, first_tag + message.tag,
@@ -267,7 +266,7 @@ void submit_gpu_messages(Engine& engine, const Node& node) {
 
 bool gives_mpi_gpu_memory(const Messages& messages) {
   const auto on_gpu = [](const Message& message) {
-    return Internals::of(mpi_buffer(message)).on_gpu() || std::getenv("XTASK") != nullptr;
+    return Internals::of(mpi_buffer(message)).on_gpu();
   };
   return std::ranges::any_of(messages.sends, on_gpu) ||
          std::ranges::any_of(messages.receives, on_gpu);
@@ -282,18 +281,15 @@ public:
   ~Iteration() { starpu_iteration_pop(); }
 };
 
-/// `trips` counts those of the innermost loops, which in a solver are its iterations.
+/// `trips` counts those of the innermost loops.
 // NOLINTNEXTLINE(misc-no-recursion): as deep as loops nest
 void submit_all(Engine& engine, const Dag& dag, const SlotValues& values, unsigned long& trips) {
   for (const Node& node : dag.nodes()) {
     engine.enter(Lane::tasks);
     if (const auto* loop = std::get_if<Loop>(&node.work)) {
-      const bool innermost = std::ranges::none_of(loop->body->nodes(), [](const Node& inner) {
-        return std::holds_alternative<Loop>(inner.work);
-      });
       engine.catch_up();
       while (goes_on(engine, *loop)) {
-        trips += innermost ? 1 : 0;
+        trips += is_innermost(*loop) ? 1 : 0;
         submit_all(engine, *loop->body, values, trips);
         engine.catch_up();
       }

@@ -1,7 +1,5 @@
 #include "graph/trace.hpp"
 
-#include "graph/runtime.hpp"
-
 #include <starpu.h>
 #include <unistd.h>
 
@@ -24,16 +22,18 @@ constexpr bool has_fxt = false;
 // Warm colours for the halo's way, blues for the stencil, greens for reductions, and greys.
 using Colour = std::pair<std::string_view, unsigned>;
 constexpr auto colours = std::to_array<Colour>({
-    {"pack", 0xE69F00},        {"copy", 0xF0C808},        {"send", 0xF0C808},
-    {"receive", 0xD55E00},     {"communicate", 0xD55E00}, {"interior", 0x0072B2},
-    {"fused", 0x332288},       {"exterior", 0x56B4E9},    {"exterior_x", 0x56B4E9},
-    {"exterior_y", 0x56B4E9},  {"exterior_z", 0x56B4E9},  {"exterior_t", 0x56B4E9},
-    {"reduce", 0x006B4E},      {"dot", 0x009E73},         {"norm", 0x009E73},
-    {"axpy_norm", 0x6CC24A},   {"axpy", 0xCC79A7},        {"graph", 0x882255},
-    {"measure", 0x999999},     {"reorder", 0x999999},     {"store_links", 0x999999},
-    {"invert", 0x666666},      {"read", 0xBBBBBB},        {"store_vector", 0x999999},
-    {"load_vector", 0x999999}, {"pack_links", 0x999999},
+    {"pack", 0xE69F00},         {"copy", 0xF0C808},        {"send", 0xF0C808},
+    {"receive", 0xD55E00},      {"communicate", 0xD55E00}, {"interior", 0x0072B2},
+    {"fused", 0x332288},        {"exterior", 0x56B4E9},    {"exterior_x", 0x56B4E9},
+    {"exterior_y", 0x56B4E9},   {"exterior_z", 0x56B4E9},  {"exterior_t", 0x56B4E9},
+    {"reduce", 0x006B4E},       {"gather", 0x44AA99},      {"dot", 0x009E73},
+    {"norm", 0x009E73},         {"axpy_norm", 0x6CC24A},   {"axpy", 0xCC79A7},
+    {"graph", 0x882255},        {"measure", 0x999999},     {"reorder", 0x999999},
+    {"store_links", 0x999999},  {"invert", 0x666666},      {"read", 0xBBBBBB},
+    {"store_vector", 0x999999}, {"load_vector", 0x999999}, {"pack_links", 0x999999},
 });
+
+constexpr const char* stages_name = "halograph_stages_";
 
 void write_config(const fs::path& path) {
   std::ofstream file(path);
@@ -77,7 +77,8 @@ void prepare_trace(const fs::path& folder, const Communicator& communicator) {
   communicator.collectively([&] {
     require(has_fxt, "trace: this StarPU was built without FxT");
     require(!Runtime::has_ever_started(), "trace: only a process's first context can be traced");
-    require(communicator.is_world(), "trace: the context must have all ranks of MPI_COMM_WORLD");
+    require(communicator.has_ranks_of(MPI_COMM_WORLD),
+            "trace: the context must have all ranks of MPI_COMM_WORLD");
     require(folder.native().size() <= longest_folder, "trace: the folder's path is longer than ",
             longest_folder, " bytes");
     std::error_code error;
@@ -89,7 +90,8 @@ void prepare_trace(const fs::path& folder, const Communicator& communicator) {
     if (communicator.rank() == 0) {
       write_config(folder / "config.yaml");
       for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-        if (entry.path().filename().string().starts_with(Runtime::trace_name)) {
+        const std::string name = entry.path().filename();
+        if (name.starts_with(Runtime::trace_name) || name.starts_with(stages_name)) {
           fs::remove(entry.path());
         }
       }
@@ -97,15 +99,19 @@ void prepare_trace(const fs::path& folder, const Communicator& communicator) {
   });
 }
 
-TracePause::TracePause(bool tracing) : tracing_(tracing) {
-  if (tracing_) {
-    starpu_fxt_stop_profiling();
+fs::path stages_file(const fs::path& folder, int rank) {
+  return fs::absolute(folder) / concat(stages_name, rank, ".csv");
+}
+
+TracePause::TracePause(Runtime& runtime) : runtime_(runtime.is_tracing() ? &runtime : nullptr) {
+  if (runtime_ != nullptr) {
+    runtime_->set_tracing(false);
   }
 }
 
 TracePause::~TracePause() {
-  if (tracing_) {
-    starpu_fxt_start_profiling();
+  if (runtime_ != nullptr) {
+    runtime_->set_tracing(true);
   }
 }
 

@@ -2,7 +2,7 @@
 
 // Traces for StarVZ. StarPU records them with FxT, a file for each rank.
 
-#include "graph/communicator.hpp"
+#include "graph/runtime.hpp"
 
 #include <filesystem>
 #include <string_view>
@@ -16,16 +16,19 @@ unsigned colour_of(std::string_view task);
 /// `InvalidArgument` if a trace cannot be made. Collective.
 void prepare_trace(const std::filesystem::path& folder, const Communicator& communicator);
 
+/// Where a rank writes the times of the nodes inside its graphs.
+std::filesystem::path stages_file(const std::filesystem::path& folder, int rank);
+
 /// Keeps what happens in its lifetime out of the trace, if there is one. No work may be pending.
 class TracePause {
 public:
-  explicit TracePause(bool tracing);
+  explicit TracePause(Runtime& runtime);
   TracePause(const TracePause&) = delete;
   TracePause& operator=(const TracePause&) = delete;
   ~TracePause();
 
 private:
-  bool tracing_;
+  Runtime* runtime_; ///< null if there is no trace
 };
 
 } // namespace halograph::detail

@@ -130,7 +130,7 @@ std::size_t Tuner::choose(const Context& context, Contest contest,
 
   context.wait();
   const Annotation annotation("tune");
-  const TracePause pause(Internals::of(context).runtime().is_tracing());
+  const TracePause pause(Internals::of(context).runtime());
   const Clock::time_point start = Clock::now();
   const std::map<std::size_t, double> times = measure(context, contest, candidates);
   ++contests_;

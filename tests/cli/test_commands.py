@@ -217,7 +217,16 @@ class Others(Case):
 
     def test_help_and_version(self):
         benchmarks = [["bench", word] for word in ("apply", "schur", "dot", "gcr", "ca-gcr")]
-        for command in ([], ["apply"], ["solve"], ["dot"], ["bench"], *benchmarks, ["example"], ["info"]):
+        for command in (
+            [],
+            ["apply"],
+            ["solve"],
+            ["dot"],
+            ["bench"],
+            *benchmarks,
+            ["example"],
+            ["info"],
+        ):
             done = run(*command, "--help")
             self.assertEqual(done.returncode, 0)
             self.assertIn("Example", done.stdout)

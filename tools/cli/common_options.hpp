@@ -11,7 +11,7 @@ inline void add_placement(CLI::App& app, ContextOptions& context) {
   add_choice(app, "--backend", context.backend, backend_names(),
              "auto is cuda if every rank has a GPU");
   add_choice(app, "--executor", context.executor, executor_names(),
-             "auto is captured on a GPU, and tasks on CPUs or with --trace");
+             "auto is captured on a GPU, and tasks on CPUs");
   const auto count = [](const std::string& text) {
     return text == "all" ? 0 : to_number(text, 1, 8);
   };

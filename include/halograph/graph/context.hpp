@@ -27,7 +27,7 @@ enum class Backend {
 };
 
 enum class Executor {
-  automatic, ///< `captured` on a GPU, unless there is a trace; else `tasks`
+  automatic, ///< `captured` on a GPU, else `tasks`
   tasks,     ///< every node of a program is a StarPU task
   captured   ///< a program's GPU work is replayed as CUDA graphs
 };

@@ -11,12 +11,14 @@ namespace halograph::detail::cuda {
 // NOLINTBEGIN(misc-no-recursion): as deep as loops nest
 
 CapturedGraphs::Rounds CapturedGraphs::capture(const Dag& dag, const SlotValues& values) const {
-  const bool waits = gpus_->count() > 1 || engine_->windows().in_use();
+  const StrandGraph::Setting setting{.gpus = gpus_,
+                                     .stamper = &stamper_,
+                                     .waits = gpus_->count() > 1 || engine_->windows().in_use()};
   const auto segment = [&](const std::vector<std::size_t>& members) {
     Segment graphs;
     if (!members.empty()) {
       for (const Strand& strand : strands_of(dag, members, gpus_->count())) {
-        graphs.emplace_back(strand, values, *gpus_, static_cast<int>(graphs.size()), waits);
+        graphs.emplace_back(strand, values, static_cast<int>(graphs.size()), setting);
       }
     }
     return graphs;
@@ -42,23 +44,34 @@ void CapturedGraphs::play(Rounds& rounds, const SlotValues& values) {
     if (const auto* loop = std::get_if<Loop>(&round.host->work)) {
       start(round.during, values);
       while (goes_on(*engine_, *loop)) {
+        for (int gpu = 0; gpu < gpus_->count(); ++gpu) {
+          stamper_.stamp_trip(*loop, gpu, gpus_->card(gpu).stream.get());
+        }
         play(round.body, values);
       }
       continue;
     }
     gpus_->mark();
     start(round.during, values);
-    if (const auto* messages = std::get_if<Messages>(&round.host->work)) {
-      const Annotation annotation("communicate");
-      gpus_->deliver_after_mark(*messages, engine_->traffic());
-    } else {
-      gpus_->wait_for_mark();
-      run_on_host(*engine_, *round.host, values);
-    }
+    do_host_step(*round.host, values);
   }
 }
 
 // NOLINTEND(misc-no-recursion)
+
+void CapturedGraphs::do_host_step(const Node& node, const SlotValues& values) {
+  const auto* messages = std::get_if<Messages>(&node.work);
+  if (messages == nullptr) {
+    gpus_->wait_for_mark();
+    run_on_host(*engine_, node, values);
+    return;
+  }
+  const Annotation annotation("communicate");
+  const auto stamp = [&](Moment moment, cudaStream_t stream) {
+    stamper_.stamp(node, moment, 0, stream);
+  };
+  gpus_->deliver_after_mark(*messages, engine_->traffic(), stamper_ ? stamp : Courier::Notice());
+}
 
 void CapturedGraphs::start(Segment& segment, const SlotValues& values) {
   for (StrandGraph& graph : segment) { // all first, so that an error leaves none waiting
@@ -78,6 +91,9 @@ void CapturedGraphs::launch(const SlotValues& values) {
     ++engine_->tally().captures;
   }
   const Annotation annotation("graph");
+  for (int gpu = 0; gpu < gpus_->count(); ++gpu) {
+    stamper_.stamp_run(gpu, gpus_->card(gpu).stream.get());
+  }
   play(rounds_, values);
 }
 

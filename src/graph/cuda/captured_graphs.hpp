@@ -10,8 +10,8 @@ namespace halograph::detail::cuda {
 /// The captured executor: plays the rounds of `schedule` on the GPUs' own streams.
 class CapturedGraphs final : public CapturedProgram {
 public:
-  CapturedGraphs(Engine& engine, CudaGpus& gpus, const Dag& dag)
-      : engine_(&engine), gpus_(&gpus), dag_(&dag) {}
+  CapturedGraphs(Engine& engine, CudaGpus& gpus, const Dag& dag, Stamper stamper)
+      : engine_(&engine), gpus_(&gpus), dag_(&dag), stamper_(std::move(stamper)) {}
 
   void launch(const SlotValues& values) override;
 
@@ -29,11 +29,13 @@ private:
 
   [[nodiscard]] Rounds capture(const Dag& dag, const SlotValues& values) const;
   void start(Segment& segment, const SlotValues& values);
+  void do_host_step(const Node& node, const SlotValues& values);
   void play(Rounds& rounds, const SlotValues& values);
 
   Engine* engine_;
   CudaGpus* gpus_;
   const Dag* dag_;
+  Stamper stamper_;
   Rounds rounds_;
 };
 

@@ -50,8 +50,13 @@ std::vector<cudaEvent_t> Courier::stage(const std::vector<Message>& sends, cudaE
   return events;
 }
 
-void Courier::deliver(const Messages& messages, const Communicator& communicator,
-                      cudaEvent_t ready) {
+void Courier::deliver(const Messages& messages, const Communicator& communicator, cudaEvent_t ready,
+                      const Notice& notice) {
+  cudaStream_t aside = docks_[0].in.get();
+  if (notice) {
+    check(cudaStreamWaitEvent(aside, ready), "joining streams");
+    notice(Moment::begin, aside);
+  }
   const std::vector<cudaEvent_t> sendable = stage(messages.sends, ready);
   // Until then, earlier kernels and copies may be reading what is to be received into.
   watchdog_->poll([&] { return is_done(cudaEventQuery(ready)); }, [] { return "the GPU"; });
@@ -71,6 +76,12 @@ void Courier::deliver(const Messages& messages, const Communicator& communicator
     for (const Card& card : cards_) {
       check(cudaStreamWaitEvent(card.stream.get(), dock.arrived.get()), "joining streams");
     }
+    if (notice) {
+      check(cudaStreamWaitEvent(aside, dock.arrived.get()), "joining streams");
+    }
+  }
+  if (notice) {
+    notice(Moment::end, aside);
   }
 }
 

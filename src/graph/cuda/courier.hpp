@@ -1,7 +1,9 @@
 #pragma once
 
 #include "graph/cuda/card.hpp"
+#include "graph/cuda/stamp.hpp"
 
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -11,10 +13,14 @@ namespace halograph::detail::cuda {
 /// MPI and the kernels on the GPUs' own streams all overlap.
 class Courier {
 public:
+  /// Gets a stream of the first GPU at the points where a delivery begins and ends.
+  using Notice = std::function<void(Moment, cudaStream_t)>;
+
   Courier(std::span<const Card> cards, Watchdog& watchdog);
 
   /// Begins once `ready` has happened. On return, the GPUs' own streams wait for the last copies.
-  void deliver(const Messages& messages, const Communicator& communicator, cudaEvent_t ready);
+  void deliver(const Messages& messages, const Communicator& communicator, cudaEvent_t ready,
+               const Notice& notice);
 
 private:
   struct Dock {

@@ -1,6 +1,7 @@
 #include "graph/cuda/cuda_gpus.hpp"
 
 #include "graph/cuda/captured_graphs.hpp"
+#include "graph/engine.hpp"
 
 #include <starpu.h>
 
@@ -164,7 +165,9 @@ void CudaGpus::hold_task() {
 }
 
 std::unique_ptr<CapturedProgram> CudaGpus::captured(Engine& engine, const Dag& dag) {
-  return std::make_unique<CapturedGraphs>(engine, *this, dag);
+  return std::make_unique<CapturedGraphs>(
+      engine, *this, dag,
+      clock_ && engine.runtime().is_tracing() ? Stamper(*clock_, dag) : Stamper());
 }
 
 } // namespace cuda

@@ -2,6 +2,7 @@
 
 #include "graph/cuda/card.hpp"
 #include "graph/cuda/courier.hpp"
+#include "graph/cuda/stage_clock.hpp"
 #include "graph/gpus.hpp"
 
 namespace halograph::detail::cuda {
@@ -27,6 +28,7 @@ public:
   void copy_async(CudaQueue& queue, void* to, const void* from, std::size_t bytes) override;
   void launch(const Mail& mail, CudaQueue& queue) override { launch_mail(mail, queue); }
   void deliver(const Messages& messages, const Communicator& communicator) override;
+  void time_stages(const std::filesystem::path& file) override { clock_.emplace(cards_, file); }
   [[nodiscard]] std::unique_ptr<CapturedProgram> captured(Engine& engine, const Dag& dag) override;
 
   [[nodiscard]] int count() const { return static_cast<int>(cards_.size()); }
@@ -40,8 +42,9 @@ public:
   void wait_for_mark();
 
   /// As `deliver`, but it goes by the mark, and leaves the last copies to the streams.
-  void deliver_after_mark(const Messages& messages, const Communicator& communicator) {
-    courier_.deliver(messages, communicator, mark_.get());
+  void deliver_after_mark(const Messages& messages, const Communicator& communicator,
+                          const Courier::Notice& notice = {}) {
+    courier_.deliver(messages, communicator, mark_.get(), notice);
   }
 
 private:
@@ -50,6 +53,7 @@ private:
   Courier courier_;
   Event mark_;
   Owner<Beacon*, cudaFreeHost> beacon_;
+  std::optional<StageClock> clock_;
 };
 
 } // namespace halograph::detail::cuda

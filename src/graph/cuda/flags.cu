@@ -1,4 +1,5 @@
 #include "graph/cuda/flags.hpp"
+#include "graph/cuda/stamp.hpp"
 
 #include <cuda/atomic>
 
@@ -47,11 +48,7 @@ struct WarpCore {
     return Flag(flag).load(::cuda::memory_order_acquire);
   }
 
-  __device__ static std::uint64_t nanoseconds() {
-    std::uint64_t now = 0;
-    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
-    return now;
-  }
+  __device__ static std::uint64_t nanoseconds() { return gpu_nanoseconds(); }
 
   __device__ static void relax(std::uint64_t waited) {
     if (waited > 20'000) {

@@ -91,9 +91,9 @@ private:
 
 } // namespace
 
-StrandGraph::StrandGraph(const Strand& strand, const SlotValues& values, const CudaGpus& gpus,
-                         int gpu, bool waits)
-    : gpus_(&gpus), gpu_(gpu), waits_(waits) {
+StrandGraph::StrandGraph(const Strand& strand, const SlotValues& values, int gpu,
+                         const Setting& setting)
+    : gpu_(gpu), setting_(setting) {
   const ScopedDevice current(card().number);
   graph_ = make_graph();
   Capture capture(graph_.get());
@@ -102,7 +102,8 @@ StrandGraph::StrandGraph(const Strand& strand, const SlotValues& values, const C
   cudaGraphExec_t executable = nullptr;
   check(cudaGraphInstantiate(&executable, graph_.get()), "instantiating a graph");
   executable_.reset(executable);
-  if (gpus.count() > 1) { // a first launch may need an idle GPU, and find it waiting for this graph
+  if (setting.gpus->count() >
+      1) { // a first launch may need an idle GPU, and find it waiting for this graph
     check(cudaGraphUpload(executable, card().stream.get()), "uploading a graph");
   }
 }
@@ -110,9 +111,10 @@ StrandGraph::StrandGraph(const Strand& strand, const SlotValues& values, const C
 // NOLINTBEGIN(misc-no-recursion): as deep as loops nest
 
 void StrandGraph::record(const Strand& strand, const SlotValues& values, const Capture& capture) {
+  const GraphNodes start = capture.frontier();
   std::vector<GraphNodes> ends;
   const auto come_after = [&](const std::vector<std::size_t>& steps) {
-    std::set<cudaGraphNode_t> nodes;
+    std::set<cudaGraphNode_t> nodes(start.begin(), steps.empty() ? start.end() : start.begin());
     for (const std::size_t step : steps) {
       nodes.insert(ends[step].begin(), ends[step].end());
     }
@@ -121,7 +123,9 @@ void StrandGraph::record(const Strand& strand, const SlotValues& values, const C
   for (const auto& [work, after] : strand.steps) {
     come_after(after);
     if (const auto* const* node = std::get_if<const Node*>(&work)) {
+      setting_.stamper->stamp(**node, Moment::begin, gpu_, capture.stream());
       record_codelet(*strand.dag, **node, values, capture);
+      setting_.stamper->stamp(**node, Moment::end, gpu_, capture.stream());
     } else if (const auto* cycle = std::get_if<Cycle>(&work)) {
       record_loop(*cycle, values, capture);
     } else if (const auto* signal = std::get_if<Signal>(&work)) {
@@ -140,14 +144,15 @@ void StrandGraph::record_loop(const Cycle& cycle, const SlotValues& values,
                               const Capture& capture) {
   const LoopTest test{.handle = capture.make_condition(),
                       .condition = Region::of(cycle.loop->condition).bytes().data(),
-                      .meeting = gpus_->handshake(gpu_, ~0U, ~0U),
-                      .may_expire = waits_};
+                      .meeting = setting_.gpus->handshake(gpu_, ~0U, ~0U),
+                      .may_expire = setting_.waits};
   const auto record_test = [&](const Capture& into) {
     CaptureQueue queue(into, card().traits, {});
     launch_loop_test(test, queue);
   };
   record_test(capture);
   Capture body(capture.add_while(test.handle));
+  setting_.stamper->stamp_trip(*cycle.loop, gpu_, body.stream());
   record(*cycle.body, values, body);
   record_test(body);
   body.end();
@@ -157,7 +162,7 @@ void StrandGraph::record_loop(const Cycle& cycle, const SlotValues& values,
 
 void StrandGraph::record_handshake(unsigned to, unsigned from, const Capture& capture) const {
   CaptureQueue queue(capture, card().traits, {});
-  launch_handshake(gpus_->handshake(gpu_, to, from), queue);
+  launch_handshake(setting_.gpus->handshake(gpu_, to, from), queue);
 }
 
 void StrandGraph::record_codelet(const Dag& dag, const Node& node, const SlotValues& values,

@@ -11,9 +11,13 @@ namespace halograph::detail::cuda {
 /// One GPU's strand as a CUDA graph, with exactly the strand's edges.
 class StrandGraph {
 public:
-  /// `waits` says whether any kernel may wait for another GPU or rank.
-  StrandGraph(const Strand& strand, const SlotValues& values, const CudaGpus& gpus, int gpu,
-              bool waits);
+  struct Setting {
+    const CudaGpus* gpus;
+    const Stamper* stamper;
+    bool waits; ///< whether any kernel may wait for another GPU or rank
+  };
+
+  StrandGraph(const Strand& strand, const SlotValues& values, int gpu, const Setting& setting);
 
   /// Points the kernels whose slots have changed at their new buffers.
   void bind(const SlotValues& values);
@@ -27,7 +31,7 @@ private:
     std::vector<cudaGraphNode_t> kernels;
   };
 
-  [[nodiscard]] const Card& card() const { return gpus_->card(gpu_); }
+  [[nodiscard]] const Card& card() const { return setting_.gpus->card(gpu_); }
 
   void record(const Strand& strand, const SlotValues& values, const Capture& capture);
   void record_codelet(const Dag& dag, const Node& node, const SlotValues& values,
@@ -35,9 +39,8 @@ private:
   void record_loop(const Cycle& cycle, const SlotValues& values, const Capture& capture);
   void record_handshake(unsigned to, unsigned from, const Capture& capture) const;
 
-  const CudaGpus* gpus_;
   int gpu_;
-  bool waits_;
+  Setting setting_;
   Graph graph_; ///< owns the nodes that updates name
   GraphExec executable_;
   std::vector<SlotUser> slot_users_;

@@ -1,0 +1,92 @@
+"""What scaling.py and scaling_model.py share: running the command, and cutting lattices."""
+
+import argparse
+import csv
+import json
+import math
+import subprocess
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+Extents = tuple[int, ...]  # x, y, z, t
+Report = dict[str, Any]
+
+
+class BenchError(Exception):
+    """A run that failed, or a wrong result."""
+
+
+def positive_numbers(text: str) -> tuple[int, ...]:
+    words = text.split(",")
+    if not all(word.strip().isdecimal() and int(word) > 0 for word in words):
+        raise argparse.ArgumentTypeError(f"'{text}' is not a list of positive whole numbers")
+    return tuple(map(int, words))
+
+
+def extents(text: str) -> Extents:
+    if len(numbers := positive_numbers(text)) != 4:
+        raise argparse.ArgumentTypeError(f"'{text}' is not four numbers, as in 8,8,8,16")
+    return numbers
+
+
+def text_of(numbers: Extents) -> str:
+    return ",".join(map(str, numbers))
+
+
+def make_parser(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        description=description, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    built = Path(__file__).resolve().parents[1] / "build" / "bin" / "halograph"
+    parser.add_argument("--command", default=str(built), help="by default the one in build/")
+    return parser
+
+
+def split_arguments(arguments: list[str]) -> tuple[list[str], list[str]]:
+    """The script's own, and those after '--', which are the command's."""
+    end = arguments.index("--") if "--" in arguments else len(arguments)
+    return arguments[:end], arguments[end + 1 :]
+
+
+def run_bench(words: Sequence[str]) -> Report:
+    """The command checks its own result against the plain reference, and fails if it is wrong."""
+    done = subprocess.run([*words, "--json"], capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        raise BenchError(f"{' '.join(words)} failed: {done.stderr.strip()}")
+    report: Report = json.loads(done.stdout)
+    return report
+
+
+def prime_factors(number: int) -> list[int]:
+    """The largest first."""
+    for factor in range(2, math.isqrt(number) + 1):
+        if number % factor == 0:
+            return [*prime_factors(number // factor), factor]
+    return [number] if number > 1 else []
+
+
+def cut(lattice: Extents, count: int) -> Extents:
+    """A grid of `count` domains, made by cutting the longest side each time."""
+    grid = [1, 1, 1, 1]
+    for factor in prime_factors(count):
+        sides = [(lattice[mu] // grid[mu], mu) for mu in range(4)]
+        if not (fitting := [side for side in sides if side[0] % factor == 0]):
+            raise BenchError(f"the lattice {text_of(lattice)} cannot be cut into {count} domains")
+        grid[max(fitting)[1]] *= factor
+    return tuple(grid)
+
+
+def repeat(domain: Extents, count: int) -> Extents:
+    """A grid of `count` such domains, made by repeating the shortest side each time."""
+    grid = [1, 1, 1, 1]
+    for factor in prime_factors(count):
+        grid[min(range(4), key=lambda mu: (domain[mu] * grid[mu], -mu))] *= factor
+    return tuple(grid)
+
+
+def write_csv(path: Path, rows: Sequence[Mapping[str, object]]) -> None:
+    with path.open("w", newline="") as file:
+        writer = csv.DictWriter(file, list(rows[0]), lineterminator="\n")
+        writer.writeheader()
+        writer.writerows(rows)
