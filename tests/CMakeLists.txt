@@ -28,6 +28,7 @@ add_executable(halograph_tests
   operators/schur_test.cpp
   operators/vectors_test.cpp
   solvers/solver_test.cpp
+  solvers/stall_test.cpp
   solvers/status_test.cpp)
 if(HALOGRAPH_WITH_CUDA)
   target_sources(halograph_tests PRIVATE graph/affine.cu graph/delay.cu)
@@ -48,31 +49,36 @@ set(mpi_environment
   OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
   OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe)
 
-# The same tests on several ranks. Without a GPU none of a cuda run passes, which is a skip.
+# Further arguments are environment variables. Without a GPU, a cuda run is a skip.
+function(add_mpi_test name ranks filter label)
+  add_test(NAME ${name}
+           COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${MPIEXEC_PREFLAGS}
+                   $<TARGET_FILE:halograph_tests> --gtest_brief=1 --gtest_filter=${filter})
+  set(environment ${mpi_environment} ${ARGN})
+  set_tests_properties(${name} PROPERTIES
+    ENVIRONMENT "${environment}" LABELS ${label} RUN_SERIAL ON TIMEOUT 1800
+    SKIP_REGULAR_EXPRESSION "the cuda backend has no GPU")
+endfunction()
+
+# The same tests on several ranks.
 foreach(ranks 2 3)
   foreach(backend cpu cuda)
     set(filter "*/${backend}*")
     if(backend STREQUAL "cuda")
       string(APPEND filter ":*AcrossTargets*")
     endif()
-    add_test(NAME Ranks${ranks}/${backend}
-             COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${MPIEXEC_PREFLAGS}
-                     $<TARGET_FILE:halograph_tests> --gtest_brief=1 --gtest_filter=${filter}-Large.*)
-    set_tests_properties(Ranks${ranks}/${backend} PROPERTIES
-      ENVIRONMENT "${mpi_environment}" LABELS mpi RUN_SERIAL ON TIMEOUT 1800
-      SKIP_REGULAR_EXPRESSION "the cuda backend has no GPU")
+    add_mpi_test(Ranks${ranks}/${backend} ${ranks} ${filter}-Large.* mpi)
   endforeach()
+endforeach()
+
+foreach(target cpu cuda_tasks cuda_captured)
+  add_mpi_test(Stall/${target} 2 Stalls.*/${target} mpi HALOGRAPH_TEST_STALL=1)
 endforeach()
 
 # For a machine with several GPUs: one process on all of them, and ranks on one each.
 foreach(ranks 1 2)
-  add_test(NAME SeveralGpus/ranks${ranks}
-           COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${MPIEXEC_PREFLAGS}
-                   $<TARGET_FILE:halograph_tests>
-                   --gtest_filter=Exchanges.*/cuda*:Halos.*/cuda*:Tuning.*/cuda*)
-  set_tests_properties(SeveralGpus/ranks${ranks} PROPERTIES
-    ENVIRONMENT "${mpi_environment};HALOGRAPH_TEST_SEVERAL_GPUS=1" LABELS multi-gpu RUN_SERIAL ON
-    TIMEOUT 1800 SKIP_REGULAR_EXPRESSION "the cuda backend has no GPU")
+  add_mpi_test(SeveralGpus/ranks${ranks} ${ranks} Exchanges.*/cuda*:Halos.*/cuda*:Tuning.*/cuda*
+               multi-gpu HALOGRAPH_TEST_SEVERAL_GPUS=1)
 endforeach()
 
 # The command's tests make their files with numpy itself, and report a skip without it.

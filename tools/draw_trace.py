@@ -21,19 +21,26 @@ from pathlib import Path
 import traces
 from traces import Exchange, Interval, Task, TraceError
 
-# StarVZ's own command draws a narrow picture, so its second phase is done like this.
+# StarVZ's own command draws a narrow picture and misses StarPU's flops, so this is its second phase.
 PLOT = """
 words <- commandArgs(trailingOnly = TRUE)
-trace <- starvz::starvz_read(".", "config.yaml")
-if (length(words) > 1) {
-  trace$config$limits <- list(start = as.numeric(words[2]), end = as.numeric(words[3]))
-}
-trace$config$kiteration$active <- any(trace$Application$Iteration > 0, na.rm = TRUE)
-trace$config$guided$active <- FALSE
-rows <- max(2, nrow(trace$Y) / 4)
-trace$config$st$height <- rows
-panels <- rows + 2 * trace$config$kiteration$active + 2
-ggplot2::ggsave(words[1], starvz::starvz_plot(trace), width = 12, height = panels + 1, dpi = 90)
+trace <- starvz::starvz_read(".", "config.yaml", selective = FALSE)
+span <- if (length(words) > 1) as.numeric(words[2:3]) else c(0, max(trace$Application$End))
+shown <- function(rows) rows[rows$End >= span[1] & rows$Start <= span[2], ]
+trace$Application <- shown(trace$Application)
+trace$Variable <- shown(trace$Variable)
+trace$Variable$Start <- pmax(trace$Variable$Start, span[1] - diff(span) / 10)
+trace$Variable$End <- pmin(trace$Variable$End, span[2] + diff(span) / 10)
+trace$Variable$Type[trace$Variable$Type == "GFlop/s"] <- "GFlops"
+steps <- any(trace$Application$Iteration > 0, na.rm = TRUE)
+rows <- 1 + length(unique(trace$Application$ResourceId)) / 3
+trace$config <- modifyList(trace$config, list(
+  limits = list(start = span[1], end = span[2]), expand = 0, base_size = 11,
+  guided = list(active = FALSE), st = list(height = rows),
+  kiteration = list(active = steps, legend = FALSE, height = 1.2),
+  gflops = list(active = TRUE, legend = FALSE, height = 1.2, step = diff(span) / 300)))
+inches <- 1.5 + rows + 1.2 * (1 + steps)
+ggplot2::ggsave(words[1], starvz::starvz_plot(trace), width = 12, height = inches, dpi = 90)
 """
 
 
@@ -65,9 +72,12 @@ def stage_events(tasks: list[Task], several_ranks: bool) -> Iterator[str]:
             yield f"7\t{stage.start:.9f}\tt{row}\tT\t{prefix}mn1\tt{row}"
             yield f"7\t{stage.start:.9f}\t{row}\tW\tt{row}\t{row}"
         rows[place] = stage.end
-        state = f'20\t{stage.start:.9f}\t{row}\tWS\t"{stage.name}"\t0\t"-"\t0\t0\t{prefix}s{number}'
-        yield f'{state}\t{number}\t{stage.flops / 1e9:f}\t0\t0\t{stage.iteration}\t-1\t"-1"'
-        yield f'10\t{stage.end:.9f}\t{row}\tWS\t"I"'
+        start, end = f"{stage.start:.9f}\t{row}", f"{stage.end:.9f}\t{row}"
+        job = f'0\t"-"\t0\t0\t{prefix}s{number}\t{number}\t{stage.flops / 1e9:f}'
+        yield f'20\t{start}\tWS\t"{stage.name}"\t{job}\t0\t0\t{stage.iteration}\t-1\t"-1"'
+        yield f'10\t{end}\tWS\t"I"'
+        yield f"13\t{start}\tgf\t{stage.flops / 1e6 / max(stage.end - stage.start, 1e-6):f}"
+        yield f"13\t{end}\tgf\t0"
 
 
 def draw(folder: Path, work: Path, tasks: list[Task], kind: str, limits: Interval | None) -> Path:

@@ -45,9 +45,6 @@ void write_config(const fs::path& path) {
     makespan: FALSE
   kiteration:
     active: TRUE
-  gflops:
-    active: TRUE
-    facet: FALSE
   starpu:
     active: FALSE
   ready:

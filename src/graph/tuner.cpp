@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 namespace halograph::detail {
 namespace {
@@ -20,18 +21,45 @@ class Race {
 public:
   Race(const Context& context, const Contest& contest) : context_(&context), contest_(&contest) {}
 
-  /// Fits the length of the timed chains to `first`, and gives its rough time.
-  double calibrate(const Candidate& first) {
+  /// Fits the length of the timed chains to `first`. False if memory runs out.
+  [[nodiscard]] bool calibrate(const Candidate& first) {
     constexpr double chain_seconds = 200e-6; // some twenty launches' worth
     constexpr int longest_chain = 32;
-    const double once = time(first, 1, HUGE_VAL);
-    length_ = static_cast<int>(std::clamp(chain_seconds / once, 1.0, 1.0 * longest_chain));
-    return once;
+    std::optional<Program> chain = record(first);
+    if (!chain) {
+      return false;
+    }
+    lap_ = run(*chain);
+    if (has_time_for(1)) {
+      lap_ = run(*chain);
+    }
+    length_ = static_cast<int>(std::clamp(chain_seconds / lap_, 1.0, 1.0 * longest_chain));
+    return true;
   }
 
-  /// The least time of one step in up to `repeats` runs, or infinity if memory runs out. It stops
-  /// early for a candidate that is far behind `best`.
-  double time(const Candidate& candidate, int repeats, double best) const {
+  /// The least time of one step in a few runs after a warm-up, or infinity if memory runs out. It
+  /// stops early for a candidate that is far behind `best`.
+  [[nodiscard]] double time(const Candidate& candidate, double best) {
+    constexpr int repeats = 3;
+    std::optional<Program> chain = record(candidate);
+    if (!chain) {
+      return HUGE_VAL;
+    }
+    run(*chain);
+    lap_ = run(*chain);
+    for (int i = 1; i < repeats && lap_ / length_ < 1.5 * best && has_time_for(3); ++i) {
+      lap_ = std::min(lap_, run(*chain));
+    }
+    return lap_ / length_;
+  }
+
+  /// For so many runs like the last.
+  [[nodiscard]] bool has_time_for(int laps) const {
+    return slowest(seconds_since(start_)) + laps * lap_ < contest_->budget.count();
+  }
+
+private:
+  [[nodiscard]] std::optional<Program> record(const Candidate& candidate) const {
     Program chain(*context_);
     if (!contest_->communicates) {
       Internals::of(chain).set_executor(Executor::captured);
@@ -39,23 +67,11 @@ public:
     try {
       candidate.record(chain, length_);
     } catch (const OutOfMemory&) {
-      return HUGE_VAL;
+      return std::nullopt;
     }
-    double least = run(chain); // with the capture
-    for (int i = 0; i < repeats && has_time_for(least); ++i) {
-      least = std::min(least, run(chain));
-      if (least / length_ > 1.5 * best) {
-        break;
-      }
-    }
-    return least / length_;
+    return chain;
   }
 
-  [[nodiscard]] bool has_time_for(double seconds) const {
-    return slowest(seconds_since(start_)) + seconds < contest_->budget.count();
-  }
-
-private:
   [[nodiscard]] double slowest(double seconds) const {
     return std::ranges::max(Internals::of(*context_).communicator().gather(seconds));
   }
@@ -71,35 +87,43 @@ private:
   const Contest* contest_;
   Clock::time_point start_ = Clock::now();
   int length_ = 1;
+  double lap_ = 0;
 };
 
-/// The seconds of a step of each candidate that there was time and memory for.
-std::map<std::size_t, double> measure(const Context& context, const Contest& contest,
-                                      std::span<const Candidate> candidates) {
-  constexpr int repeats = 3;
+using Times = std::map<std::size_t, double>;
+
+/// The seconds of a step of each candidate that there was time for; nothing if memory is short.
+std::optional<Times> measure(const Context& context, const Contest& contest,
+                             std::span<const Candidate> candidates) {
   Race race(context, contest);
-  std::map<std::size_t, double> times;
-  double best = race.calibrate(candidates[0]);
-  if (std::isinf(best)) {
-    return {};
+  if (!race.calibrate(candidates[0])) {
+    return std::nullopt;
   }
-  times[0] = best;
+  Times times;
+  double best = HUGE_VAL;
   const auto enter = [&](std::size_t i) {
-    if (const double seconds = race.time(candidates[i], repeats, best); std::isfinite(seconds)) {
+    if (const double seconds = race.time(candidates[i], best); std::isfinite(seconds)) {
       double& least = times.try_emplace(i, seconds).first->second;
       least = std::min(least, seconds);
       best = std::min(best, seconds);
     }
   };
-  // A warm-up and a run of this candidate, and of the first, which is timed again at the end: by
-  // then the device's clock is up.
-  for (std::size_t i = 1; i < candidates.size() && race.has_time_for(4 * best); ++i) {
+  for (std::size_t i = 0; i < candidates.size() && race.has_time_for(4); ++i) {
     enter(i);
   }
-  if (times.size() > 1) {
+  if (times.size() > 1) { // the first had the device's clock still rising
     enter(0);
   }
   return times;
+}
+
+std::size_t winner_of(const Times& times) {
+  constexpr double clear_gain = 0.98;
+  if (!times.contains(0)) {
+    return 0;
+  }
+  const auto [fastest, seconds] = *std::ranges::min_element(times, {}, &Times::value_type::second);
+  return seconds < clear_gain * times.at(0) ? fastest : 0;
 }
 
 } // namespace
@@ -132,19 +156,16 @@ std::size_t Tuner::choose(const Context& context, Contest contest,
   const Annotation annotation("tune");
   const TracePause pause(Internals::of(context).runtime());
   const Clock::time_point start = Clock::now();
-  const std::map<std::size_t, double> times = measure(context, contest, candidates);
+  const std::optional<Times> times = measure(context, contest, candidates);
   ++contests_;
   seconds_ += seconds_since(start);
-  if (times.empty()) {
+  if (!times) {
     return 0;
   }
-  constexpr double clear_gain = 0.98;
-  const auto [fastest, seconds] =
-      *std::ranges::min_element(times, {}, [](const auto& entry) { return entry.second; });
-  choice = candidates[seconds < clear_gain * times.at(0) ? fastest : 0].name;
+  choice = candidates[winner_of(*times)].name;
   if (context.rank() == 0) {
     std::map<std::string, double> microseconds;
-    for (const auto& [i, taken] : times) {
+    for (const auto& [i, taken] : *times) {
       microseconds[candidates[i].name] = std::round(taken * 1e8) / 100;
     }
     cache_.keep(key, choice, microseconds);

@@ -85,11 +85,11 @@ class Faults(Case):
             self.assertIn(words, done.stderr)
             self.assertFalse(self.out.exists())
 
-    def endless_solve(self, policy):
+    def endless_solve(self, *options):
         """Two ranks in mid-solve, and the process number of rank 1."""
         np.save(self.path("clover"), 0 * self.clover)
         solve = self.command("solve", "--no-even-odd", "--solver", "cgnr", "--tol", "0")
-        solve += ["--max-iterations", "1000000000", "--timeout", "4", "--policy", policy]
+        solve += ["--max-iterations", "1000000000", "--timeout", "4", *options]
         weights = np.logspace(-12, 0, self.links[..., 0, 0].size)  # so that CG never gets there
         np.save(self.path("links"), self.links * weights.reshape(*self.links.shape[:-2], 1, 1))
         note = self.folder / "pid"
@@ -103,8 +103,9 @@ class Faults(Case):
         return job, int(note.read_text())
 
     def test_a_stalled_rank_is_named_within_the_time_out(self):
-        for policy in ("peer", "basic"):
-            job, pid = self.endless_solve(policy)
+        # A stopped process does not stop its CUDA graph, so peer's solve must not be a single one.
+        for policy, executor in [("peer", "tasks"), ("basic", "auto")]:
+            job, pid = self.endless_solve("--policy", policy, "--executor", executor)
             os.kill(pid, signal.SIGSTOP)
             try:
                 said = next(line for line in job.stderr if line.startswith("halograph: "))
@@ -117,7 +118,7 @@ class Faults(Case):
 
     def test_a_killed_rank_ends_the_job_and_leaves_no_shared_memory(self):
         before = set(Path("/dev/shm").glob("halograph-*"))
-        job, pid = self.endless_solve("peer")
+        job, pid = self.endless_solve("--policy", "peer")
         os.kill(pid, signal.SIGKILL)
         self.assertNotEqual(job.wait(60), 0)
         self.assertLessEqual(set(Path("/dev/shm").glob("halograph-*")), before)

@@ -21,7 +21,8 @@ Courier::Courier(std::span<const Card> cards, Watchdog& watchdog)
     : cards_(cards), watchdog_(&watchdog) {
   for (const Card& card : cards) {
     const ScopedDevice current(card.number);
-    docks_.push_back({make_stream(), make_stream(), make_event(), {}});
+    docks_.push_back(
+        {make_stream(), make_stream(-1), make_event(), {}}); // a trace's stamps go first
   }
 }
 
