@@ -57,7 +57,7 @@ function(add_mpi_test name ranks filter label)
   set(environment ${mpi_environment} ${ARGN})
   set_tests_properties(${name} PROPERTIES
     ENVIRONMENT "${environment}" LABELS ${label} RUN_SERIAL ON TIMEOUT 1800
-    SKIP_REGULAR_EXPRESSION "the cuda backend has no GPU")
+    FAIL_REGULAR_EXPRESSION " 0 tests from " SKIP_REGULAR_EXPRESSION "the cuda backend has no GPU")
 endfunction()
 
 # The same tests on several ranks.

@@ -7,8 +7,8 @@
 namespace halograph::test {
 
 /// Those that take any operator.
-constexpr std::array general_methods{Method::gcr, Method::ca_gcr, Method::bicgstab, Method::mr,
-                                     Method::cgnr};
+inline constexpr std::array<Method, 5> general_methods{Method::gcr, Method::ca_gcr,
+                                                       Method::bicgstab, Method::mr, Method::cgnr};
 
 inline std::string name_of(Method method) {
   return std::array{
