@@ -21,7 +21,7 @@ from pathlib import Path
 import traces
 from traces import Exchange, Interval, Task, TraceError
 
-# StarVZ's own command draws a narrow picture and misses StarPU's flops, so this is its second phase.
+# StarVZ's own command draws a narrow picture and misses StarPU's flops, so this replaces phase 2.
 PLOT = """
 words <- commandArgs(trailingOnly = TRUE)
 trace <- starvz::starvz_read(".", "config.yaml", selective = FALSE)

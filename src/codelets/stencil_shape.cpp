@@ -1,6 +1,7 @@
 #include "codelets/stencil_shape.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 namespace halograph::detail {
 namespace {
@@ -76,9 +77,10 @@ std::vector<StencilShape> shapes_for(const StencilPlan& plan, const GpuTraits& g
       }
     }
   }
-  std::ranges::stable_sort(shapes, {}, [&](const StencilShape& shape) {
+  std::ranges::sort(shapes, {}, [&](const StencilShape& shape) {
     const auto apart = [](int a, int b) { return 1.0 * std::max(a, b) / std::min(a, b); };
-    return apart(shape.slab, rule.slab) * apart(shape.groups, rule.groups);
+    return std::tuple(apart(shape.slab, rule.slab) * apart(shape.groups, rule.groups), shape.slab,
+                      shape.groups);
   });
   return shapes;
 }

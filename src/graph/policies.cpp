@@ -127,7 +127,9 @@ Policies::Policies(const TuningOptions& options, const Platform& platform) : pla
   }
   const Policy usual = platform.gpu ? Policy::basic : Policy::zero_copy;
   for (const Policy promising : {usual, Policy::peer}) {
-    std::ranges::stable_partition(listed, [&](Policy policy) { return policy == promising; });
+    if (std::erase(listed, promising) > 0) {
+      listed.insert(listed.begin(), promising);
+    }
   }
   std::ranges::remove_copy(listed, std::back_inserter(fallbacks_), Policy::peer);
   if (fallbacks_.empty()) {

@@ -78,21 +78,23 @@ std::vector<Route> routes_for(const Lattice& lattice, const CoarseOptions& optio
   // Below this the interior is over in about the time that one more launch takes. The rule goes by
   // the domain and not by the rank, so that the bits do not depend on the number of ranks.
   constexpr std::int64_t split_from_bytes = 16 << 20;
-  std::vector forms{options.form};
-  if (is_free) {
-    forms = domain_link_bytes(lattice, options) >= split_from_bytes
-                ? std::vector{Form::split, Form::fused, Form::split_by_dimension}
-                : std::vector{Form::fused, Form::split, Form::split_by_dimension};
-  }
+  const bool is_large = domain_link_bytes(lattice, options) >= split_from_bytes;
+  const std::vector<Transport> transports =
+      policies.transports(has_neighbour(lattice, true), has_neighbour(lattice, false));
   std::vector<Route> routes;
-  for (const Transport transport :
-       policies.transports(has_neighbour(lattice, true), has_neighbour(lattice, false))) {
-    for (const Form form : forms) {
-      routes.push_back({transport, form});
+  const auto add = [&](std::initializer_list<Form> forms) {
+    for (const Transport transport : transports) {
+      for (const Form form : forms) {
+        routes.push_back({transport, form});
+      }
     }
+  };
+  if (is_free) {
+    add({is_large ? Form::split : Form::fused, is_large ? Form::fused : Form::split});
+    add({Form::split_by_dimension});
+  } else {
+    add({options.form});
   }
-  std::ranges::stable_partition(
-      routes, [](const Route& route) { return route.form != Form::split_by_dimension; });
   return routes;
 }
 
@@ -135,10 +137,13 @@ std::optional<StencilShape> choose_shape(const ScaledLinks& links, const CoarseO
               .name = to_string(role),
               .halo = options.halo.value_or(options.precision),
               .ghost_hops = role == Role::interior ? Dimensions() : Internals::of(lattice).cut()};
-  const StencilPlan plan =
+  StencilPlan plan =
       plan_of(links, {.out = stand_in.view(full ? Parity::both : Parity::even), .dagger = dagger},
               stage, 0);
-  const std::vector<StencilShape> shapes = shapes_for(plan, engine.gpus()->traits(0));
+  // All ranks need the same candidates, whatever their GPUs and the parities of their corners.
+  plan.geometry = Geometry({.extents = domains_of(lattice)[0].box.extents});
+  const std::vector<StencilShape> shapes =
+      shapes_for(plan, engine.communicator().gather(engine.gpus()->traits(0))[0]);
   std::vector<Candidate> candidates;
   for (const StencilShape& shape : shapes) {
     const auto record = [&](Program& program, int times) {

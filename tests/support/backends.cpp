@@ -9,7 +9,7 @@
 namespace halograph::test {
 namespace {
 
-const std::chrono::seconds patience(std::getenv("XQUICK") ? 8 : 120);
+constexpr std::chrono::seconds patience(120);
 
 std::map<Target, Context>& contexts() {
   static std::map<Target, Context> made;

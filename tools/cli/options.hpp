@@ -36,7 +36,10 @@ CLI::Option* add_choice(CLI::App& app, const std::string& name, Target& target,
   }
   const auto look_up = [names](const std::string& text) -> std::optional<Value> {
     const auto found = std::ranges::find(names, text, &Names<Value>::value_type::first);
-    return found != names.end() ? std::optional(found->second) : std::nullopt;
+    if (found == names.end()) {
+      return std::nullopt;
+    }
+    return found->second;
   };
   return add_converted(app, name, target, "one of " + choices, look_up, help)->type_name(choices);
 }

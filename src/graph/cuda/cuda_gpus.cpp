@@ -80,7 +80,7 @@ std::optional<Offer> CudaGpus::offer(std::size_t bytes) {
   // A smaller allocation would show the other process its neighbours too.
   constexpr std::size_t block = 2 << 20;
   Mapping memory(static_cast<std::byte*>(allocate(std::max(bytes, block), Memory::device, 0)),
-                 [this](std::byte* address) { release(address, 0, Memory::device); });
+                 cudaFree);
   const ScopedDevice current(cards_[0].number);
   cudaIpcMemHandle_t handle{};
   if (!memory || cudaIpcGetMemHandle(&handle, memory.get()) != cudaSuccess) {
