@@ -7,20 +7,24 @@ add_library(halograph SHARED
   graph/copy.cpp
   graph/dag.cpp
   graph/engine.cpp
+  graph/engine_start.cpp
   graph/exchange.cpp
   graph/graphviz.cpp
   graph/host_device.cpp
   graph/host_step.cpp
   graph/mailbox.cpp
+  graph/mpi_library.cpp
   graph/placement.cpp
   graph/policies.cpp
   graph/program.cpp
   graph/runtime.cpp
   graph/schedule.cpp
   graph/sharing.cpp
+  graph/starpu_tasks.cpp
   graph/storage.cpp
   graph/strands.cpp
   graph/task_executor.cpp
+  graph/task_messages.cpp
   graph/task_tracker.cpp
   graph/topology.cpp
   graph/trace.cpp

@@ -1,104 +1,17 @@
 #include "graph/communicator.hpp"
 
-#include "graph/environment.hpp"
-
-#include <dlfcn.h>
-
 #include <algorithm>
 #include <cstdint>
-#include <cstdlib>
 #include <memory>
-#include <mutex>
 #include <new>
 #include <set>
 
 namespace halograph::detail {
 namespace {
 
-void check(int status) {
-  if (status != MPI_SUCCESS) {
-    std::string text(MPI_MAX_ERROR_STRING, '\0');
-    int length = 0;
-    MPI_Error_string(status, text.data(), &length);
-    text.resize(static_cast<std::size_t>(length));
-    throw Error("MPI failed: " + text);
-  }
-}
-
-/// The headers cannot say, since the library that runs may be another of the same ABI.
-template <class Symbol>
-Symbol* mpi_symbol(const char* name) {
-  return reinterpret_cast<Symbol*>(::dlsym(RTLD_DEFAULT, name));
-}
-
-void start_mpi() {
-  static std::mutex mutex;
-  const std::scoped_lock lock(mutex);
-  int started = 0;
-  int level = 0;
-  MPI_Initialized(&started);
-  if (started != 0) {
-    require(mpi_is_running(), "MPI has already been finalised");
-    MPI_Query_thread(&level);
-  } else {
-    EnvironmentDefaults defaults;
-    // Under a plain mpirun, the thread that polls MPI shares one core with the worker.
-    defaults.set("OMPI_MCA_mpi_yield_when_idle", "1");
-    const bool launched = !environment("PMIX_RANK").empty() || !environment("PMI_RANK").empty() ||
-                          !environment("SLURM_PROCID").empty() ||
-                          !environment("OMPI_COMM_WORLD_RANK").empty();
-    if (!launched) { // a lone process needs no daemon and no network: 36 ms instead of 300
-      defaults.set("OMPI_MCA_ess_singleton_isolated", "1");
-      defaults.set("OMPI_MCA_pml", "ob1");
-      const auto* with_cuda = mpi_symbol<bool>("opal_built_with_cuda_support");
-      if (with_cuda == nullptr || !*with_cuda) { // which only the other transports switch on
-        defaults.set("OMPI_MCA_btl", "self");
-      }
-    }
-    check(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &level));
-    const auto finalise = [] {
-      if (mpi_is_running() && !Watchdog::any_expired()) {
-        MPI_Finalize();
-      }
-    };
-    if (std::atexit(finalise) != 0) {
-      throw Error("could not arrange for MPI to be finalised at exit");
-    }
-  }
-  require(level >= MPI_THREAD_MULTIPLE,
-          "MPI must be started with MPI_Init_thread and provide MPI_THREAD_MULTIPLE");
-}
-
 enum class Failure : std::uint8_t { none, invalid_argument, out_of_memory, other };
 
 } // namespace
-
-bool mpi_is_running() {
-  int started = 0;
-  int ended = 0;
-  MPI_Initialized(&started);
-  MPI_Finalized(&ended);
-  return started != 0 && ended == 0;
-}
-
-bool mpi_is_cuda_aware(void* gpu_memory) {
-  // Open MPI 4 answers the standard query by how it was built, even where support is off.
-  if (auto* recognises = mpi_symbol<bool(void*, void*)>("opal_cuda_check_bufs")) {
-    const auto* switched_on = mpi_symbol<bool>("opal_cuda_support");
-    return (switched_on == nullptr || *switched_on) && recognises(gpu_memory, gpu_memory);
-  }
-  if (auto* query = mpi_symbol<int()>("MPIX_Query_cuda_support")) {
-    return query() != 0;
-  }
-  return environment("MPICH_GPU_SUPPORT_ENABLED") == "1" || environment("MV2_USE_CUDA") == "1";
-}
-
-std::string mpi_version() {
-  std::string text(MPI_MAX_LIBRARY_VERSION_STRING, '\0');
-  int length = 0;
-  MPI_Get_library_version(text.data(), &length);
-  return text.substr(0, std::min(text.find('\n'), text.find('\0')));
-}
 
 Communicator::Communicator(MPI_Comm comm, Watchdog& watchdog) : watchdog_(&watchdog) {
   require(comm != MPI_COMM_NULL, "comm is MPI_COMM_NULL");
@@ -168,7 +81,7 @@ void Communicator::collectively(const std::function<void()>& step) const {
 MPI_Comm Communicator::duplicate(MPI_Comm comm) const {
   auto copy = std::make_unique<MPI_Comm>(MPI_COMM_NULL);
   MPI_Request request = MPI_REQUEST_NULL;
-  check(MPI_Comm_idup(comm, copy.get(), &request));
+  check_mpi(MPI_Comm_idup(comm, copy.get(), &request));
   MPI_Comm* pending = copy.release(); // after a time-out, MPI may still write there
   finish(request, MPI_ANY_SOURCE);
   copy.reset(pending);
@@ -182,20 +95,20 @@ void Communicator::exchange(std::span<const Parcel> sends, std::span<const Parce
   std::vector<MPI_Request> requests;
   requests.reserve(sends.size() + receives.size());
   for (const auto& [bytes, peer, tag] : receives) {
-    check(MPI_Irecv(bytes.data(), static_cast<int>(bytes.size()), MPI_BYTE, peer, tag, comm_,
-                    &requests.emplace_back()));
+    check_mpi(MPI_Irecv(bytes.data(), static_cast<int>(bytes.size()), MPI_BYTE, peer, tag, comm_,
+                        &requests.emplace_back()));
   }
   std::size_t sent = 0;
   std::vector<int> ended(sends.size() + receives.size());
   const auto advance = [&] {
     if (sent < sends.size() && (!is_ready || is_ready(sent))) {
       const auto& [bytes, peer, tag] = sends[sent++];
-      check(MPI_Isend(bytes.data(), static_cast<int>(bytes.size()), MPI_BYTE, peer, tag, comm_,
-                      &requests.emplace_back()));
+      check_mpi(MPI_Isend(bytes.data(), static_cast<int>(bytes.size()), MPI_BYTE, peer, tag, comm_,
+                          &requests.emplace_back()));
     }
     int count = 0;
-    check(MPI_Testsome(static_cast<int>(requests.size()), requests.data(), &count, ended.data(),
-                       MPI_STATUSES_IGNORE));
+    check_mpi(MPI_Testsome(static_cast<int>(requests.size()), requests.data(), &count, ended.data(),
+                           MPI_STATUSES_IGNORE));
     for (int i = 0; has_arrived && i < count; ++i) {
       if (const auto index = static_cast<std::size_t>(ended[i]); index < receives.size()) {
         has_arrived(index);
@@ -237,7 +150,8 @@ void Communicator::gather(std::span<const std::byte> mine, std::span<std::byte> 
   }
   const auto count = static_cast<int>(mine.size());
   MPI_Request request = MPI_REQUEST_NULL;
-  check(MPI_Iallgather(mine.data(), count, MPI_BYTE, all.data(), count, MPI_BYTE, comm_, &request));
+  check_mpi(
+      MPI_Iallgather(mine.data(), count, MPI_BYTE, all.data(), count, MPI_BYTE, comm_, &request));
   finish(request, MPI_ANY_SOURCE);
 }
 
@@ -245,7 +159,7 @@ std::string Communicator::broadcast(std::string text, int root) const {
   const std::size_t length = gather(text.size())[static_cast<std::size_t>(root)];
   text.resize(length);
   MPI_Request request = MPI_REQUEST_NULL;
-  check(MPI_Ibcast(text.data(), static_cast<int>(length), MPI_CHAR, root, comm_, &request));
+  check_mpi(MPI_Ibcast(text.data(), static_cast<int>(length), MPI_CHAR, root, comm_, &request));
   finish(request, root);
   return text;
 }
@@ -256,7 +170,7 @@ void Communicator::finish(MPI_Request& request, int peer) const {
   watchdog_->poll(
       [&] {
         int done = 0;
-        check(MPI_Test(&request, &done, MPI_STATUS_IGNORE));
+        check_mpi(MPI_Test(&request, &done, MPI_STATUS_IGNORE));
         return done != 0;
       },
       [&] { return peer == MPI_ANY_SOURCE ? "the other ranks" : concat("rank ", peer); });

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "graph/mpi_library.hpp"
 #include "graph/watchdog.hpp"
 
 #include <mpi.h>
@@ -13,15 +14,6 @@
 #include <vector>
 
 namespace halograph::detail {
-
-/// Whether MPI has been started and not yet finalised.
-bool mpi_is_running();
-
-/// Whether the MPI that is running would take `gpu_memory` for what it is.
-bool mpi_is_cuda_aware(void* gpu_memory);
-
-/// The first line of what the MPI library calls itself.
-std::string mpi_version();
 
 /// A private duplicate of the caller's communicator. Its waits are bounded by a watchdog.
 class Communicator {

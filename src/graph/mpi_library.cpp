@@ -1,0 +1,99 @@
+#include "graph/mpi_library.hpp"
+
+#include "graph/environment.hpp"
+#include "graph/watchdog.hpp"
+
+#include <dlfcn.h>
+#include <mpi.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <mutex>
+
+namespace halograph::detail {
+namespace {
+
+/// The headers cannot say, since the library that runs may be another of the same ABI.
+template <class Symbol>
+Symbol* mpi_symbol(const char* name) {
+  return reinterpret_cast<Symbol*>(::dlsym(RTLD_DEFAULT, name));
+}
+
+} // namespace
+
+void check_mpi(int status) {
+  if (status != MPI_SUCCESS) {
+    std::string text(MPI_MAX_ERROR_STRING, '\0');
+    int length = 0;
+    MPI_Error_string(status, text.data(), &length);
+    text.resize(static_cast<std::size_t>(length));
+    throw Error("MPI failed: " + text);
+  }
+}
+
+void start_mpi() {
+  static std::mutex mutex;
+  const std::scoped_lock lock(mutex);
+  int started = 0;
+  int level = 0;
+  MPI_Initialized(&started);
+  if (started != 0) {
+    require(mpi_is_running(), "MPI has already been finalised");
+    MPI_Query_thread(&level);
+  } else {
+    EnvironmentDefaults defaults;
+    // Under a plain mpirun, the thread that polls MPI shares one core with the worker.
+    defaults.set("OMPI_MCA_mpi_yield_when_idle", "1");
+    const bool launched = !environment("PMIX_RANK").empty() || !environment("PMI_RANK").empty() ||
+                          !environment("SLURM_PROCID").empty() ||
+                          !environment("OMPI_COMM_WORLD_RANK").empty();
+    if (!launched) { // a lone process needs no daemon and no network: 36 ms instead of 300
+      defaults.set("OMPI_MCA_ess_singleton_isolated", "1");
+      defaults.set("OMPI_MCA_pml", "ob1");
+      const auto* with_cuda = mpi_symbol<bool>("opal_built_with_cuda_support");
+      if (with_cuda == nullptr || !*with_cuda) { // which only the other transports switch on
+        defaults.set("OMPI_MCA_btl", "self");
+      }
+    }
+    check_mpi(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &level));
+    const auto finalise = [] {
+      if (mpi_is_running() && !Watchdog::any_expired()) {
+        MPI_Finalize();
+      }
+    };
+    if (std::atexit(finalise) != 0) {
+      throw Error("could not arrange for MPI to be finalised at exit");
+    }
+  }
+  require(level >= MPI_THREAD_MULTIPLE,
+          "MPI must be started with MPI_Init_thread and provide MPI_THREAD_MULTIPLE");
+}
+
+bool mpi_is_running() {
+  int started = 0;
+  int ended = 0;
+  MPI_Initialized(&started);
+  MPI_Finalized(&ended);
+  return started != 0 && ended == 0;
+}
+
+bool mpi_is_cuda_aware(void* gpu_memory) {
+  // Open MPI 4 answers the standard query by how it was built, even where support is off.
+  if (auto* recognises = mpi_symbol<bool(void*, void*)>("opal_cuda_check_bufs")) {
+    const auto* switched_on = mpi_symbol<bool>("opal_cuda_support");
+    return (switched_on == nullptr || *switched_on) && recognises(gpu_memory, gpu_memory);
+  }
+  if (auto* query = mpi_symbol<int()>("MPIX_Query_cuda_support")) {
+    return query() != 0;
+  }
+  return environment("MPICH_GPU_SUPPORT_ENABLED") == "1" || environment("MV2_USE_CUDA") == "1";
+}
+
+std::string mpi_version() {
+  std::string text(MPI_MAX_LIBRARY_VERSION_STRING, '\0');
+  int length = 0;
+  MPI_Get_library_version(text.data(), &length);
+  return text.substr(0, std::min(text.find('\n'), text.find('\0')));
+}
+
+} // namespace halograph::detail

@@ -1,0 +1,39 @@
+#pragma once
+
+// StarPU tasks that run any function, and that the context's tracker knows of.
+
+#include "graph/dag.hpp"
+#include "graph/engine.hpp"
+
+#include <starpu.h>
+
+#include <functional>
+#include <vector>
+
+namespace halograph::detail {
+
+using Handles = std::vector<starpu_data_descr>;
+
+/// One entry an allocation. A write may be to a slice, so it keeps the old contents.
+Handles handles_of(const Node& node, const SlotValues& values);
+
+/// `name` must outlive the task.
+starpu_task* make_cpu_task(const char* name, const Handles& handles);
+starpu_task* make_gpu_task(const char* name, const Handles& handles, int gpu_number,
+                           Runtime::Duty duty = Runtime::Duty::compute);
+
+/// `body` is destroyed on a worker, so it must own no `Buffer`.
+void submit(Engine& engine, starpu_task* task, std::function<void()> body = {});
+
+struct Chore {
+  starpu_task* task;
+  std::function<void()> body;
+};
+
+/// For tasks that hold no buffers themselves: two empty tasks around them hold `handles`.
+void submit_together(Engine& engine, const Handles& handles, std::vector<Chore> chores);
+
+/// Throws unless `status` is 0.
+void check_starpu(int status, const char* what);
+
+} // namespace halograph::detail

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "graph/dag.hpp"
+#include "graph/engine.hpp"
+
+namespace halograph::detail {
+
+/// Submits a node of `Messages` as StarPU-MPI requests, with tasks for their staging.
+void submit_messages(Engine& engine, const Node& node);
+
+} // namespace halograph::detail
