@@ -29,7 +29,7 @@ public:
 
   /// Throws `InvalidArgument` for a grid that does not fit, or a size past the limits. By default
   /// each of a rank's `gpus` gets a domain, or as many of them as the extents allow.
-  Decomposition(const Extents& lattice, const std::optional<Extents>& grid, int ranks,
+  Decomposition(const Extents& lattice, const std::optional<Extents>& given, int ranks,
                 int gpus = 1);
 
   [[nodiscard]] const Extents& lattice() const { return lattice_; }

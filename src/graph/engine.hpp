@@ -37,7 +37,7 @@ struct Tally {
 /// What a `Context` refers to.
 class Engine {
 public:
-  Engine(MPI_Comm comm, const ContextOptions& options);
+  Engine(MPI_Comm comm, const ContextOptions& given);
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
   ~Engine() = default;

@@ -81,6 +81,7 @@ Seat find_seat(const Communicator& communicator, const Topology& topology,
   const auto place = std::ranges::lower_bound(neighbours, communicator.rank()) - neighbours.begin();
   flat.insert(flat.begin() + place, mine);
   std::vector<Claim> claims;
+  claims.reserve(flat.size());
   for (const auto& [bound, all, visible, wanted] : flat) {
     claims.push_back({bound, {all.begin(), all.begin() + visible}, wanted});
   }

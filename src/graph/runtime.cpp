@@ -32,14 +32,17 @@ int& idle_rounds() {
   return rounds;
 }
 
-/// StarPU's workers spin. Under mpirun they share cores with the threads that they wait for.
+/// StarPU's workers spin. Under mpirun they share cores with the threads that they wait for, and on
+/// a GPU most never have a task. So they sleep, ever longer, but for a small part of their wait.
 unsigned give_way(void* /*unused*/) {
   constexpr int patience = 500; // about a millisecond
-  if (idle_rounds() < patience) {
-    ++idle_rounds();
+  constexpr int shortest_us = 20;
+  constexpr int longest_us = 500;
+  idle_rounds() = std::min(idle_rounds() + 1, patience + longest_us);
+  if (const int naps = idle_rounds() - patience; naps <= 0) {
     std::this_thread::yield();
   } else {
-    std::this_thread::sleep_for(std::chrono::microseconds(20));
+    std::this_thread::sleep_for(std::chrono::microseconds(std::max(naps, shortest_us)));
   }
   return 1;
 }

@@ -17,6 +17,7 @@ Windows::Windows(const Communicator& communicator, Device& device, std::vector<i
   if (communicator.any(!others_.empty())) {
     pool_.push_back(open(least_bytes));
     std::vector<char> mapped;
+    mapped.reserve(others_.size());
     for (const int rank : others_) {
       mapped.push_back(pool_[0]->has(rank) ? 1 : 0);
     }
