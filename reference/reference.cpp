@@ -40,6 +40,27 @@ Field random_field(std::uint32_t seed, double amplitude) {
   return [=](std::int64_t index) { return Complex(real(2 * index), real(2 * index + 1)); };
 }
 
+Field symmetric_links(const Field& links, int n) {
+  return [=](std::int64_t index) {
+    const std::int64_t size = std::int64_t{n} * n;
+    const bool same_chirality = (index / n % n < n / 2) == (index % n < n / 2);
+    return index / size % 8 >= 4 ? links(index)
+                                 : (same_chirality ? 1.0 : -1.0) * links(index + 4 * size);
+  };
+}
+
+Field symmetric_clover(const Field& clover, int n) {
+  return [=](std::int64_t index) {
+    const std::int64_t row = index / n % n;
+    const std::int64_t column = index % n;
+    if (row <= column) {
+      return row == column ? Complex(clover(index).real()) : clover(index);
+    }
+    const double sign = (row < n / 2) == (column < n / 2) ? 1 : -1;
+    return sign * std::conj(clover(index + (column - row) * (n - 1)));
+  };
+}
+
 Field field_of(Values values) {
   return [kept = std::make_shared<const Values>(std::move(values))](std::int64_t index) {
     return kept->at(static_cast<std::size_t>(index));

@@ -23,6 +23,11 @@ using Field = std::function<Complex(std::int64_t index)>;
 /// The field that `halograph::Source::random` promises.
 Field random_field(std::uint32_t seed, double amplitude = 1);
 
+/// Those of a symmetric operator, from the forward links of `links`, and from what is above the
+/// diagonal of `clover` and the real parts on it.
+Field symmetric_links(const Field& links, int n);
+Field symmetric_clover(const Field& clover, int n);
+
 Field field_of(Values values);
 Values values_of(const Field& field, std::int64_t count);
 

@@ -43,6 +43,7 @@ add_library(halograph SHARED
   fields/vector.cpp
   codelets/blas.cpp
   codelets/block_dot.cpp
+  codelets/both_hops.cpp
   codelets/dense.cpp
   codelets/even_odd.cpp
   codelets/exact_dot.cpp
@@ -52,10 +53,12 @@ add_library(halograph SHARED
   codelets/pass.cpp
   codelets/read_probe.cpp
   codelets/reorder.cpp
+  codelets/round_trip.cpp
   codelets/simd/dispatch.cpp
   codelets/simd/portable.cpp
   codelets/stencil.cpp
   codelets/stencil_shape.cpp
+  codelets/wide_stencil.cpp
   operators/all_reduce.cpp
   operators/bandwidth.cpp
   operators/blas.cpp
@@ -66,8 +69,10 @@ add_library(halograph SHARED
   operators/link_import.cpp
   operators/reductions.cpp
   operators/scaled_links.cpp
+  operators/schur_hops.cpp
   operators/schur_operator.cpp
   operators/stencil_pipeline.cpp
+  operators/symmetry.cpp
   operators/tuned_stencil.cpp
   operators/vector_io.cpp
   solvers/krylov_scalars.cpp
@@ -104,6 +109,7 @@ if(HALOGRAPH_WITH_CUDA)
     graph/cuda/flags.cu
     graph/cuda/stamp.cu
     codelets/blas.cu
+    codelets/both_hops.cu
     codelets/dense.cu
     codelets/even_odd.cu
     codelets/gcr_algebra.cu
@@ -112,7 +118,9 @@ if(HALOGRAPH_WITH_CUDA)
     codelets/read_probe.cu
     codelets/reduce.cu
     codelets/reorder.cu
-    codelets/stencil.cu)
+    codelets/round_trip.cu
+    codelets/stencil.cu
+    codelets/wide_stencil.cu)
   # Device code calls the constexpr functions that it shares with the host.
   target_compile_options(halograph_internals INTERFACE
     "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-lineinfo>")

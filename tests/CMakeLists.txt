@@ -26,8 +26,11 @@ add_executable(halograph_tests
   operators/quda_test.cpp
   operators/reductions_test.cpp
   operators/schur_test.cpp
+  operators/sources_test.cpp
+  operators/symmetry_test.cpp
   operators/vectors_test.cpp
   solvers/solver_test.cpp
+  solvers/sources_test.cpp
   solvers/stall_test.cpp
   solvers/status_test.cpp)
 if(HALOGRAPH_WITH_CUDA)

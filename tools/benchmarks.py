@@ -1,4 +1,4 @@
-"""What scaling.py and scaling_model.py share: running the command, and cutting lattices."""
+"""What the benchmark scripts share: running the command, cutting lattices, and output."""
 
 import argparse
 import csv
@@ -90,3 +90,12 @@ def write_csv(path: Path, rows: Sequence[Mapping[str, object]]) -> None:
         writer = csv.DictWriter(file, list(rows[0]), lineterminator="\n")
         writer.writeheader()
         writer.writerows(rows)
+
+
+def make_figure(width: float, height: float) -> Any:
+    """A matplotlib figure of so many inches."""
+    try:
+        from matplotlib.figure import Figure
+    except ImportError as error:
+        raise BenchError("the times are written, but the plot needs matplotlib") from error
+    return Figure(figsize=(width, height), layout="constrained")

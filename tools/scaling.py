@@ -70,12 +70,8 @@ def ideal(first: Report, count: int) -> float:
 
 
 def plot(rows: list[Report], title: str, path: Path) -> None:
-    try:
-        from matplotlib.figure import Figure
-    except ImportError as error:
-        raise BenchError("the CSV is written, but the plot needs matplotlib") from error
     kinds = list(dict.fromkeys(row["kind"] for row in rows))
-    figure = Figure(figsize=(4.5 * len(kinds), 3.5), layout="constrained")
+    figure = benchmarks.make_figure(4.5 * len(kinds), 3.5)
     figure.suptitle(title)
     for kind, axes in zip(kinds, figure.subplots(1, len(kinds), squeeze=False)[0], strict=True):
         own = [row for row in rows if row["kind"] == kind]

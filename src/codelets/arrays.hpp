@@ -11,17 +11,33 @@
 
 namespace halograph::detail {
 
-/// `count` arrays of complex numbers, one after another in a buffer.
+/// Where the items of a vector's sources lie: the even part of each in turn, and then the odd ones.
+struct Stack {
+  std::int64_t length; ///< of one source
+  std::int64_t even;   ///< of its first part, which is all for a single parity
+  int sources;
+
+  [[nodiscard]] constexpr std::int64_t size() const { return length * sources; }
+
+  [[nodiscard]] constexpr std::int64_t at(int source, std::int64_t i) const {
+    return i + (i < even ? source * even : (sources - 1) * even + source * (length - even));
+  }
+};
+
+/// `count` vectors, one after another in a buffer.
 struct Arrays {
   Buffer buffer;
   Precision precision = Precision::f64;
   int count = 1;
+  int sources = 1;
+  std::int64_t odd_pairs = 0; ///< of one source, where both parities are held
 };
 
-/// The `Pair`s in each array.
-inline std::int64_t pairs_of(const Arrays& arrays) {
-  return static_cast<std::int64_t>(arrays.buffer.size()) / complex_bytes(arrays.precision) / 2 /
-         arrays.count;
+/// Of the `Pair`s in each vector.
+inline Stack stack_of(const Arrays& arrays) {
+  const std::int64_t pairs = static_cast<std::int64_t>(arrays.buffer.size()) /
+                             (2 * complex_bytes(arrays.precision) * arrays.count * arrays.sources);
+  return {pairs, pairs - arrays.odd_pairs, arrays.sources};
 }
 
 inline int count_of(std::span<const Arrays> list) {
@@ -79,23 +95,42 @@ private:
   std::size_t runs_;
 };
 
-/// An array cut into stretches, an item each.
-struct Stretches {
-  std::int64_t length;
-  int stretch;
+/// Each source of a vector cut into stretches, an item each.
+class Stretches {
+public:
+  constexpr Stretches(const Stack& stack, int stretch)
+      : stack_(stack), stretch_(stretch),
+        per_source_(static_cast<int>(divide_up<std::int64_t>(stack.length, stretch)) +
+                    (stack.length == 0 ? 1 : 0)) {}
 
-  [[nodiscard]] constexpr int count() const {
-    return static_cast<int>(divide_up<std::int64_t>(length, stretch));
+  [[nodiscard]] constexpr const Stack& stack() const { return stack_; }
+  [[nodiscard]] constexpr int count() const { return per_source_.value() * stack_.sources; }
+  [[nodiscard]] constexpr int source_of(int item) const { return item / per_source_; }
+
+  [[nodiscard]] constexpr int length_of(int item) const {
+    const std::int64_t left = stack_.length - begin_of(item);
+    return static_cast<int>(left < stretch_ ? left : stretch_);
   }
 
-  /// Shares the indices of stretch `item` among a team.
+  /// Where index `i` of a stretch lies in the vector.
+  [[nodiscard]] constexpr std::int64_t at(int item, int i) const {
+    return stack_.at(source_of(item), begin_of(item) + i);
+  }
+
+  /// Shares the places of a stretch among a team.
   template <class Team, class Function>
   constexpr void for_each(int item, Team team, Function function) const {
-    const std::int64_t begin = std::int64_t{item} * stretch;
-    const std::int64_t left = length - begin;
-    team.for_each(static_cast<int>(left < stretch ? left : stretch),
-                  [&](int i) { function(begin + i); });
+    team.for_each(length_of(item), [&](int i) { function(at(item, i)); });
   }
+
+private:
+  [[nodiscard]] constexpr std::int64_t begin_of(int item) const {
+    return std::int64_t{item % per_source_} * stretch_;
+  }
+
+  Stack stack_;
+  int stretch_;
+  Divisor per_source_;
 };
 
 /// sum + a b for both numbers of a pair.

@@ -4,21 +4,22 @@ namespace halograph::detail {
 namespace {
 
 Weight bound(const Weights& weights, const Operands& at) {
-  return {weights.factor, at.get<Scalar>(weights.values)};
+  return {weights.factor, at.get<Scalar>(weights.values), weights.source_pitch};
 }
 
 } // namespace
 
 Codelet combine_codelet(std::span<const Arrays> y, const Weights& keep, std::span<const Arrays> x,
                         const Weights& a, int pitch) {
-  const Stretches stretches{.length = pairs_of(y[0]), .stretch = 32};
+  constexpr int stretch = 32;
+  const Stretches stretches(stack_of(y[0]), stretch);
   const int outputs = count_of(y);
   const int terms = count_of(x);
-  const Workload work{.items = stretches.count(),
-                      .bytes_per_item = std::int64_t{2} * stretches.stretch *
-                                        (terms + 2 * outputs) * complex_bytes(y[0].precision),
-                      .flops =
-                          16.0 * (terms + 1) * outputs * static_cast<double>(stretches.length)};
+  const Workload work{
+      .items = stretches.count(),
+      .bytes_per_item =
+          std::int64_t{2} * stretch * (terms + 2 * outputs) * complex_bytes(y[0].precision),
+      .flops = 16.0 * (terms + 1) * outputs * static_cast<double>(stretches.stack().size())};
   std::vector<Access> accesses{{keep.values, Mode::read}, {a.values, Mode::read}};
   declare(accesses, y, Mode::read_write);
   declare(accesses, x, Mode::read);

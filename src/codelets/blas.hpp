@@ -14,9 +14,10 @@ constexpr std::size_t max_combine_outputs = 8;
 struct Weight {
   Scalar factor;
   const Scalar* values;
+  int source_pitch;
 
-  [[nodiscard]] constexpr Scalar operator[](int i) const {
-    return values != nullptr ? factor * values[i] : factor;
+  [[nodiscard]] constexpr Scalar at(int source, int i) const {
+    return values != nullptr ? factor * values[std::int64_t{source} * source_pitch + i] : factor;
   }
 };
 
@@ -38,7 +39,8 @@ struct Combine {
 
   template <class Team>
   constexpr void operator()(int item, Team team) const {
-    const auto kept = convert<Real>(keep[0]);
+    const int source = stretches.source_of(item);
+    const auto kept = convert<Real>(keep.at(source, 0));
     stretches.for_each(item, team, [&](std::int64_t at) {
       std::array<Pair<Real>, most> sums{};
       for (int j = 0; j < most; ++j) { // a fixed length, so that the sums stay in registers
@@ -50,7 +52,7 @@ struct Combine {
         const Pair<Real> term = convert<Real>(x[i][at]);
         for (int j = 0; j < most; ++j) {
           if (j < outputs) {
-            const auto weight = convert<Real>(a[i * pitch + j]);
+            const auto weight = convert<Real>(a.at(source, i * pitch + j));
             sums[j] = is_zero(weight) ? sums[j] : multiply_add(weight, term, sums[j]);
           }
         }
@@ -67,7 +69,8 @@ struct Combine {
 /// A `Weight` before it is bound.
 struct Weights {
   Scalar factor{1, 0};
-  Buffer values = {}; ///< `Scalar`s on the device, or empty
+  Buffer values = {};   ///< `Scalar`s on the device, or empty
+  int source_pitch = 0; ///< from those of one source to the next
 };
 
 /// Each `Arrays` is a single one. There may be no `x`; the one `x` may be the one `y`.

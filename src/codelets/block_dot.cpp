@@ -15,22 +15,25 @@ Scalar dot_of(const Pair<Real>* x, const Pair<Real>* y, Range range) {
 }
 
 template <class Real>
-void leave_part(const BlockDot& job, int rows, std::int64_t part) {
+void leave_part(const BlockDot& job, int source, int rows, std::int64_t part) {
   constexpr int stretch = 256; // so that all the vectors' stretches stay in the cache
+  const Stack& pairs = job.pairs;
   const int columns = job.y.count();
-  Scalar* sums = job.reduction.parts + part * rows * columns;
+  Scalar* sums = job.reductions[source].parts + part * rows * columns;
   std::fill_n(sums, rows * columns, Scalar{});
-  const Range share{part * job.shape.share, std::min((part + 1) * job.shape.share, job.pairs)};
-  for (std::int64_t begin = share.begin; begin < share.end; begin += stretch) {
-    const Range range{begin, std::min(begin + stretch, share.end)};
+  const Range share{part * job.shape.share, std::min((part + 1) * job.shape.share, pairs.length)};
+  for (std::int64_t begin = share.begin, end = 0; begin < share.end; begin = end) {
+    end = std::min({begin + stretch, share.end, begin < pairs.even ? pairs.even : share.end});
+    const Range range{pairs.at(source, begin), pairs.at(source, begin) + end - begin};
     for (int j = 0; j < columns; ++j) {
-      const Pair<Real>* y = job.y.get<Real>(j, job.pairs);
+      const Pair<Real>* y = job.y.get<Real>(j, pairs.size());
       for (int i = 0; i < rows && job.place.needs(i, j); ++i) {
         Scalar& sum = sums[i * columns + j];
-        sum = sum + dot_of(job.x.get<Real>(i, job.pairs), y, range);
+        sum = sum + dot_of(job.x.get<Real>(i, pairs.size()), y, range);
       }
       if (job.copies.count() > 0) {
-        std::copy(y + range.begin, y + range.end, job.copies.get<Real>(j, job.pairs) + range.begin);
+        std::copy(y + range.begin, y + range.end,
+                  job.copies.get<Real>(j, pairs.size()) + range.begin);
       }
     }
   }
@@ -38,25 +41,25 @@ void leave_part(const BlockDot& job, int rows, std::int64_t part) {
 
 } // namespace
 
-void block_dot_on_cpu(const BlockDot& job, Precision precision, int rows, Range parts) {
+void block_dot_on_cpu(const BlockDot& job, Precision precision, int source, int rows, Range parts) {
   for (std::int64_t part = parts.begin; part < parts.end; ++part) {
-    with_real(precision, [&]<class Real>(Real) { leave_part<Real>(job, rows, part); });
+    with_real(precision, [&]<class Real>(Real) { leave_part<Real>(job, source, rows, part); });
   }
 }
 
 Codelet block_dot_codelet(const BlockDotKernels& kernels, DotOperands operands,
                           const ReductionBuffers& reduction) {
   const Precision precision = operands.x[0].precision;
-  const std::int64_t pairs = pairs_of(operands.x[0]);
+  const Stack pairs = stack_of(operands.x[0]);
   const int sums = count_of(operands.x) * count_of(operands.y);
   const DotShape shape = block_dot_shape(pairs, count_of(operands.x), count_of(operands.y));
-  const int parts = shape.parts;
-  Codelet codelet{.name = "dot",
-                  .accesses = {},
-                  .items = parts,
-                  .tile = tile_for(parts, pairs / parts * sums * complex_bytes(Precision::f64)),
-                  .flops =
-                      (operands.place.hermitian ? 8.0 : 16.0) * sums * static_cast<double>(pairs)};
+  const int items = shape.parts * pairs.sources;
+  Codelet codelet{
+      .name = "dot",
+      .accesses = {},
+      .items = items,
+      .tile = tile_for(items, pairs.size() / items * sums * complex_bytes(Precision::f64)),
+      .flops = (operands.place.hermitian ? 8.0 : 16.0) * sums * static_cast<double>(pairs.size())};
   codelet.accesses.reserve(operands.x.size() + 2 * operands.y.size() + 4);
   const BlockDot unbound{.x = {std::move(operands.x), codelet.accesses, Mode::read},
                          .y = {std::move(operands.y), codelet.accesses, Mode::read},
@@ -64,7 +67,7 @@ Codelet block_dot_codelet(const BlockDotKernels& kernels, DotOperands operands,
                          .pairs = pairs,
                          .shape = shape,
                          .place = operands.place,
-                         .reduction = {}};
+                         .reductions = {}};
   declare(codelet.accesses, reduction);
 
   const auto bind = [kept = std::make_shared<const std::pair<BlockDot, ReductionBuffers>>(
@@ -73,7 +76,7 @@ Codelet block_dot_codelet(const BlockDotKernels& kernels, DotOperands operands,
     for (ArrayList* list : {&job.x, &job.y, &job.copies}) {
       list->bind(at);
     }
-    job.reduction = bound(kept->second, at);
+    job.reductions = bound(kept->second, job.pairs.sources, at);
     return job;
   };
   codelet.cpu = [=](const Operands& at, Range range) { kernels.cpu(bind(at), precision, range); };

@@ -7,6 +7,7 @@
 // warp, four lanes read each of eight x and of eight y.
 
 #include "codelets/block_dot.hpp"
+#include "codelets/ptx.cuh"
 #include "codelets/reduce.cuh"
 
 namespace halograph::detail {
@@ -18,77 +19,76 @@ constexpr int dot_quarter = 8;
 
 /// A lane's share of 8 x 8 dots: those of row lane / 4, in the columns 2 (lane % 4) and the next.
 struct DotQuarter {
-  double re[2];
-  double im[2];
+  double re_im[4]; ///< both real parts, and then both imaginary ones
 
   /// Each lane gives a number of x[lane / 4] and of y[lane / 4], from the place lane % 4.
   __device__ void add(Scalar x, Scalar y) {
-    multiply(x.re, -x.im, y.re);
-    multiply(x.im, x.re, y.im);
-  }
-
-private:
-  /// re += for_re b and im += for_im b, as products of 8 x 4 by 4 x 8 matrices.
-  __device__ void multiply(double for_re, double for_im, double b) {
-#if __CUDA_ARCH__ >= 900
-    asm volatile("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 "
-                 "{%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
-                 : "+d"(re[0]), "+d"(re[1]), "+d"(im[0]), "+d"(im[1])
-                 : "d"(for_re), "d"(for_im), "d"(b));
-#else
-    asm volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
-                 : "+d"(re[0]), "+d"(re[1])
-                 : "d"(for_re), "d"(b));
-    asm volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
-                 : "+d"(im[0]), "+d"(im[1])
-                 : "d"(for_im), "d"(b));
-#endif
+    ptx::multiply_add(re_im, x.re, -x.im, y.re);
+    ptx::multiply_add(re_im, x.im, x.re, y.im);
   }
 };
 
-/// The vectors of a block's tile, which blockIdx.y and z name; null past the end of a list.
+/// What a block works on: blockIdx.x is its part, y its tile's row, and z the column and source.
+struct DotBlock {
+  int source;
+  int first_row;
+  int first_column;
+  unsigned siblings; ///< the blocks of its source
+
+  __device__ explicit DotBlock(const BlockDot& job) {
+    const bool several = job.pairs.sources > 1;
+    const unsigned across = several ? gridDim.z / job.pairs.sources : gridDim.z;
+    source = several ? static_cast<int>(blockIdx.z / across) : 0;
+    first_row = static_cast<int>(blockIdx.y) * job.shape.tile;
+    first_column = static_cast<int>(blockIdx.z - source * across) * job.shape.tile;
+    siblings = gridDim.x * gridDim.y * across;
+  }
+};
+
+/// The vectors of a block's tile; null past the end of a list.
 template <class Real>
 struct TileVectors {
   Pair<Real>* x[dot_tile];
   Pair<Real>* y[dot_tile];
   Pair<Real>* copies[dot_tile];
 
-  __device__ void look_up(const BlockDot& job) {
-    const auto fill = [&](Pair<Real>** table, const ArrayList& list, unsigned tile) {
-      const auto i = static_cast<int>(tile * job.shape.tile + threadIdx.x);
-      table[threadIdx.x] = i < list.count() ? list.get<Real>(i, job.pairs) : nullptr;
+  __device__ void look_up(const BlockDot& job, const DotBlock& block) {
+    const auto fill = [&](Pair<Real>** table, const ArrayList& list, int first) {
+      const auto i = first + static_cast<int>(threadIdx.x);
+      table[threadIdx.x] = i < list.count() ? list.get<Real>(i, job.pairs.size()) : nullptr;
     };
     if (threadIdx.x < dot_tile && threadIdx.y == 0) {
-      fill(x, job.x, blockIdx.y);
+      fill(x, job.x, block.first_row);
     } else if (threadIdx.x < dot_tile && threadIdx.y == 1) {
-      fill(y, job.y, blockIdx.z);
+      fill(y, job.y, block.first_column);
     } else if (threadIdx.x < dot_tile && threadIdx.y == 2) {
-      fill(copies, job.copies, blockIdx.z);
+      fill(copies, job.copies, block.first_column);
     }
   }
 };
 
 /// A warp's sums over every `slices`th run of 8 pairs in the block's share.
 template <class Real>
-__device__ DotQuarter sum_quarter(const BlockDot& job, const Pair<Real>* x, const Pair<Real>* y,
-                                  Pair<Real>* copy, int slice, int slices) {
+__device__ DotQuarter sum_quarter(const BlockDot& job, int source, const Pair<Real>* x,
+                                  const Pair<Real>* y, Pair<Real>* copy, int slice, int slices) {
   constexpr int loads = 32 / sizeof(Real); // of each vector, that a lane keeps in flight
   const std::int64_t begin = blockIdx.x * job.shape.share;
-  const auto length =
-      static_cast<int>(job.pairs - begin < job.shape.share ? job.pairs - begin : job.shape.share);
+  const std::int64_t left = job.pairs.length - begin;
+  const auto length = static_cast<int>(left < job.shape.share ? left : job.shape.share);
   DotQuarter sums{};
   for (int first = slice * 8; first < length; first += loads * 4 * slices) {
     const auto run = [&](int l) { return first + l / 2 * 8 * slices + l % 2 * 4; };
     const auto place = [&](int l) { return run(l) + static_cast<int>(threadIdx.x % 4); };
+    const auto at = [&](int l) { return job.pairs.at(source, begin + place(l)); };
     Pair<Real> xs[loads] = {};
     Pair<Real> ys[loads] = {};
 #pragma unroll
     for (int l = 0; l < loads; ++l) {
       if (x != nullptr && place(l) < length) {
-        xs[l] = x[begin + place(l)];
+        xs[l] = x[at(l)];
       }
       if (y != nullptr && place(l) < length) {
-        ys[l] = y[begin + place(l)];
+        ys[l] = y[at(l)];
       }
     }
 #pragma unroll
@@ -97,7 +97,7 @@ __device__ DotQuarter sum_quarter(const BlockDot& job, const Pair<Real>* x, cons
         break;
       }
       if (copy != nullptr && place(l) < length) {
-        copy[begin + place(l)] = ys[l];
+        copy[at(l)] = ys[l];
       }
       sums.add(convert<double>(xs[l].first), convert<double>(ys[l].first));
       sums.add(convert<double>(xs[l].second), convert<double>(ys[l].second));
@@ -108,12 +108,13 @@ __device__ DotQuarter sum_quarter(const BlockDot& job, const Pair<Real>* x, cons
 
 /// Leaves the block's part of the first `rows` rows.
 template <class Real>
-__device__ void sum_tile(const BlockDot& job, const TileVectors<Real>& vectors, int rows) {
+__device__ void sum_tile(const BlockDot& job, const DotBlock& block,
+                         const TileVectors<Real>& vectors, int rows) {
   constexpr int size = dot_quarter * dot_quarter;
   __shared__ Scalar of_warp[dot_warps][size];
   const int columns = job.y.count();
-  const int first_row = static_cast<int>(blockIdx.y) * job.shape.tile;
-  const int first_column = static_cast<int>(blockIdx.z) * job.shape.tile;
+  const int first_row = block.first_row;
+  const int first_column = block.first_column;
   const int tall = job.shape.tile > dot_quarter && rows > first_row + dot_quarter ? 1 : 0;
   const int wide = job.shape.tile > dot_quarter && columns > first_column + dot_quarter ? 1 : 0;
   const int slices = dot_warps >> (tall + wide);
@@ -127,10 +128,10 @@ __device__ void sum_tile(const BlockDot& job, const TileVectors<Real>& vectors, 
     const int i = top(q) + lane / 4;
     const int j = left(q) + lane / 4;
     const DotQuarter sums = sum_quarter<Real>(
-        job, first_row + i < rows ? vectors.x[i] : nullptr, vectors.y[j],
+        job, block.source, first_row + i < rows ? vectors.x[i] : nullptr, vectors.y[j],
         first_row + top(q) == 0 ? vectors.copies[j] : nullptr, warp >> (tall + wide), slices);
-    of_warp[warp][2 * lane] = {sums.re[0], sums.im[0]};
-    of_warp[warp][2 * lane + 1] = {sums.re[1], sums.im[1]};
+    of_warp[warp][2 * lane] = {sums.re_im[0], sums.re_im[2]};
+    of_warp[warp][2 * lane + 1] = {sums.re_im[1], sums.re_im[3]};
   }
   __syncthreads();
 
@@ -144,30 +145,33 @@ __device__ void sum_tile(const BlockDot& job, const TileVectors<Real>& vectors, 
     for (int slice = 0; slice < slices; ++slice) {
       sum = sum + of_warp[q + (slice << (tall + wide))][thread % size];
     }
-    job.reduction.parts[(static_cast<int>(blockIdx.x) * rows + i) * columns + j] = sum;
+    job.reductions[block.source].parts[(static_cast<int>(blockIdx.x) * rows + i) * columns + j] =
+        sum;
   }
 }
 
 template <class Conclusion, class Real>
 __global__ void __launch_bounds__(dot_threads, 1)
     block_dot_kernel(const __grid_constant__ BlockDot job) {
-  const Reduction& reduction = job.reduction;
+  const DotBlock block(job);
+  const Reduction reduction = job.reductions[block.source];
   __shared__ TileVectors<Real> vectors;
-  vectors.look_up(job);
+  vectors.look_up(job, block);
   __syncthreads();
   take_over();
   const int rows = Conclusion::rows(reduction.scalars, job.x.count());
   const int columns = job.y.count();
   if (rows == 0) {
-    if (reduction.concludes && blockIdx.x + blockIdx.y + blockIdx.z + threadIdx.y == 0) {
+    if (reduction.concludes &&
+        blockIdx.x + block.first_row + block.first_column + threadIdx.y == 0) {
       Conclusion::conclude(reduction.scalars, reduction.totals, Warp{});
     }
     return;
   }
-  if (static_cast<int>(blockIdx.y) * job.shape.tile < rows) {
-    sum_tile(job, vectors, rows);
+  if (block.first_row < rows) {
+    sum_tile(job, block, vectors, rows);
   }
-  finish_on_gpu<Conclusion>(reduction, job.shape.parts, rows * columns,
+  finish_on_gpu<Conclusion>(reduction, block.siblings, job.shape.parts, rows * columns,
                             [&](Scalar* totals, int i, Scalar dot) {
                               job.place.store(totals, i / columns, i % columns, dot);
                             });
@@ -180,7 +184,8 @@ void launch_block_dot(const BlockDot& job, Precision precision, CudaQueue& queue
   };
   queue.launch(precision == Precision::f64 ? block_dot_kernel<Conclusion, double>
                                            : block_dot_kernel<Conclusion, float>,
-               {.grid = {static_cast<unsigned>(job.shape.parts), tiles(job.x), tiles(job.y)},
+               {.grid = {static_cast<unsigned>(job.shape.parts), tiles(job.x),
+                         tiles(job.y) * static_cast<unsigned>(job.pairs.sources)},
                 .block = {Warp::size, dot_warps, 1},
                 .starts_early = true},
                job);

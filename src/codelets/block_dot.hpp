@@ -37,8 +37,8 @@ struct DotPlace {
 };
 
 struct DotShape {
-  int tile; ///< the rows and columns of a GPU's block
-  int parts;
+  int tile;           ///< the rows and columns of a GPU's block
+  int parts;          ///< of each source
   std::int64_t share; ///< the pairs of each part but the last
 };
 
@@ -46,21 +46,23 @@ struct BlockDot {
   ArrayList x;
   ArrayList y;
   ArrayList copies; ///< as many as y, which are copied there; or none
-  std::int64_t pairs;
+  Stack pairs;
   DotShape shape;
   DotPlace place;
-  Reduction reduction;
+  Reductions reductions;
 };
 
 /// Long vectors get a part for about each multiprocessor, in tiles that read them once. Short ones
 /// are bound by latency, above all by that of the one block that adds the parts: the more dots they
 /// have, the fewer parts, and smaller tiles then keep the multiprocessors busy.
-constexpr DotShape block_dot_shape(std::int64_t pairs, int rows, int columns) {
+constexpr DotShape block_dot_shape(const Stack& stack, int rows, int columns) {
+  const std::int64_t pairs = stack.length;
+  const int most_parts = std::min(128, divide_up(512, stack.sources));
   const int sums = rows * columns;
   const bool small_tiles = rows > 8 && columns > 8 && pairs <= 8192;
   const int least_share = small_tiles ? 256 : 64;
   const auto parts = std::clamp<std::int64_t>(divide_up<std::int64_t>(pairs, least_share), 1,
-                                              std::clamp((1 << 16) / sums, 1, 128));
+                                              std::clamp((1 << 16) / sums, 1, most_parts));
   return {.tile = small_tiles ? 8 : 16,
           .parts = static_cast<int>(parts),
           .share = divide_up<std::int64_t>(pairs, 8 * parts) * 8};
@@ -71,17 +73,20 @@ struct AllRows : NoConclusion {
 };
 
 /// Leaves the CPU's `parts` of the first `rows` rows.
-void block_dot_on_cpu(const BlockDot& job, Precision precision, int rows, Range parts);
+void block_dot_on_cpu(const BlockDot& job, Precision precision, int source, int rows, Range parts);
 
 template <class Conclusion>
-void run_block_dot(const BlockDot& job, Precision precision, Range parts) {
-  const int rows = Conclusion::rows(job.reduction.scalars, job.x.count());
-  const int columns = job.y.count();
-  block_dot_on_cpu(job, precision, rows, parts);
-  finish_on_cpu<Conclusion>(job.reduction, parts, job.shape.parts, rows * columns,
-                            [&](int i, Scalar dot) {
-                              job.place.store(job.reduction.totals, i / columns, i % columns, dot);
-                            });
+void run_block_dot(const BlockDot& job, Precision precision, Range items) {
+  for_each_source(items, job.shape.parts, [&](int source, Range parts) {
+    const Reduction reduction = job.reductions[source];
+    const int rows = Conclusion::rows(reduction.scalars, job.x.count());
+    const int columns = job.y.count();
+    block_dot_on_cpu(job, precision, source, rows, parts);
+    finish_on_cpu<Conclusion>(reduction, parts, job.shape.parts, rows * columns,
+                              [&](int i, Scalar dot) {
+                                job.place.store(reduction.totals, i / columns, i % columns, dot);
+                              });
+  });
 }
 
 /// Defined in block_dot.cuh. The .cu file of each conclusion instantiates it.

@@ -14,13 +14,12 @@ DenseBatch bound(const Buffer& batch, const LinkBatch& where, const Operands& at
 
 } // namespace
 
-Codelet unpack_links_codelet(const Buffer& batch, const LinkBatch& where, const Buffer& field,
+Codelet unpack_links_codelet(const Buffer& batch, const LinkBatch& where, const LinkBuffers& field,
                              const LinkScales& steps, double twist) {
   return with_storage(where.precision, [&]<class Stored>(Stored) {
-    return team_codelet("reorder", {{batch, Mode::write}, {field, Mode::read}}, by_matrix(where),
-                        [=](const Operands& at) {
-                          return UnpackLinks<Stored>{where, steps, twist,
-                                                     at.get<Complex<Stored>>(field),
+    return team_codelet("reorder", with_links({{batch, Mode::write}}, field, Mode::read),
+                        by_matrix(where), [=](const Operands& at) {
+                          return UnpackLinks<Stored>{where, steps, twist, bound(field, at),
                                                      bound(batch, where, at)};
                         });
   });
@@ -37,27 +36,27 @@ Codelet inspect_inverses_codelet(const Buffer& batch, const LinkBatch& where,
                       });
 }
 
-Codelet pack_links_codelet(const Buffer& batch, const LinkBatch& where, const Buffer& field,
+Codelet pack_links_codelet(const Buffer& batch, const LinkBatch& where, const LinkBuffers& field,
                            const LinkScales& largest) {
   return with_storage(where.precision, [&]<class Stored>(Stored) {
-    return team_codelet("reorder", {{field, Mode::read_write}, {batch, Mode::read}},
+    return team_codelet("reorder", with_links({{batch, Mode::read}}, field, Mode::read_write),
                         by_matrix(where), [=](const Operands& at) {
                           return PackLinks<Stored>{where, largest, bound(batch, where, at),
-                                                   at.get<Complex<Stored>>(field)};
+                                                   bound(field, at)};
                         });
   });
 }
 
-Codelet copy_face_codelet(const FaceMatrices& face, const Buffer& field, const Buffer& message,
+Codelet copy_face_codelet(const FaceMatrices& face, const LinkBuffers& field, const Buffer& message,
                           bool to_message) {
   const std::int64_t bytes = face.words * std::int64_t{sizeof(std::uint64_t)};
   const Workload work{.items = static_cast<int>(static_cast<std::int64_t>(message.size()) / bytes),
                       .bytes_per_item = 2 * bytes};
   return team_codelet("pack_links",
-                      {{field, to_message ? Mode::read : Mode::read_write},
-                       {message, to_message ? Mode::write : Mode::read}},
+                      with_links({{message, to_message ? Mode::write : Mode::read}}, field,
+                                 to_message ? Mode::read : Mode::read_write),
                       work, [=](const Operands& at) {
-                        return CopyFaceMatrices{face, to_message, at.get<std::uint64_t>(field),
+                        return CopyFaceMatrices{face, to_message, bound(field, at),
                                                 at.get<std::uint64_t>(message)};
                       });
 }

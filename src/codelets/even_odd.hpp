@@ -5,13 +5,13 @@
 
 #include "codelets/dense.hpp"
 #include "codelets/magnitude.hpp"
+#include "fields/link_layout.hpp"
 
 namespace halograph::detail {
 
 /// Some consecutive sites of a domain.
 struct LinkBatch {
   Geometry geometry;
-  LinkLayout layout;
   int n;
   Precision precision;
   int first_site;
@@ -30,7 +30,7 @@ struct UnpackLinks {
   LinkBatch where;
   LinkScales steps;
   double twist;
-  const Complex<Stored>* field;
+  Links links;
   DenseBatch batch;
 
   template <class Team>
@@ -39,13 +39,15 @@ struct UnpackLinks {
     const int leg = item % LinkLayout::slots;
     const int n = where.n;
     const bool clover = leg == LinkLayout::clover_slot;
-    const std::int64_t matrix =
-        where.layout.matrix_for(where.geometry, where.first_site + site, leg);
+    auto* matrix = links.on_leg<Complex<Stored>>(where.geometry, where.first_site + site, leg, leg);
     Scalar* to = batch.given(site, leg);
+    const Divisor by_n(n);
     double size = 0;
     team.for_each(n * n, [&](int i) {
-      Scalar value =
-          (clover ? steps.clover : steps.hop) * convert<double>(field[matrix * n * n + i]);
+      const Twin twin = Twin::of(i, by_n, 1); // the place in G U^+ G
+      Scalar value = links.mirrors(leg) ? twin.image(convert<double>(matrix[twin.entry]))
+                                        : convert<double>(matrix[i]);
+      value = (clover ? steps.clover : steps.hop) * value;
       if (clover && i % (n + 1) == 0) {
         value.im += 2 * i < n * n ? twist : -twist;
       }
@@ -119,26 +121,23 @@ struct PackLinks {
   LinkBatch where;
   LinkScales largest;
   DenseBatch batch;
-  Complex<Stored>* field;
+  Links links;
 
   template <class Team>
   constexpr void operator()(int item, Team team) const {
     const int site = item / LinkLayout::slots;
     const int leg = item % LinkLayout::slots;
     const int entries = where.n * where.n;
-    const std::int64_t matrix =
-        where.layout.matrix_for(where.geometry, where.first_site + site, leg);
+    auto* matrix = links.on_leg<Complex<Stored>>(where.geometry, where.first_site + site, leg, leg);
     const double scale = leg == LinkLayout::clover_slot ? largest.clover : largest.hop;
-    team.for_each(entries, [&](int i) {
-      field[matrix * entries + i] = encode<Stored>(batch.result(site, leg)[i], scale);
-    });
+    team.for_each(entries,
+                  [&](int i) { matrix[i] = encode<Stored>(batch.result(site, leg)[i], scale); });
   }
 };
 
 /// The matrices of one slot on some places of a domain's last slice, or of its ghost zone.
 struct FaceMatrices {
   Geometry geometry;
-  LinkLayout layout;
   int slot;
   bool in_ghost_zone;
   int first_place;
@@ -149,7 +148,7 @@ struct FaceMatrices {
 struct CopyFaceMatrices {
   FaceMatrices face;
   bool to_message;
-  std::uint64_t* field;
+  Links links;
   std::uint64_t* message;
 
   template <class Team>
@@ -157,9 +156,8 @@ struct CopyFaceMatrices {
     const int place = face.first_place + item;
     const int last =
         face.geometry.face_site(place, dimensions + dimension_of(face.slot), Parity::both);
-    const std::int64_t matrix = face.in_ghost_zone ? face.layout.ghost_matrix(place, face.slot)
-                                                   : LinkLayout::matrix(last, face.slot);
-    std::uint64_t* stored = field + matrix * face.words;
+    std::uint64_t* stored = face.in_ghost_zone ? links.ghost<std::uint64_t>(place, face.slot)
+                                               : links.own<std::uint64_t>(last, face.slot);
     std::uint64_t* sent = message + std::int64_t{item} * face.words;
     team.for_each(face.words, [&](int i) {
       (to_message ? sent : stored)[i] = (to_message ? stored : sent)[i];
@@ -167,13 +165,13 @@ struct CopyFaceMatrices {
   }
 };
 
-Codelet unpack_links_codelet(const Buffer& batch, const LinkBatch& where, const Buffer& field,
+Codelet unpack_links_codelet(const Buffer& batch, const LinkBatch& where, const LinkBuffers& field,
                              const LinkScales& steps, double twist);
 Codelet inspect_inverses_codelet(const Buffer& batch, const LinkBatch& where,
                                  const Buffer& findings);
-Codelet pack_links_codelet(const Buffer& batch, const LinkBatch& where, const Buffer& field,
+Codelet pack_links_codelet(const Buffer& batch, const LinkBatch& where, const LinkBuffers& field,
                            const LinkScales& largest);
-Codelet copy_face_codelet(const FaceMatrices& face, const Buffer& field, const Buffer& message,
+Codelet copy_face_codelet(const FaceMatrices& face, const LinkBuffers& field, const Buffer& message,
                           bool to_message);
 
 } // namespace halograph::detail

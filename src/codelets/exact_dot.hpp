@@ -81,11 +81,13 @@ struct AddSiteDots {
   ArrayList x;
   ArrayList y;
   DotPlace place;
+  int dots_each; ///< of a source, in `sums`
   ExactDot* sums;
 
   template <class Team>
   constexpr void operator()(int item, Team team) const {
-    const std::int64_t pairs = sites.length * site_pairs;
+    const std::int64_t pairs = sites.stack().size() * site_pairs;
+    ExactDot* mine = sums + std::int64_t{sites.source_of(item)} * dots_each;
     const int columns = y.count();
     // Members take different dots, so that their additions seldom meet.
     team.for_each(x.count() * columns, [&](int k) {
@@ -96,9 +98,9 @@ struct AddSiteDots {
       }
       const Pair<Real>* left = x.get<Real>(i, pairs);
       const Pair<Real>* right = y.get<Real>(j, pairs);
-      ExactDot& sum = sums[(place.first_row + i) * place.pitch + place.first_column + j];
-      const std::int64_t end = (item + std::int64_t{1}) * sites.stretch;
-      for (std::int64_t site = end - sites.stretch; site < end && site < sites.length; ++site) {
+      ExactDot& sum = mine[(place.first_row + i) * place.pitch + place.first_column + j];
+      for (int s = 0; s < sites.length_of(item); ++s) {
+        const std::int64_t site = sites.at(item, s);
         Scalar dot{};
         for (std::int64_t at = site * site_pairs; at < (site + 1) * site_pairs; ++at) {
           dot = add_dot(left[at].second, right[at].second,
@@ -114,6 +116,7 @@ struct AddSiteDots {
 /// Adds the copies of each dot, one from each rank, and rounds. An item is one dot.
 struct RoundDots {
   int dots;
+  int dots_each; ///< of a source
   int copies;
   DotPlace place;
   const ExactDot* sums; ///< [copy][dot]
@@ -129,13 +132,15 @@ struct RoundDots {
       return total.rounded();
     };
     if (team.leads()) {
-      place.store(totals, item / place.pitch, item % place.pitch, {part(0), part(1)});
+      const int dot = item % dots_each;
+      place.store(totals + (item - dot), dot / place.pitch, dot % place.pitch, {part(0), part(1)});
     }
   }
 };
 
 /// Adds to the `ExactDot`s in `sums`, for vectors of `n` numbers a site. It makes no copies.
 Codelet add_site_dots_codelet(const Buffer& sums, const DotOperands& operands, int n);
-Codelet round_dots_codelet(const Buffer& totals, const Buffer& sums, const DotPlace& place);
+Codelet round_dots_codelet(const Buffer& totals, const Buffer& sums, const DotPlace& place,
+                           int sources);
 
 } // namespace halograph::detail

@@ -7,9 +7,9 @@ constexpr int stretch = 32;
 
 /// For an update that reads `bytes` in all.
 Workload workload_of(const Arrays& x, std::size_t bytes) {
-  const int items = Stretches{pairs_of(x), stretch}.count();
+  const int items = Stretches(stack_of(x), stretch).count();
   return {.items = items,
-          .bytes_per_item = static_cast<std::int64_t>(bytes) / std::max(items, 1),
+          .bytes_per_item = static_cast<std::int64_t>(bytes) / items,
           .flops = 8.0 * static_cast<double>(bytes) / complex_bytes(x.precision)};
 }
 
@@ -27,8 +27,8 @@ Codelet gcr_update_codelet(const GcrVectors& vectors, const Buffer& state) {
   return with_real(vectors.x.precision, [&]<class Real>(Real) {
     return team_codelet("axpy", accesses, work, [=](const Operands& at) {
       const auto get = [&](const Buffer& buffer) { return at.get<Pair<Real>>(buffer); };
-      return GcrUpdate<Real>{.stretches = {pairs_of(vectors.x), stretch},
-                             .scalars = {at.get(state), nullptr},
+      return GcrUpdate<Real>{.stretches = {stack_of(vectors.x), stretch},
+                             .sets = bound(ScalarBuffers{state, {}}, vectors.x.sources, at),
                              .x = get(vectors.x.buffer),
                              .r = get(vectors.r),
                              .qs = get(vectors.qs),
@@ -46,14 +46,14 @@ Codelet ca_gcr_update_codelet(const Arrays& x, const Buffer& r, const Buffer& po
                                      {powers, Mode::read},
                                      {state, Mode::read}};
   return with_real(x.precision, [&]<class Real>(Real) {
-    return team_codelet("axpy", accesses, workload_of(x, 2 * powers.size()),
-                        [=](const Operands& at) {
-                          return CaGcrUpdate<Real>{.stretches = {pairs_of(x), stretch},
-                                                   .scalars = {at.get(state), nullptr},
-                                                   .x = at.get<Pair<Real>>(x.buffer),
-                                                   .r = at.get<Pair<Real>>(r),
-                                                   .powers = at.get<Pair<Real>>(powers)};
-                        });
+    return team_codelet(
+        "axpy", accesses, workload_of(x, 2 * powers.size()), [=](const Operands& at) {
+          return CaGcrUpdate<Real>{.stretches = {stack_of(x), stretch},
+                                   .sets = bound(ScalarBuffers{state, {}}, x.sources, at),
+                                   .x = at.get<Pair<Real>>(x.buffer),
+                                   .r = at.get<Pair<Real>>(r),
+                                   .powers = at.get<Pair<Real>>(powers)};
+        });
   });
 }
 

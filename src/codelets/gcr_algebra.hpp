@@ -170,7 +170,7 @@ constexpr Pair<Real> add_terms(Pair<Real> sum, const Scalar* weights, int sign,
 template <class Real>
 struct GcrUpdate {
   Stretches stretches;
-  Scalars scalars;
+  ScalarSets sets;
   Pair<Real>* x;
   Pair<Real>* r;
   Pair<Real>* qs;
@@ -180,6 +180,7 @@ struct GcrUpdate {
 
   template <class Team>
   constexpr void operator()(int item, Team team) const {
+    const Scalars scalars = sets[stretches.source_of(item)];
     const KrylovState& state = state_of(scalars);
     const int basis = state.settings.basis;
     const int k = state.column;
@@ -187,7 +188,7 @@ struct GcrUpdate {
     const auto alpha = convert<Real>(state.weights.alpha);
     const auto normaliser = convert<Real>(state.weights.beta);
     const Scalar* tables = tables_of(scalars);
-    const std::int64_t pairs = stretches.length;
+    const std::int64_t pairs = stretches.stack().size();
     stretches.for_each(item, team, [&](std::int64_t at) {
       if (k >= 0) {
         const Pair<Real> direction = z[at];
@@ -319,20 +320,21 @@ private:
 template <class Real>
 struct CaGcrUpdate {
   Stretches stretches;
-  Scalars scalars;
+  ScalarSets sets;
   Pair<Real>* x;
   Pair<Real>* r;
   const Pair<Real>* powers; ///< from v[1] up
 
   template <class Team>
   constexpr void operator()(int item, Team team) const {
+    const Scalars scalars = sets[stretches.source_of(item)];
     const int count = state_of(scalars).flush;
     if (count == 0) {
       return;
     }
     const Scalar* weights = tables_of(scalars);
     const Complex<Real> shift{static_cast<Real>(state_of(scalars).settings.shift), 0};
-    const std::int64_t pairs = stretches.length;
+    const std::int64_t pairs = stretches.stack().size();
     stretches.for_each(item, team, [&](std::int64_t at) {
       const Pair<Real> first = multiply_add(convert<Real>(weights[0]), r[at], {});
       const Pair<Real> rest = add_terms(r[at], weights, -1, powers + at, pairs, count);

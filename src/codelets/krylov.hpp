@@ -19,6 +19,7 @@ enum class Outcome : std::int32_t {
   stagnated,
   breakdown,
   not_finite,
+  singular, ///< which only the host finds
   running
 };
 
@@ -255,7 +256,7 @@ private:
   double* history_;
 };
 
-/// Whether a flag is set in any of the states of several domains.
+/// Whether a flag is set in any of the states of several domains or sources.
 struct AnyFlag {
   int count;
   std::size_t stride;

@@ -27,23 +27,38 @@ constexpr void raise_magnitude(Magnitude& target, Team team, int count, Values v
   }
 }
 
+/// Each source's is the real part of a `Scalar`.
+constexpr int magnitude_pitch = sizeof(Scalar) / sizeof(Magnitude);
+
 template <class Real>
 struct MeasureVector {
-  static constexpr int stretch = 512;
-
-  std::int64_t length;
+  Stretches numbers;
   const Complex<Real>* x;
   Magnitude* largest;
 
   template <class Team>
   constexpr void operator()(int item, Team team) const {
-    const std::int64_t begin = std::int64_t{item} * stretch;
-    const auto count = static_cast<int>(length - begin < stretch ? length - begin : stretch);
-    raise_magnitude(*largest, team, count, [&](int i) { return x[begin + i]; });
+    raise_magnitude(largest[numbers.source_of(item) * magnitude_pitch], team,
+                    numbers.length_of(item), [&](int i) { return x[numbers.at(item, i)]; });
   }
 };
 
-/// Raises the `Magnitude` at the start of `largest`.
+/// An item is a source.
+struct MergeMagnitudes {
+  int ranks;
+  int sources;
+  const Scalar* all; ///< [rank][source]
+  Magnitude* largest;
+
+  template <class Team>
+  constexpr void operator()(int source, Team team) const {
+    raise_magnitude(largest[source * magnitude_pitch], team, ranks,
+                    [&](int rank) { return all[std::int64_t{rank} * sources + source]; });
+  }
+};
+
+/// Both raise the magnitudes in `largest`. `all` holds those of each rank.
 Codelet measure_vector_codelet(const Buffer& largest, const Arrays& x);
+Codelet merge_magnitudes_codelet(const Buffer& largest, const Buffer& all);
 
 } // namespace halograph::detail

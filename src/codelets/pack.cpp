@@ -9,7 +9,7 @@ Codelet pack_codelet(const Geometry& geometry, Dimensions which, const Buffer& v
   for (const Buffer& face : faces) {
     accesses.push_back({face, Mode::write});
   }
-  const Workload work{.items = places.size(),
+  const Workload work{.items = places.size() * shape.sources,
                       .bytes_per_item = std::int64_t{2} * shape.n * complex_bytes(shape.precision)};
   Codelet codelet = with_storage(halo, [&]<class Stored>(Stored) {
     return team_codelet("pack", accesses, work, [=](const Operands& at) {
@@ -17,6 +17,7 @@ Codelet pack_codelet(const Geometry& geometry, Dimensions which, const Buffer& v
                         .faces = places,
                         .parity = shape.parity,
                         .n = shape.n,
+                        .sources = Divisor(shape.sources),
                         .site_bytes = ghost_site_bytes(shape.n, halo),
                         .vector = at.get<Complex<RealFor<Stored>>>(vector),
                         .buffers = {}};

@@ -8,7 +8,8 @@
 
 namespace halograph::detail {
 
-/// Copies the sites on some faces of a vector into face buffers. An item is one place on a face.
+/// Copies the sites on some faces of a vector into face buffers. An item is one source at one
+/// place.
 template <class Stored>
 struct Pack {
   using Real = RealFor<Stored>;
@@ -17,19 +18,24 @@ struct Pack {
   Faces faces;
   Parity parity;
   int n;
+  Divisor sources;
   std::size_t site_bytes;
   const Complex<Real>* vector;
   std::array<std::byte*, directions> buffers;
 
   template <class Team>
   constexpr void operator()(int item, Team team) const {
-    const auto [direction, place] = faces[item];
+    const auto [direction, place] = faces[item / sources];
+    const int source = item % sources;
     const int site = geometry.face_site(place, direction, parity);
     if (site == no_site) {
       return;
     }
-    const Complex<Real>* from = vector + std::int64_t{geometry.position(site, parity)} * n;
-    void* record = buffers[direction] + static_cast<std::size_t>(place) * site_bytes;
+    const int position = geometry.position(site, parity, sources.value()) +
+                         (source > 0 ? source * geometry.source_pitch(site) : 0);
+    const Complex<Real>* from = vector + std::int64_t{position} * n;
+    void* record = buffers[direction] +
+                   static_cast<std::size_t>(place * sources.value() + source) * site_bytes;
     auto* to = static_cast<Complex<Stored>*>(record);
     Real largest = 0;
     if constexpr (std::is_integral_v<Stored>) {

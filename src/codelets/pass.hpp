@@ -28,14 +28,14 @@ constexpr int pass_threads = 256;
 
 struct Pass {
   std::array<void*, max_pass_vectors> vectors;
-  std::int64_t pairs;
-  int parts;
-  Reduction reduction;
+  Stack pairs;
+  int parts; ///< of each source
+  Reductions reductions;
 };
 
-constexpr int pass_parts(std::int64_t pairs) {
-  return static_cast<int>(
-      std::clamp<std::int64_t>(divide_up<std::int64_t>(pairs, pass_threads), 1, 1024));
+constexpr int pass_parts(const Stack& pairs) {
+  return static_cast<int>(std::clamp<std::int64_t>(
+      divide_up<std::int64_t>(pairs.length, pass_threads), 1, divide_up(1024, pairs.sources)));
 }
 
 template <class Step>
@@ -60,18 +60,18 @@ constexpr void pass_over_pair(const Pass& pass, std::int64_t at, const Weights& 
 }
 
 template <class Step, class Real>
-void run_pass(const Pass& pass, Range parts) {
+void run_pass(const Pass& pass, int source, Range parts) {
   constexpr int count = Step::shape.sums;
-  const Reduction& reduction = pass.reduction;
+  const Reduction reduction = pass.reductions[source];
   if (Step::skips(reduction.scalars)) {
     return;
   }
   const auto weights = Step::weights(reduction.scalars);
   for (std::int64_t part = parts.begin; part < parts.end; ++part) {
     PassSums<Step> sums{};
-    const Range share = share_of(pass.pairs, part, pass.parts);
+    const Range share = share_of(pass.pairs.length, part, pass.parts);
     for (std::int64_t at = share.begin; at < share.end; ++at) {
-      pass_over_pair<Step, Real>(pass, at, weights, sums);
+      pass_over_pair<Step, Real>(pass, pass.pairs.at(source, at), weights, sums);
     }
     std::copy_n(sums.begin(), count, reduction.parts + part * count);
   }
@@ -89,7 +89,7 @@ void launch_pass(const Pass& pass, Precision precision, CudaQueue& queue);
 struct PassKernels {
   const char* name;
   PassShape shape;
-  std::array<void (*)(const Pass&, Range), 2> cpu; ///< for f64 and f32
+  std::array<void (*)(const Pass&, int, Range), 2> cpu; ///< for f64 and f32
   void (*cuda)(const Pass&, Precision, CudaQueue&);
 };
 

@@ -12,6 +12,7 @@ template void launch_teams(const SumDomains<NoConclusion>&, int, CudaQueue&);
 template void launch_teams(const AddSiteDots<double>&, int, CudaQueue&);
 template void launch_teams(const AddSiteDots<float>&, int, CudaQueue&);
 template void launch_teams(const RoundDots&, int, CudaQueue&);
+template void launch_teams(const MergeMagnitudes&, int, CudaQueue&);
 template void launch_teams(const MeasureVector<double>&, int, CudaQueue&);
 template void launch_teams(const MeasureVector<float>&, int, CudaQueue&);
 

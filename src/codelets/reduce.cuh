@@ -5,16 +5,17 @@
 
 namespace halograph::detail {
 
-/// For a block of whole warps (x) that has left its parts. `store(totals, i, total)` puts each
-/// total in its place.
+/// For one of `blocks` of whole warps (x) that has left its parts. `store(totals, i, total)` puts
+/// each total in its place.
 template <class Conclusion, class Store>
-__device__ void finish_on_gpu(const Reduction& reduction, int parts, int sums, Store store) {
+__device__ void finish_on_gpu(const Reduction& reduction, unsigned blocks, int parts, int sums,
+                              Store store) {
   const int thread = static_cast<int>(threadIdx.y * Warp::size + threadIdx.x);
   const int threads = static_cast<int>(blockDim.y * Warp::size);
   __shared__ bool last;
   __syncthreads();
   if (thread == 0) {
-    const unsigned others = gridDim.x * gridDim.y * gridDim.z - 1;
+    const unsigned others = blocks - 1;
     unsigned earlier = 0; // wraps to zero after the last
     asm volatile("atom.acq_rel.gpu.inc.u32 %0, [%1], %2;"
                  : "=r"(earlier)

@@ -18,13 +18,30 @@ struct Scalars {
   void* outbox; ///< on the host, for what is to be read there
 };
 
+/// Those of all sources.
+struct ScalarSets {
+  std::byte* states;
+  std::byte* outboxes;
+  int state_bytes;
+  int outbox_bytes;
+
+  [[nodiscard]] constexpr Scalars operator[](std::int64_t source) const {
+    return {states + source * state_bytes, outboxes + source * outbox_bytes};
+  }
+};
+
+/// Each has an equal part for each source, or is empty.
 struct ScalarBuffers {
   Buffer state;
   Buffer outbox;
 };
 
-inline Scalars bound(const ScalarBuffers& scalars, const Operands& at) {
-  return {at.get(scalars.state), at.get(scalars.outbox)};
+inline ScalarSets bound(const ScalarBuffers& scalars, int sources, const Operands& at) {
+  const auto each = [&](const Buffer& all) {
+    return static_cast<int>(all.size() / static_cast<std::size_t>(sources));
+  };
+  return {at.get<std::byte>(scalars.state), at.get<std::byte>(scalars.outbox), each(scalars.state),
+          each(scalars.outbox)};
 }
 
 struct NoConclusion {
@@ -42,7 +59,23 @@ struct Reduction {
   bool concludes; ///< false if other domains' sums are still to be added
 };
 
-/// Where one domain's reduction goes.
+/// Those of all sources, which have nothing to do with each other.
+struct Reductions {
+  unsigned* arrivals;
+  Scalar* parts;
+  Scalar* totals;
+  ScalarSets scalars;
+  int parts_each;
+  int totals_each;
+  bool concludes;
+
+  [[nodiscard]] constexpr Reduction operator[](std::int64_t source) const {
+    return {arrivals + (arrivals != nullptr ? source : 0), parts + source * parts_each,
+            totals + source * totals_each, scalars[source], concludes};
+  }
+};
+
+/// Where one domain's reductions go.
 struct ReductionBuffers {
   Buffer workspace; ///< `workspace_bytes`; zero when new, and only for reductions
   Buffer totals;
@@ -50,8 +83,10 @@ struct ReductionBuffers {
   bool concludes = false;
 };
 
-constexpr std::size_t workspace_bytes(std::int64_t parts, std::int64_t sums) {
-  return static_cast<std::size_t>(1 + parts * sums) * sizeof(Scalar);
+constexpr std::size_t arrivals_bytes = max_sources * sizeof(unsigned);
+
+constexpr std::size_t workspace_bytes(std::int64_t parts, std::int64_t sums, int sources) {
+  return arrivals_bytes + static_cast<std::size_t>(parts * sums * sources) * sizeof(Scalar);
 }
 
 inline void declare(std::vector<Access>& accesses, const ReductionBuffers& buffers) {
@@ -62,13 +97,28 @@ inline void declare(std::vector<Access>& accesses, const ReductionBuffers& buffe
                                    {buffers.scalars.outbox, scalars}});
 }
 
-inline Reduction bound(const ReductionBuffers& buffers, const Operands& at) {
+inline Reductions bound(const ReductionBuffers& buffers, int sources, const Operands& at) {
+  const auto each = [&](std::size_t bytes) {
+    return static_cast<int>(bytes / sizeof(Scalar)) / sources;
+  };
   auto* workspace = at.get<Scalar>(buffers.workspace);
   return {.arrivals = at.get<unsigned>(buffers.workspace),
-          .parts = workspace != nullptr ? workspace + 1 : nullptr,
+          .parts = workspace != nullptr ? workspace + arrivals_bytes / sizeof(Scalar) : nullptr,
           .totals = at.get<Scalar>(buffers.totals),
-          .scalars = bound(buffers.scalars, at),
+          .scalars = bound(buffers.scalars, sources, at),
+          .parts_each = workspace != nullptr ? each(buffers.workspace.size() - arrivals_bytes) : 0,
+          .totals_each = each(buffers.totals.size()),
           .concludes = buffers.concludes};
+}
+
+/// Cuts a CPU tile of the items source * `parts` + part into `visit(source, some parts)`.
+template <class Visit>
+void for_each_source(Range items, int parts, Visit visit) {
+  for (std::int64_t source = items.begin / parts; source * parts < items.end; ++source) {
+    const std::int64_t first = source * parts;
+    visit(static_cast<int>(source), Range{std::max(items.begin - first, std::int64_t{0}),
+                                          std::min<std::int64_t>(items.end - first, parts)});
+  }
 }
 
 /// The share of `length` that part `part` of `parts` takes on a CPU.
@@ -100,13 +150,13 @@ void finish_on_cpu(const Reduction& reduction, Range done, int parts, int sums, 
 /// Adds the sums of all domains in the grid's order, so that every rank gets the same bits.
 template <class Conclusion>
 struct SumDomains {
-  int sums;
-  int per_item;
+  int sums;     ///< of all sources
+  int per_item; ///< with a conclusion, those of one source
   int domains;
   const Scalar* terms;       ///< [place][sum]
   const std::int32_t* order; ///< the place of each domain
   Scalar* totals;
-  Scalars scalars;
+  ScalarSets scalars;
 
   template <class Team>
   constexpr void operator()(int item, Team team) const {
@@ -119,7 +169,7 @@ struct SumDomains {
       totals[first + i] = total;
     });
     team.sync();
-    Conclusion::conclude(scalars, totals, team);
+    Conclusion::conclude(scalars[item], totals + first, team);
   }
 };
 
@@ -128,13 +178,14 @@ struct DomainSums {
   Buffer terms;
   Buffer order;
   ScalarBuffers scalars;
+  int sources;
 };
 
 template <class Conclusion>
 Codelet sum_domains_codelet(const DomainSums& buffers) {
   const auto sums = static_cast<int>(buffers.totals.size() / sizeof(Scalar));
   const auto domains = static_cast<int>(buffers.order.size() / sizeof(std::int32_t));
-  const int per_item = std::is_same_v<Conclusion, NoConclusion> ? 32 : sums;
+  const int per_item = std::is_same_v<Conclusion, NoConclusion> ? 32 : sums / buffers.sources;
   return team_codelet("reduce",
                       {{buffers.totals, Mode::write},
                        {buffers.terms, Mode::read},
@@ -145,13 +196,14 @@ Codelet sum_domains_codelet(const DomainSums& buffers) {
                        .bytes_per_item = std::int64_t{16} * per_item * domains,
                        .flops = 2.0 * sums * domains},
                       [=](const Operands& at) {
-                        return SumDomains<Conclusion>{.sums = sums,
-                                                      .per_item = per_item,
-                                                      .domains = domains,
-                                                      .terms = at.get<Scalar>(buffers.terms),
-                                                      .order = at.get<std::int32_t>(buffers.order),
-                                                      .totals = at.get<Scalar>(buffers.totals),
-                                                      .scalars = bound(buffers.scalars, at)};
+                        return SumDomains<Conclusion>{
+                            .sums = sums,
+                            .per_item = per_item,
+                            .domains = domains,
+                            .terms = at.get<Scalar>(buffers.terms),
+                            .order = at.get<std::int32_t>(buffers.order),
+                            .totals = at.get<Scalar>(buffers.totals),
+                            .scalars = bound(buffers.scalars, buffers.sources, at)};
                       });
 }
 

@@ -18,40 +18,44 @@ Workload over(const Chunk& chunk, int items) {
 
 template <template <class> class Body>
 Codelet vector_codelet(const char* name, const StagedChunk& staged, Mode staging_mode,
-                       const Access& vector, const VectorShape& shape) {
+                       const Access& vector, const VectorShape& shape, int source) {
   return with_real(shape.precision, [&]<class Real>(Real) {
     return team_codelet(name, {{staged.staging, staging_mode}, vector},
                         over(staged.chunk, staged.chunk.sites), [=](const Operands& at) {
-                          return Body<Real>{located(staged, at), shape.parity,
-                                            at.get<Complex<Real>>(vector.buffer)};
+                          return Body<Real>{located(staged, at),
+                                            {at.get<Complex<Real>>(vector.buffer), shape.parity,
+                                             shape.sources, source}};
                         });
   });
 }
 
 } // namespace
 
-Codelet store_links_codelet(const StagedChunk& from, const LinkTarget& to) {
+Codelet store_links_codelet(const StagedChunk& from, const LinkBuffers& to, double largest) {
   const int matrices = from.chunk.per_site / (to.n * to.n);
   return with_storage(to.precision, [&]<class Stored>(Stored) {
-    return team_codelet("store_links", {{from.staging, Mode::read}, {to.field, Mode::write}},
+    return team_codelet("store_links", with_links({{from.staging, Mode::read}}, to, Mode::write),
                         over(from.chunk, from.chunk.sites * matrices * to.n),
                         [=](const Operands& at) {
                           return StoreLinks<Stored>{.chunk = located(from, at),
-                                                    .layout = to.layout,
+                                                    .links = bound(to, at),
                                                     .n = Divisor(to.n),
                                                     .matrices = Divisor(matrices),
-                                                    .largest = to.largest,
-                                                    .field = at.get<Complex<Stored>>(to.field)};
+                                                    .largest = largest};
                         });
   });
 }
 
-Codelet store_vector_codelet(const StagedChunk& from, const Buffer& to, const VectorShape& shape) {
-  return vector_codelet<StoreVector>("store_vector", from, Mode::read, {to, Mode::write}, shape);
+Codelet store_vector_codelet(const StagedChunk& from, const Buffer& to, const VectorShape& shape,
+                             int source) {
+  return vector_codelet<StoreVector>("store_vector", from, Mode::read, {to, Mode::write}, shape,
+                                     source);
 }
 
-Codelet load_vector_codelet(const StagedChunk& to, const Buffer& from, const VectorShape& shape) {
-  return vector_codelet<LoadVector>("load_vector", to, Mode::write, {from, Mode::read}, shape);
+Codelet load_vector_codelet(const StagedChunk& to, const Buffer& from, const VectorShape& shape,
+                            int source) {
+  return vector_codelet<LoadVector>("load_vector", to, Mode::write, {from, Mode::read}, shape,
+                                    source);
 }
 
 Codelet measure_chunk_codelet(const StagedChunk& from, const Buffer& largest) {

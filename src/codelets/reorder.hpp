@@ -5,7 +5,7 @@
 
 #include "codelets/magnitude.hpp"
 #include "codelets/team.hpp"
-#include "fields/formats.hpp"
+#include "fields/link_layout.hpp"
 
 #include <halograph/fields/vector.hpp>
 
@@ -29,6 +29,8 @@ struct Chunk {
 
   std::uint32_t seed = 0;
   double amplitude = 0;
+  int tied_matrices = 0; ///< a site, if the random values are those of a symmetric operator
+  Divisor n = {};
   std::int64_t global_origin = 0; ///< the domain's first site, in the whole lattice
   std::array<std::int64_t, dimensions> global_strides{};
 
@@ -42,25 +44,34 @@ struct Chunk {
       if (staged != nullptr) {
         return staged[std::int64_t{i} * per_site + entry];
       }
-      const std::uint64_t index = 2 * (first + static_cast<std::uint64_t>(entry));
-      return amplitude *
-             Complex<double>{uniform_noise(seed, index), uniform_noise(seed, index + 1)};
+      const auto noise = [&](int at) {
+        const std::uint64_t index = 2 * (first + static_cast<std::uint64_t>(at));
+        return amplitude * Scalar{uniform_noise(seed, index), uniform_noise(seed, index + 1)};
+      };
+      if (tied_matrices == 0) {
+        return noise(entry);
+      }
+      const Twin twin = Twin::of(entry, n, tied_matrices);
+      if (twin.entry == entry) {
+        return Scalar{noise(entry).re, 0};
+      }
+      return (twin.entry < entry) == twin.conjugate ? twin.image(noise(twin.entry)) : noise(entry);
     };
   }
 };
 
 /// Stores links or clover terms as `LinkLayout` says. An item is one row of one given matrix.
+/// Symmetric links take the mean of each entry and its twin's image.
 ///
 /// The links of the last slice in a cut dimension also go to the domain's own ghost zone, from
 /// where a shift takes them to the neighbour's.
 template <class Stored>
 struct StoreLinks {
   Chunk chunk;
-  LinkLayout layout;
+  Links links;
   Divisor n;
   Divisor matrices; ///< a site: 8 for links, 1 for clover terms
   double largest;
-  Complex<Stored>* field;
 
   template <class Team>
   constexpr void operator()(int item, Team team) const {
@@ -69,16 +80,23 @@ struct StoreLinks {
     const int i = item / n / matrices;
     const int site = chunk.first_site + i;
     const int slot = matrices.value() == 1 ? LinkLayout::clover_slot : given;
+    if (links.mirrors(slot)) {
+      return;
+    }
     const int mu = dimension_of(slot);
-    const bool shared = slot != LinkLayout::clover_slot && layout.zone_size(mu) > 0 &&
+    const bool shared = slot != LinkLayout::clover_slot && links.layout.zone_size(mu) > 0 &&
                         chunk.domain.on_face(site, dimensions + mu);
-    const std::int64_t size = std::int64_t{n.value()} * n.value();
-    Complex<Stored>* own = field + LinkLayout::matrix(site, slot) * size;
-    Complex<Stored>* ghost =
-        shared ? field + layout.ghost_matrix(chunk.domain.face_place(site, mu), slot) * size : own;
+    auto* own = links.own<Complex<Stored>>(site, slot);
+    auto* ghost =
+        shared ? links.ghost<Complex<Stored>>(chunk.domain.face_place(site, mu), slot) : own;
     const auto value = chunk.values(i);
     team.for_each(n.value(), [&](int column) {
-      const Complex<double> entry = value((given * n.value() + row) * n.value() + column);
+      const int index = (given * n.value() + row) * n.value() + column;
+      Scalar entry = value(index);
+      if (links.is_symmetric()) {
+        const Twin twin = Twin::of(index, n, matrices.value());
+        entry = 0.5 * entry + 0.5 * twin.image(value(twin.entry));
+      }
       const bool adjoint = slot < dimensions;
       const int at = adjoint ? row * n.value() + column : column * n.value() + row;
       own[at] = ghost[at] = encode<Stored>(adjoint ? conj(entry) : entry, largest);
@@ -86,26 +104,35 @@ struct StoreLinks {
   }
 };
 
-/// Where a vector keeps a site, or null if it does not hold the site's parity.
+/// One source of a domain's part of a vector.
 template <class Real>
-constexpr Complex<Real>* find_site(Complex<Real>* vector, Parity held, const Chunk& chunk, int i) {
-  const int site = chunk.first_site + i;
-  if (held != Parity::both && chunk.domain.parity(site) != held) {
-    return nullptr;
+struct SourceSites {
+  Complex<Real>* vector;
+  Parity held;
+  int sources;
+  int source;
+
+  /// Null if it does not hold the parity of the chunk's site `i`.
+  [[nodiscard]] constexpr Complex<Real>* find(const Chunk& chunk, int i) const {
+    const int site = chunk.first_site + i;
+    const Geometry& domain = chunk.domain;
+    if (held != Parity::both && domain.parity(site) != held) {
+      return nullptr;
+    }
+    const int position = domain.position(site, held, sources) + source * domain.source_pitch(site);
+    return vector + std::int64_t{position} * chunk.per_site;
   }
-  return vector + std::int64_t{chunk.domain.position(site, held)} * chunk.per_site;
-}
+};
 
 /// An item is a site.
 template <class Real>
 struct StoreVector {
   Chunk chunk;
-  Parity held;
-  Complex<Real>* vector;
+  SourceSites<Real> sites;
 
   template <class Team>
   constexpr void operator()(int item, Team team) const {
-    if (Complex<Real>* to = find_site(vector, held, chunk, item); to != nullptr) {
+    if (Complex<Real>* to = sites.find(chunk, item); to != nullptr) {
       const auto value = chunk.values(item);
       team.for_each(chunk.per_site, [&](int i) { to[i] = convert<Real>(value(i)); });
     }
@@ -116,12 +143,11 @@ struct StoreVector {
 template <class Real>
 struct LoadVector {
   Chunk chunk;
-  Parity held;
-  Complex<Real>* vector;
+  SourceSites<Real> sites;
 
   template <class Team>
   constexpr void operator()(int item, Team team) const {
-    const Complex<Real>* from = find_site(vector, held, chunk, item);
+    const Complex<Real>* from = sites.find(chunk, item);
     Complex<double>* to = chunk.staged + std::int64_t{item} * chunk.per_site;
     team.for_each(chunk.per_site, [&](int i) {
       to[i] = from != nullptr ? convert<double>(from[i]) : Complex<double>{};
@@ -146,17 +172,12 @@ struct StagedChunk {
   Buffer staging;
 };
 
-struct LinkTarget {
-  Buffer field;
-  LinkLayout layout;
-  int n;
-  Precision precision;
-  double largest; ///< the real or imaginary part that fixed point stores at full scale
-};
-
-Codelet store_links_codelet(const StagedChunk& from, const LinkTarget& to);
-Codelet store_vector_codelet(const StagedChunk& from, const Buffer& to, const VectorShape& shape);
-Codelet load_vector_codelet(const StagedChunk& to, const Buffer& from, const VectorShape& shape);
+/// `largest` is the real or imaginary part that fixed point stores at full scale.
+Codelet store_links_codelet(const StagedChunk& from, const LinkBuffers& to, double largest);
+Codelet store_vector_codelet(const StagedChunk& from, const Buffer& to, const VectorShape& shape,
+                             int source);
+Codelet load_vector_codelet(const StagedChunk& to, const Buffer& from, const VectorShape& shape,
+                            int source);
 Codelet measure_chunk_codelet(const StagedChunk& from, const Buffer& largest);
 
 } // namespace halograph::detail

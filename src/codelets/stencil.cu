@@ -5,11 +5,7 @@
 // issued before the preceding kernel has ended, since links do not depend on it. The vectors are
 // staged in shared memory, and the threads' sums are added there in a fixed order.
 
-#include "codelets/stencil.hpp"
-#include "codelets/stencil_shape.hpp"
-#include "codelets/team.cuh"
-
-#include <cuda_runtime.h>
+#include "codelets/packet.cuh"
 
 namespace halograph::detail {
 namespace {
@@ -21,70 +17,12 @@ struct Arguments {
   int resident_sites; ///< those whose links should stay in the L2 cache
 };
 
-/// `Width` numbers that follow each other down a column, as they come from memory.
-template <class Stored, int Width>
-struct Packet {
-  using Real = RealFor<Stored>;
-  static constexpr int words = Width * sizeof(Complex<Stored>) / 4;
-
-  /// Fixed point is converted from the top bits of a word, which is far cheaper than from a short.
-  static constexpr Real unit =
-      std::is_integral_v<Stored> ? Real{1} / (std::int64_t{1} << (32 - 8 * sizeof(Stored))) : 1;
-
-  unsigned word[words];
-
-  /// Links are read once, so they bypass the L1 cache.
-  __device__ void load(const Complex<Stored>* at, std::uint64_t policy) {
-    if constexpr (words == 4) {
-      asm volatile("ld.global.nc.L1::no_allocate.L2::cache_hint.v4.b32 {%0, %1, %2, %3}, [%4], %5;"
-                   : "=r"(word[0]), "=r"(word[1]), "=r"(word[2]), "=r"(word[3])
-                   : "l"(at), "l"(policy));
-    } else if constexpr (words == 2) {
-      asm volatile("ld.global.nc.L1::no_allocate.L2::cache_hint.v2.b32 {%0, %1}, [%2], %3;"
-                   : "=r"(word[0]), "=r"(word[1])
-                   : "l"(at), "l"(policy));
-    } else {
-      asm volatile("ld.global.nc.L1::no_allocate.L2::cache_hint.b32 %0, [%1], %2;"
-                   : "=r"(word[0])
-                   : "l"(at), "l"(policy));
-    }
-  }
-
-  /// Number `i`, in multiples of `unit`.
-  __device__ Complex<Real> operator[](int i) const { return {part(2 * i), part(2 * i + 1)}; }
-
-private:
-  __device__ Real part(int i) const {
-    if constexpr (std::is_same_v<Stored, double>) {
-      return __hiloint2double(static_cast<int>(word[2 * i + 1]), static_cast<int>(word[2 * i]));
-    } else if constexpr (std::is_same_v<Stored, float>) {
-      return __uint_as_float(word[i]);
-    } else if constexpr (std::is_same_v<Stored, std::int16_t>) {
-      return static_cast<float>(
-          static_cast<int>(i % 2 == 0 ? word[i / 2] << 16 : word[i / 2] & 0xFFFF0000U));
-    } else {
-      return static_cast<float>(static_cast<int>(__byte_perm(word[i / 4], 0, i % 4 << 12 | 0x444)));
-    }
-  }
-};
-
-/// Links that are read in a cycle longer than the L2 cache would each be evicted just before their
-/// next use. Sending most of them out first lets the rest, and the vectors, stay.
-__device__ std::uint64_t cache_policy(bool resident) {
-  std::uint64_t policy = 0;
-  if (resident) {
-    asm("createpolicy.fractional.L2::evict_normal.b64 %0, 1.0;" : "=l"(policy));
-  } else {
-    asm("createpolicy.fractional.L2::evict_first.b64 %0, 1.0;" : "=l"(policy));
-  }
-  return policy;
-}
-
 /// `N` is 0 in the general kernel, which takes it from the plan.
 ///
 /// threadIdx.x counts packets down a column, and threadIdx.y columns. The operator sums over
 /// columns, so a block takes a slab of rows; its adjoint sums over rows, and takes a slab of
-/// columns.
+/// columns. Here `Dagger` says which legs are taken: those that multiply by an adjoint, or the
+/// rest.
 template <class Stored, int N, bool Dagger>
 __global__ void __launch_bounds__(max_stencil_threads, 1)
     stencil_kernel(const __grid_constant__ Arguments arguments) {
@@ -111,7 +49,8 @@ __global__ void __launch_bounds__(max_stencil_threads, 1)
   for (int l = thread; l < legs; l += threads) {
     const int site = site_of(stencil.plan, static_cast<int>(blockIdx.x) / arguments.slabs);
     if (site != no_site) {
-      leg[l] = find_leg<Stored>(stencil, site, l);
+      const Leg<Stored> found = find_leg<Stored>(stencil, site, l);
+      leg[l] = found.adjoint == Dagger ? found : Leg<Stored>{};
     }
     if (l == 0) {
       shared_site = needed ? site : no_site;
@@ -136,7 +75,7 @@ __global__ void __launch_bounds__(max_stencil_threads, 1)
     return Dagger ? (first_output + my_output) * n + term : term * n + first_output + my_output;
   };
 
-  const std::uint64_t policy = cache_policy(site < arguments.resident_sites);
+  const std::uint64_t policy = ptx::cache_policy(site < arguments.resident_sites);
   Links packet[legs] = {};
   const auto load = [&](int l) {
     if (const Complex<Stored>* matrix = leg[l].matrix; matrix != nullptr) {
@@ -194,42 +133,49 @@ __global__ void __launch_bounds__(max_stencil_threads, 1)
     partial[group * pitch + my_output + w] = sum[w];
   }
   __syncthreads();
+  const bool mirrored = stencil.plan.dagger != Dagger;
   for (int i = thread; i < 2 * slab; i += threads) {
+    const bool negative = mirrored && chirality(first_output + i / 2, n) < 0;
     Real total = i == thread ? first_diagonal : diagonal(i);
+    total = negative ? -total : total;
 #pragma unroll 8
     for (int g = 0; g < groups; ++g) {
       total += reinterpret_cast<const Real*>(partial)[2 * g * pitch + i];
     }
-    static_cast<Real*>(stencil.out)[site_offset + 2 * first_output + i] = total;
+    static_cast<Real*>(stencil.out)[site_offset + 2 * first_output + i] = negative ? -total : total;
   }
 }
 
-using Kernel = void (*)(Arguments);
-
-/// The one place where run-time values become template arguments.
-template <class Stored, int... Tuned>
-Kernel find_kernel(int n, bool dagger, std::integer_sequence<int, Tuned...> /*tuned*/) {
-  const auto for_n = [&]<int N>() -> Kernel {
-    return dagger ? stencil_kernel<Stored, N, true> : stencil_kernel<Stored, N, false>;
-  };
-  Kernel kernel = for_n.template operator()<0>();
-  ((kernel = n == Tuned ? for_n.template operator()<Tuned>() : kernel), ...);
-  return kernel;
-}
-
-} // namespace
-
-void launch_stencil(const Stencil& stencil, std::optional<StencilShape> tuned, CudaQueue& queue) {
-  const StencilPlan& plan = stencil.plan;
+void launch_legs(const Stencil& stencil, bool adjoint, std::optional<StencilShape> tuned,
+                 CudaQueue& queue) {
+  StencilPlan plan = stencil.plan;
+  plan.dagger = adjoint;
   const StencilShape shape = tuned ? *tuned : choose_shape(plan, queue.gpu());
-  const Kernel kernel = with_storage(plan.links, [&]<class Stored>(Stored) {
-    return find_kernel<Stored>(plan.n, plan.dagger, TunedSizes{});
+  const auto kernel = find_kernel(plan, TunedSizes{}, [&]<class Stored, int N>(Stored, Size<N>) {
+    return adjoint ? stencil_kernel<Stored, N, true> : stencil_kernel<Stored, N, false>;
   });
   queue.launch(kernel, launch_for(plan, shape),
                {.stencil = stencil,
                 .slabs = Divisor(plan.n / shape.slab),
                 .pairs = Divisor(plan.n / 2),
                 .resident_sites = resident_sites(plan, queue.gpu())});
+}
+
+} // namespace
+
+void launch_stencil(const Stencil& stencil, std::optional<StencilShape> tuned, CudaQueue& queue) {
+  const StencilPlan& plan = stencil.plan;
+  if (!plan.symmetric) {
+    launch_legs(stencil, plan.dagger, tuned, queue);
+    return;
+  }
+  launch_legs(stencil, false, std::nullopt, queue);
+  if (plan.inner_hops || !plan.ghost_hops.empty()) { // the backward hops
+    Stencil rest = stencil;
+    rest.plan.clover = false;
+    rest.addend = stencil.out;
+    launch_legs(rest, true, std::nullopt, queue);
+  }
 }
 
 } // namespace halograph::detail

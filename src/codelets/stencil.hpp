@@ -3,8 +3,8 @@
 // The coarse stencil. Interior, exterior and fused kernels are one kernel with different legs
 // switched on; this header decides what each leg reads, for CPU and GPU alike.
 
-#include "fields/formats.hpp"
 #include "fields/ghost_field.hpp"
+#include "fields/link_layout.hpp"
 
 #include <halograph/graph/codelet.hpp>
 
@@ -28,8 +28,9 @@ struct StencilFactors {
 /// Which sites a kernel writes, and which of their legs it takes.
 struct StencilPlan {
   Geometry geometry;
-  LinkLayout layout = {};
   int n = 0;
+  int sources = 1;
+  bool symmetric = false;
   Precision links = Precision::f64;
   Precision halo = Precision::f64;
   Parity parity = Parity::both; ///< of `out` and `in_b`; `in_a` holds the opposite
@@ -74,7 +75,7 @@ constexpr int site_of(const StencilPlan& plan, int item) {
 /// The argument of a stencil kernel.
 struct Stencil {
   StencilPlan plan;
-  const void* links;
+  Links links;
   const StencilFactors* factors;
   const void* in_a;
   const void* in_b;
@@ -89,65 +90,103 @@ template <class Stored>
 struct Leg {
   const Complex<Stored>* matrix; ///< null if the leg is not taken
   const void* vector;
+  std::int64_t source_bytes; ///< from there to the next source's
   bool from_ghost;
+  bool adjoint;  ///< it multiplies by M^+
+  bool mirrored; ///< and has G on both sides of that
+
+  [[nodiscard]] constexpr Leg of_source(int source) const {
+    Leg moved = *this;
+    moved.vector = static_cast<const std::byte*>(vector) + source * source_bytes;
+    return moved;
+  }
+
+  /// What G does to number `i` of the `n` that go in or come out.
+  [[nodiscard]] constexpr int sign(int i, int n) const { return mirrored ? chirality(i, n) : 1; }
 };
+
+/// Where the site's 2 n reals begin, in a vector that holds the sites of `held`.
+constexpr std::int64_t offset_of(const StencilPlan& plan, int site, Parity held) {
+  return std::int64_t{plan.geometry.position(site, held, plan.sources)} * 2 * plan.n;
+}
+
+/// The same in `out`, `addend` and `in_b`.
+constexpr std::int64_t offset_of(const StencilPlan& plan, int site) {
+  return offset_of(plan, site, plan.parity);
+}
+
+/// The reals from there to the next source's.
+constexpr std::int64_t source_pitch(const StencilPlan& plan, int site) {
+  return plan.sources > 1 ? std::int64_t{plan.geometry.source_pitch(site)} * 2 * plan.n : 0;
+}
 
 template <class Stored>
 constexpr Leg<Stored> find_leg(const Stencil& stencil, int site, int leg) {
+  using Real = RealFor<Stored>;
   const StencilPlan& plan = stencil.plan;
   const Geometry& geometry = plan.geometry;
-  const auto matrix = [&](int index) {
-    return static_cast<const Complex<Stored>*>(stencil.links) +
-           std::int64_t{index} * (plan.n * plan.n);
+  const Links& links = stencil.links;
+  const auto from = [&](const Complex<Stored>* matrix, bool mirrored, const void* vector, int at,
+                        Parity held) {
+    return Leg<Stored>{matrix,
+                       static_cast<const Real*>(vector) + offset_of(plan, at, held),
+                       source_pitch(plan, at) * std::int64_t{sizeof(Real)},
+                       false,
+                       plan.dagger != mirrored,
+                       mirrored};
   };
-  const auto at = [&](const void* vector, int position) {
-    return static_cast<const Complex<RealFor<Stored>>*>(vector) + std::int64_t{position} * plan.n;
-  };
-  if (leg == clover_leg) {
-    if (!plan.clover) {
-      return {};
-    }
-    return {matrix(LinkLayout::matrix(site, leg)),
-            at(stencil.in_b, geometry.position(site, plan.parity)), false};
+  if (leg == clover_leg) { // where links are symmetric, X^+ is G X G
+    return plan.clover ? from(links.own<Complex<Stored>>(site, leg), plan.symmetric && plan.dagger,
+                              stencil.in_b, site, plan.parity)
+                       : Leg<Stored>{};
   }
   // Both links between two sites are kept at the backward one, and the adjoint swaps them.
   const int slot = plan.dagger ? reversed(leg) : leg;
+  const bool mirrored = links.mirrors(slot);
   const int mu = dimension_of(leg);
   if (plan.cut.has(mu) && geometry.on_face(site, leg)) {
     if (!plan.ghost_hops.has(mu)) {
       return {};
     }
-    const auto place = static_cast<std::size_t>(geometry.face_place(site, mu, plan.parity));
-    return {matrix(is_forward(leg) ? LinkLayout::matrix(site, slot)
-                                   : plan.layout.ghost_matrix(geometry.face_place(site, mu), slot)),
+    const auto bytes = static_cast<std::int64_t>(ghost_site_bytes(plan.n, plan.halo));
+    return {is_forward(leg) ? links.own<Complex<Stored>>(site, slot)
+                            : links.ghost<Complex<Stored>>(geometry.face_place(site, mu), slot),
             static_cast<const std::byte*>(stencil.ghosts[leg]) +
-                place * ghost_site_bytes(plan.n, plan.halo),
-            true};
+                geometry.face_place(site, mu, plan.parity) * bytes * plan.sources,
+            bytes,
+            true,
+            plan.dagger != mirrored,
+            mirrored};
   }
   if (!plan.inner_hops) {
     return {};
   }
   const int next = geometry.neighbour(site, leg);
-  return {matrix(LinkLayout::matrix(is_forward(leg) ? site : next, slot)),
-          at(stencil.in_a, geometry.position(next, opposite(plan.parity))), false};
+  return from(links.own<Complex<Stored>>(is_forward(leg) ? site : next, slot), mirrored,
+              stencil.in_a, next, opposite(plan.parity));
 }
 
-/// Pair `i` of a leg's vector, times `factor`.
-template <class Stored, class Real = RealFor<Stored>>
-constexpr Pair<Real> load_pair(const StencilPlan& plan, const Leg<Stored>& leg, int i,
-                               Real factor) {
+/// Pair `i` of a leg's vector. `MayBeFixed` is false where the halos are known not to be.
+template <bool MayBeFixed = true, class Stored, class Real = RealFor<Stored>>
+constexpr Pair<Real> read_pair(const StencilPlan& plan, const Leg<Stored>& leg, int i) {
   const auto decode = [&]<class Fixed>(Fixed) -> Pair<Real> {
     const auto* numbers = static_cast<const Complex<Fixed>*>(leg.vector);
     const Real step = *static_cast<const float*>(static_cast<const void*>(numbers + plan.n));
     return {step * convert<Real>(numbers[2 * i]), step * convert<Real>(numbers[2 * i + 1])};
   };
-  Pair<Real> pair{};
-  if (std::is_same_v<Real, double> || !leg.from_ghost || !is_fixed(plan.halo)) {
-    pair = static_cast<const Pair<Real>*>(leg.vector)[i];
-  } else {
-    pair = plan.halo == Precision::i16 ? decode(std::int16_t{}) : decode(std::int8_t{});
+  if (!MayBeFixed || std::is_same_v<Real, double> || !leg.from_ghost || !is_fixed(plan.halo)) {
+    return static_cast<const Pair<Real>*>(leg.vector)[i];
   }
-  return {factor * pair.first, factor * pair.second};
+  return plan.halo == Precision::i16 ? decode(std::int16_t{}) : decode(std::int8_t{});
+}
+
+/// The same, times `factor` and the leg's signs.
+template <class Stored, class Real = RealFor<Stored>>
+constexpr Pair<Real> load_pair(const StencilPlan& plan, const Leg<Stored>& leg, int i,
+                               Real factor) {
+  const Pair<Real> pair = read_pair(plan, leg, i);
+  const auto by = [&](int k) { return leg.sign(k, plan.n) > 0 ? factor : -factor; };
+  return {by(2 * i) * pair.first, by(2 * i + 1) * pair.second};
 }
 
 constexpr double factor_of(const Stencil& stencil, int leg) {
@@ -155,11 +194,6 @@ constexpr double factor_of(const Stencil& stencil, int leg) {
     return stencil.factors->clover;
   }
   return stencil.plan.subtract_hops ? -stencil.factors->hop : stencil.factors->hop;
-}
-
-/// Where the site's 2 n reals begin, in `out`, `addend` and `in_b`.
-constexpr std::int64_t offset_of(const StencilPlan& plan, int site) {
-  return std::int64_t{plan.geometry.position(site, plan.parity)} * 2 * plan.n;
 }
 
 /// What no matrix gives to real `i` of a site: the addend, and the twisted mass.
@@ -176,20 +210,30 @@ constexpr Real diagonal_part(const Stencil& stencil, std::int64_t offset, int i)
   return part;
 }
 
-/// How the GPU's kernel is cut into blocks and threads.
+/// The same for number `i`.
+template <class Real>
+constexpr Complex<Real> diagonal_number(const Stencil& stencil, std::int64_t offset, int i) {
+  return {diagonal_part<Real>(stencil, offset, 2 * i),
+          diagonal_part<Real>(stencil, offset, 2 * i + 1)};
+}
+
+/// How a GPU kernel is cut into blocks and threads.
 struct StencilShape {
-  int slab;   ///< outputs of a block; divides N
+  int slab;   ///< rows or columns of a block
   int groups; ///< threads that share the sum of one output
 
   friend bool operator==(const StencilShape&, const StencilShape&) = default;
 };
 
+/// For one source, and for several.
 void run_stencil(const Stencil& stencil, Range items);
+void run_wide_stencil(const Stencil& stencil, Range items);
 void launch_stencil(const Stencil& stencil, std::optional<StencilShape> tuned, CudaQueue& queue);
+void launch_wide_stencil(const Stencil& stencil, CudaQueue& queue);
 
 /// Those that the plan does not need may be empty.
 struct StencilBuffers {
-  Buffer links;
+  LinkBuffers links;
   Buffer factors; ///< one `StencilFactors`
   Buffer in_a;
   Buffer in_b;
@@ -198,6 +242,11 @@ struct StencilBuffers {
   Buffer out;
   Buffer guard;
 };
+
+Stencil bound(const StencilPlan& plan, const StencilBuffers& buffers, const Operands& at);
+
+/// A codelet with the stencil's accesses and costs, and no bodies yet.
+Codelet stencil_outline(std::string name, const StencilPlan& plan, const StencilBuffers& buffers);
 
 Codelet stencil_codelet(std::string name, const StencilPlan& plan, const StencilBuffers& buffers,
                         std::optional<StencilShape> shape);

@@ -11,10 +11,6 @@ constexpr bool is_tuned(int n, std::integer_sequence<int, Tuned...> /*tuned*/) {
   return ((n == Tuned) || ...);
 }
 
-int width_of(const StencilPlan& plan) {
-  return packet_width(complex_bytes(plan.links), is_tuned(plan.n, TunedSizes{}) ? plan.n : 0);
-}
-
 std::int64_t threads_of(const KernelLaunch& launch) {
   return std::int64_t{launch.block[0]} * launch.block[1];
 }
@@ -25,6 +21,18 @@ bool fits(const StencilPlan& plan, const StencilShape& shape, std::int64_t most_
 }
 
 } // namespace
+
+int width_of(const StencilPlan& plan) {
+  return packet_width(complex_bytes(plan.links), is_tuned(plan.n, TunedSizes{}) ? plan.n : 0);
+}
+
+void sort_by_likeness(std::vector<StencilShape>& shapes) {
+  std::ranges::sort(shapes, {}, [rule = shapes[0]](const StencilShape& shape) {
+    const auto apart = [](int a, int b) { return 1.0 * std::max(a, b) / std::min(a, b); };
+    return std::tuple(apart(shape.slab, rule.slab) * apart(shape.groups, rule.groups), shape.slab,
+                      shape.groups);
+  });
+}
 
 // The constants come from a sweep of all shapes on an H100.
 StencilShape choose_shape(const StencilPlan& plan, const GpuTraits& gpu) {
@@ -64,10 +72,9 @@ StencilShape choose_shape(const StencilPlan& plan, const GpuTraits& gpu) {
 }
 
 std::vector<StencilShape> shapes_for(const StencilPlan& plan, const GpuTraits& gpu) {
-  const StencilShape rule = choose_shape(plan, gpu);
   const int unit = plan.dagger ? 1 : width_of(plan);
   const int terms = plan.dagger ? plan.n / width_of(plan) : plan.n;
-  std::vector shapes{rule};
+  std::vector shapes{choose_shape(plan, gpu)};
   for (int slab = unit; slab <= plan.n; slab += unit) {
     for (const int passes : {1, 2, 3, 4, 6, 8, 12, 16}) {
       const StencilShape shape{.slab = slab, .groups = divide_up(terms, passes)};
@@ -77,17 +84,16 @@ std::vector<StencilShape> shapes_for(const StencilPlan& plan, const GpuTraits& g
       }
     }
   }
-  std::ranges::sort(shapes, {}, [&](const StencilShape& shape) {
-    const auto apart = [](int a, int b) { return 1.0 * std::max(a, b) / std::min(a, b); };
-    return std::tuple(apart(shape.slab, rule.slab) * apart(shape.groups, rule.groups), shape.slab,
-                      shape.groups);
-  });
+  sort_by_likeness(shapes);
   return shapes;
 }
 
 int resident_sites(const StencilPlan& plan, const GpuTraits& gpu) {
-  const int site_bytes = legs * plan.n * plan.n * complex_bytes(plan.links);
-  return static_cast<int>(gpu.l2_bytes / 2 / plan.cache_sharers / site_bytes);
+  const int matrices = legs - (plan.symmetric ? dimensions : 0);
+  const int site_bytes = matrices * plan.n * plan.n * complex_bytes(plan.links);
+  const std::int64_t more_sources = std::int64_t{2} * (plan.sources - 1) * plan.n *
+                                    plan.geometry.sites(plan.parity) * vector_number_bytes(plan);
+  return static_cast<int>((gpu.l2_bytes / 2 / plan.cache_sharers - more_sources) / site_bytes);
 }
 
 KernelLaunch launch_for(const StencilPlan& plan, const StencilShape& shape) {
@@ -95,12 +101,10 @@ KernelLaunch launch_for(const StencilPlan& plan, const StencilShape& shape) {
   const auto groups = static_cast<unsigned>(shape.groups);
   const auto width = static_cast<unsigned>(width_of(plan));
   const int numbers = legs * plan.n + shape.groups * (shape.slab + 1);
-  const int number_bytes =
-      complex_bytes(plan.links == Precision::f64 ? plan.links : Precision::f32);
   return {.grid = {static_cast<unsigned>(items_of(plan) * (plan.n / shape.slab)), 1, 1},
           .block =
               plan.dagger ? std::array{groups, slab, 1U} : std::array{slab / width, groups, 1U},
-          .shared_bytes = static_cast<std::size_t>(numbers * number_bytes),
+          .shared_bytes = static_cast<std::size_t>(numbers * vector_number_bytes(plan)),
           .starts_early = true};
 }
 

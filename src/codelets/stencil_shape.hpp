@@ -24,6 +24,15 @@ constexpr int packet_width(int number_bytes, int tuned_n) {
   return std::min(16 / number_bytes, tuned_n > 0 ? 4 : 2);
 }
 
+int width_of(const StencilPlan& plan);
+
+constexpr int vector_number_bytes(const StencilPlan& plan) {
+  return complex_bytes(plan.links == Precision::f64 ? plan.links : Precision::f32);
+}
+
+/// By how near they are to the first.
+void sort_by_likeness(std::vector<StencilShape>& shapes);
+
 /// A fixed rule, so that results repeat from run to run.
 StencilShape choose_shape(const StencilPlan& plan, const GpuTraits& gpu);
 

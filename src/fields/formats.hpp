@@ -1,6 +1,6 @@
 #pragma once
 
-// How numbers, ghost sites and link matrices lie in memory, for host and device.
+// How numbers and ghost sites lie in memory, for host and device.
 
 #include "fields/geometry.hpp"
 
@@ -144,49 +144,12 @@ constexpr std::size_t ghost_site_bytes(int n, Precision precision) {
          (is_fixed(precision) ? sizeof(float) : 0);
 }
 
-/// Where a domain keeps its matrices.
-///
-/// Sites are in lexicographic order, with nine matrices each: Y[mu]^+ in slot mu, Y[4 + mu] in slot
-/// 4 + mu, and X in slot 8. All are column-major. So the operator multiplies by matrices as they
-/// are stored, and its adjoint by their adjoints; no kernel mixes the two. After the sites comes a
-/// ghost zone for each cut dimension, with both links of the backward neighbour's last slice.
-class LinkLayout {
-public:
-  static constexpr int clover_slot = directions;
-  static constexpr int slots = directions + 1;
+/// The sign of G = diag(+1, ..., -1, ...) at index `i` of `n`.
+constexpr int chirality(int i, int n) {
+  return 2 * i < n ? 1 : -1;
+}
 
-  constexpr LinkLayout() = default;
-
-  constexpr LinkLayout(const Geometry& geometry, Dimensions cut) {
-    zones_[0] = geometry.sites() * slots;
-    for (int mu = 0; mu < dimensions; ++mu) {
-      zones_[mu + 1] = zones_[mu] + (cut.has(mu) ? 2 * geometry.face_places(mu) : 0);
-    }
-  }
-
-  [[nodiscard]] static constexpr int matrix(int site, int slot) { return site * slots + slot; }
-
-  [[nodiscard]] constexpr int ghost_matrix(int face_place, int slot) const {
-    return zones_[dimension_of(slot)] + 2 * face_place + (is_forward(slot) ? 1 : 0);
-  }
-
-  /// The matrix that the operator, not its adjoint, multiplies by on one leg of `site`.
-  [[nodiscard]] constexpr int matrix_for(const Geometry& geometry, int site, int leg) const {
-    if (is_forward(leg)) { // as is the clover term
-      return matrix(site, leg);
-    }
-    return zone_size(leg) > 0 && geometry.on_face(site, leg)
-               ? ghost_matrix(geometry.face_place(site, leg), leg)
-               : matrix(geometry.neighbour(site, leg), leg);
-  }
-
-  [[nodiscard]] constexpr int zone_begin(int mu) const { return zones_[mu]; }
-  [[nodiscard]] constexpr int zone_size(int mu) const { return zones_[mu + 1] - zones_[mu]; }
-  [[nodiscard]] constexpr int matrices() const { return zones_[dimensions]; }
-
-private:
-  std::array<int, dimensions + 1> zones_{};
-};
+constexpr int max_sources = 4096;
 
 constexpr int max_n = 256;
 

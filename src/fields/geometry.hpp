@@ -105,11 +105,14 @@ public:
     return parity(2 * k) == among ? 2 * k : 2 * k + 1;
   }
 
-  /// Where a vector that holds the sites of `held` keeps `site`.
-  [[nodiscard]] constexpr int position(int site, Parity held) const {
+  /// Where a vector that holds the sites of `held` keeps `site`, of the first of its `sources`.
+  [[nodiscard]] constexpr int position(int site, Parity held, int sources = 1) const {
     const bool after_even = held == Parity::both && parity(site) == Parity::odd;
-    return site / 2 + (after_even ? sites(Parity::even) : 0);
+    return site / 2 + (after_even ? sources * sites(Parity::even) : 0);
   }
+
+  /// From there to the same site of the next source.
+  [[nodiscard]] constexpr int source_pitch(int site) const { return sites(parity(site)); }
 
   [[nodiscard]] constexpr bool on_face(int site, int direction) const {
     const int mu = dimension_of(direction);

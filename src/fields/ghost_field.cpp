@@ -22,7 +22,7 @@ Shipments shipments_of(const Lattice& lattice, const GhostShape& shape) {
     for (const int d : directions_in(shape.which)) {
       const int places = domains[i].geometry.face_places(dimension_of(d), shape.parity);
       Internals::of(lattice).add_shift(shipments, i, d,
-                                       static_cast<std::size_t>(places) *
+                                       static_cast<std::size_t>(places * shape.sources) *
                                            ghost_site_bytes(shape.n, shape.precision));
     }
   }

@@ -18,10 +18,11 @@ struct GhostShape {
   Precision precision;
   Parity parity; ///< with a single one, the field serves either
   Dimensions which;
+  int sources = 1;
 };
 
 /// The faces of a vector on their way out of each domain, and the ghosts that arrive for them.
-/// Both are arrays of `ghost_site_bytes`, indexed by `Geometry::face_place`.
+/// Both are arrays of `ghost_site_bytes`, indexed by `Geometry::face_place` and then by source.
 class GhostField {
 public:
   GhostField(const Lattice& lattice, const GhostShape& shape, Transport transport);

@@ -2,15 +2,28 @@
 
 namespace halograph::detail {
 
-LinkField::LinkField(const Lattice& lattice, int n, Precision precision)
+LinkField::LinkField(const Lattice& lattice, int n, Precision precision, bool symmetric)
     : lattice_(lattice), n_(n), precision_(precision),
-      layout_(domains_of(lattice).front().geometry, Internals::of(lattice).cut()) {
-  lattice.context().collectively([&] {
-    while (buffers_.size() < domains_of(lattice).size()) {
-      buffers_.push_back(Internals::of(lattice).buffer_for(
-          buffers_.size(), static_cast<std::size_t>(layout_.matrices()) * matrix_bytes()));
+      layout_(domains_of(lattice).front().geometry, Internals::of(lattice).cut()),
+      forward_(allocate(dimensions)) {
+  set_symmetric(symmetric);
+}
+
+std::vector<Buffer> LinkField::allocate(int slot) const {
+  std::vector<Buffer> parts;
+  lattice_.context().collectively([&] {
+    while (parts.size() < domains_of(lattice_).size()) {
+      parts.push_back(Internals::of(lattice_).buffer_for(
+          parts.size(), static_cast<std::size_t>(layout_.matrices(slot)) * matrix_bytes()));
     }
   });
+  return parts;
+}
+
+void LinkField::set_symmetric(bool symmetric) {
+  if (symmetric != is_symmetric()) {
+    backward_ = symmetric ? std::vector<Buffer>() : allocate(0);
+  }
 }
 
 std::size_t LinkField::matrix_bytes() const {
@@ -18,9 +31,22 @@ std::size_t LinkField::matrix_bytes() const {
   return n * n * static_cast<std::size_t>(complex_bytes(precision_));
 }
 
-Buffer LinkField::ghost_zone(std::size_t domain, int mu) const {
-  return buffers_[domain].slice(static_cast<std::size_t>(layout_.zone_begin(mu)) * matrix_bytes(),
-                                static_cast<std::size_t>(layout_.zone_size(mu)) * matrix_bytes());
+std::int64_t LinkField::domain_bytes() const {
+  return static_cast<std::int64_t>(matrix_bytes()) * domains_of(lattice_).front().geometry.sites() *
+         (LinkLayout::slots - (is_symmetric() ? dimensions : 0));
+}
+
+LinkBuffers LinkField::buffers(std::size_t domain) const {
+  return {layout_, n_, precision_, forward_[domain], is_symmetric() ? Buffer() : backward_[domain]};
+}
+
+Buffer LinkField::ghost_zone(std::size_t domain, int slot) const {
+  if (is_symmetric() && !is_forward(slot)) {
+    return {};
+  }
+  return (is_forward(slot) ? forward_ : backward_)[domain].slice(
+      static_cast<std::size_t>(layout_.ghost_matrix(0, slot)) * matrix_bytes(),
+      static_cast<std::size_t>(layout_.zone_size(dimension_of(slot))) * matrix_bytes());
 }
 
 } // namespace halograph::detail

@@ -1,17 +1,23 @@
 #pragma once
 
-#include "fields/formats.hpp"
 #include "fields/lattice_state.hpp"
+#include "fields/link_layout.hpp"
 
 #include <vector>
 
 namespace halograph::detail {
 
-/// The eight links and the clover term of every site, with their ghost zones.
+/// The eight links, or four of a symmetric operator, and the clover term of every site, with their
+/// ghost zones.
 class LinkField {
 public:
   /// All zero.
-  LinkField(const Lattice& lattice, int n, Precision precision);
+  LinkField(const Lattice& lattice, int n, Precision precision, bool symmetric);
+
+  [[nodiscard]] bool is_symmetric() const { return backward_.empty(); }
+
+  /// Drops the backward links, or adds them as zeros. Collective.
+  void set_symmetric(bool symmetric);
 
   [[nodiscard]] const Lattice& lattice() const { return lattice_; }
   [[nodiscard]] int n() const { return n_; }
@@ -26,15 +32,23 @@ public:
     return is_fixed(precision_) ? largest / full_scale(precision_) : 1.0;
   }
 
-  [[nodiscard]] const Buffer& buffer(std::size_t domain) const { return buffers_[domain]; }
-  [[nodiscard]] Buffer ghost_zone(std::size_t domain, int mu) const;
+  /// What one domain's matrices take, without ghost zones.
+  [[nodiscard]] std::int64_t domain_bytes() const;
+
+  [[nodiscard]] LinkBuffers buffers(std::size_t domain) const;
+
+  /// Empty for a slot that is not kept.
+  [[nodiscard]] Buffer ghost_zone(std::size_t domain, int slot) const;
 
 private:
+  [[nodiscard]] std::vector<Buffer> allocate(int slot) const;
+
   Lattice lattice_;
   int n_;
   Precision precision_;
   LinkLayout layout_;
-  std::vector<Buffer> buffers_;
+  std::vector<Buffer> forward_;
+  std::vector<Buffer> backward_;
 };
 
 } // namespace halograph::detail

@@ -65,6 +65,11 @@ SourceState from_memory(std::span<const std::complex<Real>> array) {
   return {"the array", open};
 }
 
+SourceState from_noise(const detail::Noise& noise) {
+  require(std::isfinite(noise.amplitude), "amplitude is not finite");
+  return {"the random field", noise};
+}
+
 } // namespace
 
 Source::Source(const SourceState& state) : state_(std::make_shared<const SourceState>(state)) {}
@@ -89,8 +94,11 @@ Source Source::function(std::string name, Reader reader) {
 }
 
 Source Source::random(std::uint32_t seed, double amplitude) {
-  require(std::isfinite(amplitude), "amplitude is not finite");
-  return Source({"the random field", detail::Noise{seed, amplitude}});
+  return Source(from_noise({seed, amplitude}));
+}
+
+Source Source::random_symmetric(std::uint32_t seed, double amplitude) {
+  return Source(from_noise({seed, amplitude, true}));
 }
 
 OperatorFiles open_operator(const std::filesystem::path& folder) {
@@ -116,7 +124,8 @@ VectorFile open_vectors(const std::filesystem::path& path) {
           shape_text(shape), ", but must be (R, T, Z, Y, X, N) or (T, Z, Y, X, N)");
   const std::int64_t count = stacked ? shape[0] : 1;
   require(count <= max_vectors, name, ": too large: the limit is ", max_vectors, " vectors");
-  VectorFile opened{extents_in(name, shape, stacked ? 1 : 0), static_cast<int>(shape.back()), {}};
+  VectorFile opened{
+      extents_in(name, shape, stacked ? 1 : 0), static_cast<int>(shape.back()), {}, stacked};
   for (std::int64_t i = 0; i < count; ++i) {
     opened.vectors.push_back(detail::Internals::make<Source>(
         from_file(file, name, stacked ? std::optional(i) : std::nullopt)));

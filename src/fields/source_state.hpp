@@ -14,6 +14,7 @@ namespace halograph::detail {
 struct Noise {
   std::uint32_t seed;
   double amplitude;
+  bool symmetric = false;
 };
 
 /// Checks that the values fit a field with `site` at each site, and gives their reader.

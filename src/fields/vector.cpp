@@ -14,7 +14,7 @@ using detail::require;
 
 std::size_t bytes_of(const Domain& domain, const VectorShape& shape) {
   return static_cast<std::size_t>(domain.geometry.sites(shape.parity)) *
-         static_cast<std::size_t>(shape.n * complex_bytes(shape.precision));
+         static_cast<std::size_t>(shape.sources * shape.n * complex_bytes(shape.precision));
 }
 
 const char* describe(Parity parity) {
@@ -32,6 +32,10 @@ void validate(const Lattice& lattice, const VectorShape& shape) {
   require(is_valid_n(shape.n), "n is ", shape.n, ", but must be even and from 2 to ", max_n);
   require(shape.precision == Precision::f64 || shape.precision == Precision::f32,
           "the precision of vectors is f64 or f32, not ", to_string(shape.precision));
+  require(shape.sources >= 1 && shape.sources <= max_sources, "there are ", shape.sources,
+          " sources, but there must be from 1 to ", max_sources);
+  require(std::int64_t{shape.sources} * domains_of(lattice).front().geometry.sites() <= 1 << 26,
+          "too large: the sources times a domain's sites are limited to 2^26");
   if (shape.parity != Parity::both &&
       std::ranges::any_of(lattice.extents(), [](int extent) { return extent % 2 != 0; })) {
     throw InvalidArgument("a single parity needs even extents, and the lattice is " +
@@ -48,6 +52,13 @@ void require_shape(std::string_view argument, const Vector& vector, const Lattic
           to_string(shape.precision));
   require(has.parity == shape.parity, argument, " holds ", describe(has.parity), ", not ",
           describe(shape.parity));
+  require(has.sources == shape.sources, argument, " has sources = ", has.sources, ", not ",
+          shape.sources);
+}
+
+void require_single(std::string_view function, const Vector& vector, std::string_view instead) {
+  require(vector.shape().sources == 1, function, " takes one source, and the vector has ",
+          vector.shape().sources, ": use ", instead);
 }
 
 bool overlap(const Vector& a, const Vector& b) {
@@ -57,8 +68,9 @@ bool overlap(const Vector& a, const Vector& b) {
 
 VectorBlock::VectorBlock(const Lattice& lattice, const VectorShape& shape, int count)
     : lattice_(lattice), shape_(shape), count_(count) {
-  lattice.context().require_same("vectors", concat("n ", shape.n, ", ", to_string(shape.precision),
-                                                   ", ", describe(shape.parity)));
+  lattice.context().require_same("vectors",
+                                 concat("n ", shape.n, ", ", to_string(shape.precision), ", ",
+                                        describe(shape.parity), ", sources ", shape.sources));
   validate(lattice, shape);
   lattice.context().collectively([&] {
     for (const Domain& domain : domains_of(lattice)) {

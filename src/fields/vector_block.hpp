@@ -38,6 +38,9 @@ void validate(const Lattice& lattice, const VectorShape& shape);
 void require_shape(std::string_view argument, const Vector& vector, const Lattice& lattice,
                    const VectorShape& shape);
 
+/// Throws for a vector of several sources, and names what to use `instead` of `function`.
+void require_single(std::string_view function, const Vector& vector, std::string_view instead);
+
 /// Whether two vectors of one lattice share any values.
 bool overlap(const Vector& a, const Vector& b);
 

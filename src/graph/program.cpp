@@ -10,8 +10,24 @@
 
 namespace halograph {
 namespace detail {
+namespace {
 
-void ProgramState::append(Node node) {
+/// Sets a flag for as long as it lives.
+class Override {
+public:
+  Override(bool& flag, bool value) : flag_(&flag), before_(std::exchange(flag, value)) {}
+  Override(const Override&) = delete;
+  Override& operator=(const Override&) = delete;
+  ~Override() { *flag_ = before_; }
+
+private:
+  bool* flag_;
+  bool before_;
+};
+
+} // namespace
+
+void ProgramState::place(Node node) {
   require(recording_, "nothing can be added to a program that has run");
   if (!loops_.empty()) {
     loops_.back().body.add(std::move(node));
@@ -20,6 +36,13 @@ void ProgramState::append(Node node) {
   } else {
     dag_.add(std::move(node));
   }
+}
+
+void ProgramState::append(Node node) {
+  if (keeps_script() && recording_) {
+    script().add([node](Program& program) { Internals::of(program).append(node); });
+  }
+  place(std::move(node));
 }
 
 void ProgramState::append_urgent(Node node) {
@@ -86,7 +109,7 @@ void ProgramState::add_loop(const Buffer& condition, const std::function<void()>
   if (!captured || engine_->gpu_count() > 1 || engine_->runtime().is_tracing()) {
     unroll = 1;
   }
-  loops_.push_back({.body = {}, .guard = unroll > 1 ? condition : Buffer()});
+  loops_.push_back({.body = {}, .script = {}, .guard = unroll > 1 ? condition : Buffer()});
   try {
     body();
   } catch (...) {
@@ -94,6 +117,7 @@ void ProgramState::add_loop(const Buffer& condition, const std::function<void()>
     throw;
   }
   const auto dag = std::make_shared<Dag>(std::move(loops_.back().body));
+  const Script inner = std::move(loops_.back().script);
   loops_.pop_back();
   require(dag->is_written(condition), "a loop's body must write its condition, or it cannot end");
 
@@ -107,14 +131,54 @@ void ProgramState::add_loop(const Buffer& condition, const std::function<void()>
        ++i) {
     dag->add(dag->nodes()[i]);
   }
-  append(make_node(Loop{condition, dag}, on_gpu));
+  place(make_node(Loop{condition, dag}, on_gpu));
+  script().depend_as(inner);
+  if (keeps_script()) {
+    script().add([=](Program& program) {
+      program.repeat_while(condition, [&] { inner.play(program); }, unroll);
+    });
+  }
+}
+
+void ProgramState::add_revisable(Program& self, const Edition& edition,
+                                 const Script::Step& record) {
+  {
+    const Override muted(in_revisable_, true);
+    record(self);
+  }
+  script().depend_on(edition);
+  if (keeps_script()) {
+    script().add([edition, record, local = domain_local_](Program& program) {
+      ProgramState& state = Internals::of(program);
+      const Override as_then(state.domain_local_, local);
+      state.add_revisable(program, edition, record);
+    });
+  }
+}
+
+void ProgramState::revise(Program& self) {
+  if (!loops_.empty() || !script_.is_outdated()) {
+    return;
+  }
+  engine_->wait();
+  captured_.reset();
+  dag_ = {};
+  const Override reopened(recording_, true);
+  const Script outdated = std::exchange(script_, {});
+  try {
+    outdated.play(self);
+  } catch (...) {
+    script_ = outdated; // so that the next run tries again
+    throw;
+  }
 }
 
 void ProgramState::include(const ProgramState& other) {
   require(other.engine_ == engine_, "the program is of another context");
   for (const Node& node : other.dag_.nodes()) {
-    append(node);
+    place(node);
   }
+  script().add(other.script_);
   preconditions_.insert(other.preconditions_.begin(), other.preconditions_.end());
 }
 
@@ -195,10 +259,12 @@ void Program::repeat_while(const Buffer& condition, const std::function<void()>&
 }
 
 void Program::submit(const std::vector<Binding>& bindings) {
+  state_->revise(*this);
   state_->run(bindings, detail::ProgramState::Route::in_task);
 }
 
 void Program::launch(const std::vector<Binding>& bindings) {
+  state_->revise(*this);
   state_->run(bindings, detail::ProgramState::Route::direct);
 }
 

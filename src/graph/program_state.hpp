@@ -3,6 +3,7 @@
 #include "graph/dag.hpp"
 #include "graph/engine.hpp"
 #include "graph/gpus.hpp"
+#include "graph/script.hpp"
 
 #include <halograph/graph/program.hpp>
 
@@ -41,6 +42,13 @@ public:
     add(std::move(codelet));
   }
 
+  /// Calls `record` on `self`, whose state this is: now, and again before any run for which
+  /// `edition` has moved on.
+  void add_revisable(Program& self, const Edition& edition, const Script::Step& record);
+
+  /// Records `self` anew if a revisable part of it is outdated.
+  void revise(Program& self);
+
   /// Adds all that `other` has recorded.
   void include(const ProgramState& other);
 
@@ -62,9 +70,15 @@ public:
 private:
   struct OpenLoop {
     Dag body;
+    Script script;
     Buffer guard;
   };
 
+  [[nodiscard]] Script& script() { return loops_.empty() ? script_ : loops_.back().script; }
+  [[nodiscard]] bool keeps_script() const { return !eager_ && !in_revisable_; }
+
+  /// Adds to the nodes, and `append` to the script as well.
+  void place(Node node);
   void append(Node node);
   void append_urgent(Node node);
   void start(const Node& node);
@@ -72,11 +86,13 @@ private:
   std::shared_ptr<Engine> engine_;
   Executor executor_;
   Dag dag_;
+  Script script_;
   std::vector<OpenLoop> loops_; ///< being recorded, the innermost last
   std::set<Precondition> preconditions_;
   std::unique_ptr<CapturedProgram> captured_;
   bool recording_ = true;
   bool eager_ = false;
+  bool in_revisable_ = false;
   bool domain_local_ = false;
 };
 

@@ -12,9 +12,9 @@ ScalarBuffers scalars_for(const Ending& ending, std::size_t domain) {
   return ending.scalars[ending.scope == Scope::domain ? domain : 0];
 }
 
-Buffer workspace(const Lattice& lattice, std::size_t domain, int parts, int sums) {
-  return Internals::of(lattice).scratch("parts", workspace_bytes(parts, sums), Memory::device,
-                                        domain);
+Buffer workspace(const Lattice& lattice, std::size_t domain, int parts, int sums, int sources) {
+  return Internals::of(lattice).scratch("parts", workspace_bytes(parts, sums, sources),
+                                        Memory::device, domain);
 }
 
 } // namespace
@@ -23,11 +23,12 @@ Buffer record_all_gather(Program& program, const Lattice& lattice, const Buffer&
   return Internals::of(lattice).all_gather().record(program, mine);
 }
 
-void record_reduction(Program& program, const Lattice& lattice, int sums, const Ending& ending,
+void record_reduction(Program& program, const Lattice& lattice, int sums, int sources,
+                      const Ending& ending,
                       const std::function<void(std::size_t, ReductionBuffers)>& record_domain) {
   LatticeState& state = Internals::of(lattice);
   const std::size_t domains = state.domains().size();
-  const auto count = static_cast<std::size_t>(sums);
+  const auto count = static_cast<std::size_t>(sums) * static_cast<std::size_t>(sources);
   const bool apart = ending.scope == Scope::domain || volume(lattice.grid()) == 1;
   const Buffer totals =
       ending.totals ? ending.totals
@@ -43,7 +44,8 @@ void record_reduction(Program& program, const Lattice& lattice, int sums, const 
     program.add(ending.sum_domains({.totals = totals,
                                     .terms = record_all_gather(program, lattice, mine),
                                     .order = state.domain_order(),
-                                    .scalars = scalars_for(ending, 0)}));
+                                    .scalars = scalars_for(ending, 0),
+                                    .sources = sources}));
   }
 }
 
@@ -51,6 +53,7 @@ void record_pass(Program& program, const PassKernels& kernels, std::span<const V
                  const Ending& ending) {
   const Lattice& lattice = vectors[0].lattice();
   const int sums = kernels.shape.sums;
+  const int sources = vectors[0].shape().sources;
   if (sums == 0) {
     for (std::size_t i = 0; i < domains_of(lattice).size(); ++i) {
       program.add(pass_codelet(kernels, list_of(vectors, i),
@@ -58,19 +61,21 @@ void record_pass(Program& program, const PassKernels& kernels, std::span<const V
     }
     return;
   }
-  record_reduction(program, lattice, sums, ending, [&](std::size_t i, ReductionBuffers buffers) {
-    const std::vector<Arrays> list = list_of(vectors, i);
-    buffers.workspace = workspace(lattice, i, pass_parts(pairs_of(list[0])), sums);
-    program.add(pass_codelet(kernels, list, buffers));
-  });
+  record_reduction(
+      program, lattice, sums, sources, ending, [&](std::size_t i, ReductionBuffers buffers) {
+        const std::vector<Arrays> list = list_of(vectors, i);
+        buffers.workspace = workspace(lattice, i, pass_parts(stack_of(list[0])), sums, sources);
+        program.add(pass_codelet(kernels, list, buffers));
+      });
 }
 
 void add_block_dot(Program& program, const Lattice& lattice, std::size_t domain,
                    const BlockDotKernels& kernels, DotOperands operands, ReductionBuffers buffers) {
   const int rows = count_of(operands.x);
   const int columns = count_of(operands.y);
-  const DotShape shape = block_dot_shape(pairs_of(operands.x[0]), rows, columns);
-  buffers.workspace = workspace(lattice, domain, shape.parts, rows * columns);
+  const DotShape shape = block_dot_shape(stack_of(operands.x[0]), rows, columns);
+  buffers.workspace =
+      workspace(lattice, domain, shape.parts, rows * columns, operands.x[0].sources);
   program.add(block_dot_codelet(kernels, std::move(operands), buffers));
 }
 

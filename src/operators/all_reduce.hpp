@@ -21,9 +21,9 @@ struct Ending {
   Codelet (*sum_domains)(const DomainSums&) = sum_domains_codelet<NoConclusion>;
 };
 
-/// `record_domain` adds the codelets that leave one domain's `sums` totals.
+/// `record_domain` adds the codelets that leave one domain's `sums` totals for each source.
 void record_reduction(
-    Program& program, const Lattice& lattice, int sums, const Ending& ending,
+    Program& program, const Lattice& lattice, int sums, int sources, const Ending& ending,
     const std::function<void(std::size_t domain, ReductionBuffers)>& record_domain);
 
 void record_pass(Program& program, const PassKernels& kernels, std::span<const Vector> vectors,

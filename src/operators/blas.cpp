@@ -34,8 +34,31 @@ namespace {
 using detail::Weights;
 using Vectors = std::span<const Vector>;
 
-Weights weights_of(const Coefficient& a) {
-  return {{a.factor().real(), a.factor().imag()}, a.buffer()};
+/// From the `count` numbers of one source to the next, in a buffer that may have one set for all.
+int source_pitch(const char* argument, const Buffer& buffer, std::size_t count, const Vector& y) {
+  const bool shared = buffer.size() == count * sizeof(detail::Scalar);
+  detail::require_scalars(argument, buffer,
+                          shared ? count : count * static_cast<std::size_t>(y.shape().sources));
+  return shared ? 0 : static_cast<int>(count);
+}
+
+Weights weights_of(const Coefficient& a, const Vector& y) {
+  return {{a.factor().real(), a.factor().imag()},
+          a.buffer(),
+          a.buffer() ? source_pitch("a coefficient's buffer", a.buffer(), 1, y) : 0};
+}
+
+/// The even or the odd part of one source in one domain; the first is all, for a single parity.
+detail::Arrays part_of(const Vector& vector, int source, std::size_t domain, bool second) {
+  const detail::Arrays all = detail::arrays_of(vector, domain);
+  const detail::Stack stack = stack_of(all);
+  const auto bytes = [&](std::int64_t pairs) {
+    return static_cast<std::size_t>(pairs * 2 * complex_bytes(all.precision));
+  };
+  const std::int64_t length = second ? stack.length - stack.even : stack.even;
+  return {all.buffer.slice(bytes((second ? stack.sources * stack.even : 0) + source * length),
+                           bytes(length)),
+          all.precision};
 }
 
 void require_alike(Vectors x, Vectors y) {
@@ -68,7 +91,8 @@ void at_once(const Vector& any, Record record, const Arguments&... arguments) {
 
 Coefficient::Coefficient(Buffer buffer, std::complex<double> factor)
     : factor_(factor), buffer_(std::move(buffer)) {
-  detail::require_scalars("a coefficient's buffer", buffer_, 1);
+  detail::require_scalars("a coefficient's buffer", buffer_,
+                          std::max<std::size_t>(1, buffer_.size() / sizeof(detail::Scalar)));
 }
 
 void record_zero(Program& program, const Vector& x) {
@@ -79,8 +103,28 @@ void record_copy(Program& program, const Vector& to, const Vector& from) {
   record_axpby(program, 1, from, 0, to);
 }
 
+void record_copy_source(Program& program, const Vector& to, int to_source, const Vector& from,
+                        int from_source) {
+  const VectorShape& has = from.shape();
+  detail::require_shape("from", from, to.lattice(),
+                        {to.shape().n, has.precision, to.shape().parity, has.sources});
+  for (const auto& [name, source, count] : {std::tuple("to_source", to_source, to.shape().sources),
+                                            {"from_source", from_source, has.sources}}) {
+    detail::require(source >= 0 && source < count, name, " is ", source, ", but must be from 0 to ",
+                    count - 1);
+  }
+  for (std::size_t i = 0; i < to.buffers().size(); ++i) {
+    for (const bool second : {false, true}) {
+      if (const std::array y{part_of(to, to_source, i, second)}; y[0].buffer.size() > 0) {
+        program.add(detail::combine_codelet(y, {.factor = {}},
+                                            std::array{part_of(from, from_source, i, second)}, {}));
+      }
+    }
+  }
+}
+
 void record_scale(Program& program, const Coefficient& a, const Vector& x) {
-  record_combine(program, {&x, 1}, weights_of(a), {}, {});
+  record_combine(program, {&x, 1}, weights_of(a, x), {}, {});
 }
 
 void record_axpy(Program& program, const Coefficient& a, const Vector& x, const Vector& y) {
@@ -89,24 +133,26 @@ void record_axpy(Program& program, const Coefficient& a, const Vector& x, const 
 
 void record_axpby(Program& program, const Coefficient& a, const Vector& x, const Coefficient& b,
                   const Vector& y) {
-  record_combine(program, {&y, 1}, weights_of(b), {&x, 1}, weights_of(a));
+  record_combine(program, {&y, 1}, weights_of(b, y), {&x, 1}, weights_of(a, y));
 }
 
 void record_block_axpy(Program& program, const Buffer& a, Vectors x, Vectors y,
                        std::complex<double> factor) {
-  detail::require_scalars("a", a, x.size() * y.size());
-  if (x.empty() || y.empty()) {
+  const std::size_t entries = x.size() * y.size();
+  if (entries == 0) {
+    detail::require_scalars("a", a, 0);
     return;
   }
+  const int pitch = source_pitch("a", a, entries, y[0]);
   require_alike(x, y);
   detail::require_apart("y", y, x);
   for (std::size_t j = 0; j < y.size(); j += detail::max_combine_outputs) {
     const Vectors columns = y.subspan(j, std::min(y.size() - j, detail::max_combine_outputs));
     for (std::size_t i = 0; i < x.size(); i += detail::max_combine_terms) {
       const Vectors rows = x.subspan(i, std::min(x.size() - i, detail::max_combine_terms));
-      const Buffer tile =
-          detail::scalars_in(a, i * y.size() + j, (rows.size() - 1) * y.size() + columns.size());
-      record_combine(program, columns, {}, rows, {{factor.real(), factor.imag()}, tile},
+      const std::size_t skipped = (i * y.size() + j) * sizeof(detail::Scalar);
+      const Buffer tile = a.slice(skipped, a.size() - skipped);
+      record_combine(program, columns, {}, rows, {{factor.real(), factor.imag()}, tile, pitch},
                      static_cast<int>(y.size()));
     }
   }
@@ -118,6 +164,10 @@ void zero(const Vector& x) {
 
 void copy(const Vector& to, const Vector& from) {
   at_once(to, record_copy, to, from);
+}
+
+void copy_source(const Vector& to, int to_source, const Vector& from, int from_source) {
+  at_once(to, record_copy_source, to, to_source, from, from_source);
 }
 
 void scale(const Coefficient& a, const Vector& x) {
@@ -133,8 +183,11 @@ void axpby(const Coefficient& a, const Vector& x, const Coefficient& b, const Ve
 }
 
 void block_axpy(std::span<const std::complex<double>> a, Vectors x, Vectors y) {
-  detail::require(a.size() == x.size() * y.size(), "a has ", a.size(), " numbers, but must have ",
-                  x.size(), " x ", y.size());
+  const std::size_t entries = x.size() * y.size();
+  const auto sources = static_cast<std::size_t>(y.empty() ? 1 : y[0].shape().sources);
+  detail::require(a.size() == entries || a.size() == entries * sources, "a has ", a.size(),
+                  " numbers, but must have ", x.size(), " x ", y.size(),
+                  sources > 1 ? ", once or for each source" : "");
   if (a.empty()) {
     return;
   }

@@ -49,36 +49,43 @@ std::span<std::complex<double>> Chunker::values(const StagedChunk& chunk) {
 }
 
 CheckedSource::CheckedSource(const Source& source, const Lattice& lattice, const Shape& site,
-                             Precision precision)
-    : source_(source), lattice_(lattice) {
+                             Precision precision, const Inspector& inspect)
+    : source_(source), lattice_(lattice), site_(site) {
   const SourceState& state = Internals::of(source);
   const Context& context = lattice.context();
   context.collectively([&] {
     if (const auto* open = std::get_if<Opener>(&state.values)) {
       reader_ = (*open)(lattice, site);
+    } else {
+      require(site.size() > 1 || !std::get<Noise>(state.values).symmetric,
+              "random_symmetric fills links and clover terms, and no vector");
     }
-    chunker_ = std::make_unique<Chunker>(lattice, site, reader_ != nullptr);
-    largest_ = reader_ ? scan_values() : scan_noise();
+    largest_ = reader_ ? scan_values(inspect) : scan_noise();
     require(precision == Precision::f64 || largest_ <= std::numeric_limits<float>::max(),
             state.name, ": the value ", largest_, " is not finite in f32");
   });
   largest_ = std::ranges::max(Internals::of(context).communicator().gather(largest_));
 }
 
-double CheckedSource::scan_values() const {
+double CheckedSource::scan_values(const Inspector& inspect) const {
   double largest = 0;
-  chunker_->for_each([&](std::size_t /*domain*/, const Box& box, const StagedChunk& chunk) {
-    const auto values = Chunker::values(chunk);
-    reader_(box, values);
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      if (!std::isfinite(values[i].real()) || !std::isfinite(values[i].imag())) {
-        const Extents at = coordinates_in(box, static_cast<std::int64_t>(i) / chunk.chunk.per_site);
-        throw InvalidArgument(Internals::of(source_).name + ": a value at the site x,y,z,t = " +
-                              join(at, ",") + " is not finite");
-      }
-      largest = std::max({largest, std::abs(values[i].real()), std::abs(values[i].imag())});
-    }
-  });
+  Chunker(lattice_, site_, true)
+      .for_each([&](std::size_t /*domain*/, const Box& box, const StagedChunk& chunk) {
+        const auto values = Chunker::values(chunk);
+        reader_(box, values);
+        for (std::size_t i = 0; i < values.size(); ++i) {
+          if (!std::isfinite(values[i].real()) || !std::isfinite(values[i].imag())) {
+            const Extents at =
+                coordinates_in(box, static_cast<std::int64_t>(i) / chunk.chunk.per_site);
+            throw InvalidArgument(Internals::of(source_).name + ": a value at the site x,y,z,t = " +
+                                  join(at, ",") + " is not finite");
+          }
+          largest = std::max({largest, std::abs(values[i].real()), std::abs(values[i].imag())});
+        }
+        if (inspect) {
+          inspect(box, values);
+        }
+      });
   return largest;
 }
 
@@ -97,10 +104,15 @@ void CheckedSource::feed(const Consumer& consumer) const {
 }
 
 void CheckedSource::feed_locally(const Consumer& consumer) const {
-  chunker_->for_each([&](std::size_t domain, const Box& box, StagedChunk chunk) {
+  const Chunker chunker(lattice_, site_, reader_ != nullptr);
+  chunker.for_each([&](std::size_t domain, const Box& box, StagedChunk chunk) {
     if (const auto* noise = std::get_if<Noise>(&Internals::of(source_).values)) {
       chunk.chunk.seed = noise->seed;
       chunk.chunk.amplitude = noise->amplitude;
+      if (noise->symmetric) {
+        chunk.chunk.tied_matrices = site_.size() > 2 ? directions : 1;
+        chunk.chunk.n = Divisor(static_cast<int>(site_.back()));
+      }
     } else {
       reader_(box, Chunker::values(chunk));
     }

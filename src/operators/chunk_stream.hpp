@@ -33,9 +33,12 @@ class CheckedSource {
 public:
   using Consumer = std::function<Codelet(std::size_t domain, const StagedChunk& chunk)>;
 
-  /// Throws on all ranks for a wrong shape, or a value that `precision` cannot hold.
+  using Inspector = std::function<void(const Box& box, std::span<const std::complex<double>>)>;
+
+  /// Throws on all ranks for a wrong shape, or a value that `precision` cannot hold. `inspect` sees
+  /// the rank's values, unless they are random.
   CheckedSource(const Source& source, const Lattice& lattice, const Shape& site,
-                Precision precision);
+                Precision precision, const Inspector& inspect = {});
 
   /// The largest real or imaginary part on any rank.
   [[nodiscard]] double largest() const { return largest_; }
@@ -44,14 +47,14 @@ public:
   void feed(const Consumer& consumer) const;
 
 private:
-  [[nodiscard]] double scan_values() const;
+  [[nodiscard]] double scan_values(const Inspector& inspect) const;
   [[nodiscard]] double scan_noise() const;
   void feed_locally(const Consumer& consumer) const;
 
   Source source_;
   Lattice lattice_;
+  Shape site_;
   Source::Reader reader_; ///< empty for random values
-  std::unique_ptr<Chunker> chunker_;
   double largest_ = 0;
 };
 

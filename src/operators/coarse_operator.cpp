@@ -1,5 +1,6 @@
 #include "fields/vector_block.hpp"
 #include "operators/coarse_state.hpp"
+#include "operators/replay.hpp"
 
 namespace halograph {
 
@@ -14,7 +15,8 @@ std::string_view to_string(Form form) {
 }
 
 CoarseOperator::CoarseOperator(const Lattice& lattice, const CoarseOptions& options)
-    : state_(std::make_shared<detail::CoarseState>(lattice, options)) {}
+    : state_(std::make_shared<detail::CoarseState>(lattice, options)),
+      replays_(std::make_shared<detail::Replays>()) {}
 
 const Lattice& CoarseOperator::lattice() const {
   return state_->lattice();
@@ -28,14 +30,18 @@ const CoarseOptions& CoarseOperator::options() const {
   return state_->options();
 }
 
-HaloRoute CoarseOperator::route(Parity parity) const {
-  detail::validate(lattice(), {options().n, options().precision, parity});
-  return state_->stencil().route(state_->links(), parity);
+HaloRoute CoarseOperator::route(Parity parity, int sources) const {
+  const VectorShape written{options().n, options().precision, parity, sources};
+  detail::validate(lattice(), written);
+  return state_->stencil().route(state_->links(), written);
+}
+
+bool CoarseOperator::is_symmetric() const {
+  return state_->links().field().is_symmetric();
 }
 
 std::int64_t CoarseOperator::link_bytes() const {
-  return detail::domain_link_bytes(lattice(), options()) *
-         std::ssize(detail::domains_of(lattice()));
+  return state_->links().field().domain_bytes() * std::ssize(detail::domains_of(lattice()));
 }
 
 void CoarseOperator::set_links(const Source& links, const Source& clover) {
@@ -52,7 +58,12 @@ void CoarseOperator::set_twisted_mass(double mu) {
 
 void CoarseOperator::apply(const Vector& out, const Vector& in_a, const Vector& in_b,
                            const ApplyOptions& options) const {
-  state_->apply(state_->application(out, in_a, in_b, options), options);
+  const detail::Application job = state_->application(out, in_a, in_b, options);
+  // A slot that is not recorded with may stand for anything.
+  replays_->launch(options, {job.out, job.in_a.value_or(job.out), job.in_b.value_or(job.out)},
+                   [&](Program& program, const detail::Replay::Vectors& slots) {
+                     record(program, slots[0], slots[1], slots[2], options);
+                   });
 }
 
 void CoarseOperator::apply(const Vector& out, const Vector& in, const ApplyOptions& options) const {
@@ -61,7 +72,7 @@ void CoarseOperator::apply(const Vector& out, const Vector& in, const ApplyOptio
 
 void CoarseOperator::record(Program& program, const Vector& out, const Vector& in_a,
                             const Vector& in_b, const ApplyOptions& options) const {
-  state_->stencil().record(program, state_->links(), state_->application(out, in_a, in_b, options));
+  state_->record(program, state_->application(out, in_a, in_b, options));
 }
 
 void CoarseOperator::record(Program& program, const Vector& out, const Vector& in) const {

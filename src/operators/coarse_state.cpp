@@ -19,7 +19,9 @@ CoarseOptions completed(const Lattice& lattice, CoarseOptions options) {
       "operators", concat("n ", options.n, ", vectors ", to_string(options.precision), ", links ",
                           to_string(options.links.value_or(options.precision)), ", halos ",
                           to_string(options.halo.value_or(options.precision)), ", form ",
-                          to_string(options.form)));
+                          to_string(options.form), ", symmetry ",
+                          std::array{"detect", "require", "refuse"}.at(
+                              static_cast<std::size_t>(options.symmetry))));
   validate(lattice, {.n = options.n, .precision = options.precision});
   const auto complete = [&](std::optional<Precision>& given, const char* what) {
     const Precision precision = given.value_or(options.precision);
@@ -39,7 +41,8 @@ CoarseOptions completed(const Lattice& lattice, CoarseOptions options) {
 } // namespace
 
 CoarseState::CoarseState(const Lattice& lattice, const CoarseOptions& options)
-    : options_(completed(lattice, options)), links_(lattice, options_), stencil_(options_) {
+    : options_(completed(lattice, options)),
+      links_(lattice, options_, options.symmetry != Symmetry::refuse), stencil_(options_) {
   refresh();
 }
 
@@ -60,7 +63,12 @@ void CoarseState::refresh() {
 }
 
 void CoarseState::set_links(const Source& links, const Source& clover) {
-  links_.set_steps(import_links(links_.field(), links, clover));
+  const LinkImport checked(links_.field(), links, clover, options_.symmetry);
+  if (checked.is_symmetric() != links_.field().is_symmetric()) {
+    links_.set_symmetric(checked.is_symmetric());
+    ++*edition_;
+  }
+  links_.set_steps(checked.store_in(links_.field()));
   refresh();
 }
 
@@ -83,7 +91,8 @@ Application CoarseState::application(const Vector& out, const Vector& in_a, cons
                                      const ApplyOptions& options) const {
   const auto checked = [&](const char* name, const Vector& given, Parity parity) {
     Vector used = given.shape().parity == Parity::both ? given.view(parity) : given;
-    require_shape(name, used, lattice(), {options_.n, options_.precision, parity});
+    require_shape(name, used, lattice(),
+                  {options_.n, options_.precision, parity, out.shape().sources});
     return used;
   };
   const auto input = [&](const char* name, const Vector& given, Parity parity) {
@@ -103,14 +112,17 @@ Application CoarseState::application(const Vector& out, const Vector& in_a, cons
   return job;
 }
 
-void CoarseState::apply(const Application& job, const ApplyOptions& options) {
-  // A slot that is not recorded with may stand for anything.
-  const Replay::Vectors vectors{job.out, job.in_a.value_or(job.out), job.in_b.value_or(job.out)};
-  const auto record = [&](Program& program, const Replay::Vectors& slots) {
-    stencil_.record(program, links_, application(slots[0], slots[1], slots[2], options));
-  };
-  replays_.try_emplace({options, job.out.shape().parity}, vectors, record)
-      .first->second.launch(vectors);
+void CoarseState::record(Program& program, const Application& job) {
+  record_revisable(
+      program, [job](Program& into, CoarseState& m) { m.stencil_.record(into, m.links_, job); });
+}
+
+void CoarseState::record_revisable(Program& program,
+                                   std::function<void(Program&, CoarseState&)> record) {
+  Internals::of(program).add_revisable(
+      program, edition_, [self = shared_from_this(), record = std::move(record)](Program& into) {
+        record(into, *self);
+      });
 }
 
 } // namespace halograph::detail

@@ -1,16 +1,14 @@
 #pragma once
 
 #include "operators/even_odd_links.hpp"
-#include "operators/replay.hpp"
 #include "operators/tuned_stencil.hpp"
 
-#include <map>
-#include <utility>
+#include <memory>
 
 namespace halograph::detail {
 
 /// What a `CoarseOperator` refers to.
-class CoarseState {
+class CoarseState : public std::enable_shared_from_this<CoarseState> {
 public:
   CoarseState(const Lattice& lattice, const CoarseOptions& options);
 
@@ -30,7 +28,12 @@ public:
   [[nodiscard]] Application application(const Vector& out, const Vector& in_a, const Vector& in_b,
                                         const ApplyOptions& options) const;
 
-  void apply(const Application& job, const ApplyOptions& options);
+  /// Records `job` with the operator's own links.
+  void record(Program& program, const Application& job);
+
+  /// For work that depends on whether the links are symmetric, and is recorded anew if that
+  /// changes.
+  void record_revisable(Program& program, std::function<void(Program&, CoarseState&)> record);
 
 private:
   void refresh();
@@ -39,7 +42,7 @@ private:
   ScaledLinks links_;
   TunedStencil stencil_;
   std::optional<EvenOddLinks> even_odd_;
-  std::map<std::pair<ApplyOptions, Parity>, Replay> replays_;
+  std::shared_ptr<int> edition_ = std::make_shared<int>(0);
 };
 
 } // namespace halograph::detail

@@ -1,18 +1,26 @@
 #pragma once
 
 #include "codelets/blas.hpp"
+#include "fields/lattice_state.hpp"
 #include "fields/vector_block.hpp"
 
 #include <halograph/graph/program.hpp>
 
 namespace halograph::detail {
 
+inline Arrays arrays_of(const Lattice& lattice, const VectorShape& shape, const Buffer& buffer,
+                        int count, std::size_t domain) {
+  const std::int64_t odd_sites =
+      shape.parity == Parity::both ? domains_of(lattice)[domain].geometry.sites(Parity::odd) : 0;
+  return {buffer, shape.precision, count, shape.sources, odd_sites * (shape.n / 2)};
+}
+
 inline Arrays arrays_of(const Vector& vector, std::size_t domain) {
-  return {vector.buffers()[domain], vector.shape().precision};
+  return arrays_of(vector.lattice(), vector.shape(), vector.buffers()[domain], 1, domain);
 }
 
 inline Arrays arrays_of(const VectorBlock& block, std::size_t domain) {
-  return {block.buffers()[domain], block.shape().precision, block.count()};
+  return arrays_of(block.lattice(), block.shape(), block.buffers()[domain], block.count(), domain);
 }
 
 template <class Vectors>

@@ -25,8 +25,8 @@ void merge(Findings& into, const Findings& other) {
 /// Large enough to fill a GPU, where that is a modest share of the links' own memory.
 int sites_in_batch(const LinkField& field) {
   const int sites = domains_of(field.lattice()).front().geometry.sites();
-  const std::size_t bytes =
-      std::clamp(field.buffer(0).size() / 8, std::size_t{32} << 20, std::size_t{1} << 30);
+  const std::size_t bytes = std::clamp(static_cast<std::size_t>(field.domain_bytes()) / 8,
+                                       std::size_t{32} << 20, std::size_t{1} << 30);
   return static_cast<int>(
       std::clamp<std::size_t>(bytes / DenseBatch::bytes(field.n(), 1), 1, std::min(sites, 32768)));
 }
@@ -50,17 +50,16 @@ Findings sweep(const LinkField& field, const ScaledLinks& plain, double twist,
     run_once(lattice.context(), [&](Program& program) {
       for (int first = 0; first < domain.geometry.sites(); first += most) {
         const LinkBatch where{.geometry = domain.geometry,
-                              .layout = field.layout(),
                               .n = field.n(),
                               .precision = field.precision(),
                               .first_site = first,
                               .sites = std::min(most, domain.geometry.sites() - first)};
-        program.add(unpack_links_codelet(batch, where, plain.field().buffer(i),
+        program.add(unpack_links_codelet(batch, where, plain.field().buffers(i),
                                          {plain.steps().hop, plain.steps().clover}, twist));
         program.add(dense_codelet(batch, where.n, where.sites));
         program.add(inspect_inverses_codelet(batch, where, findings));
         if (largest) {
-          program.add(pack_links_codelet(batch, where, field.buffer(i), *largest));
+          program.add(pack_links_codelet(batch, where, field.buffers(i), *largest));
         }
       }
     });
@@ -83,7 +82,7 @@ Findings sweep(const LinkField& field, const ScaledLinks& plain, double twist,
 void mirror(const LinkField& field, int slot) {
   const Context& context = field.lattice().context();
   const LatticeState& lattice = Internals::of(field.lattice());
-  const int places = field.layout().zone_size(dimension_of(slot)) / 2;
+  const int places = field.layout().zone_size(dimension_of(slot));
   const auto most = static_cast<int>(divide_up(std::size_t{16} << 20, field.matrix_bytes()));
   for (int first = 0; first < places; first += most) {
     const auto count = static_cast<std::size_t>(std::min(most, places - first));
@@ -92,12 +91,11 @@ void mirror(const LinkField& field, int slot) {
       const std::vector<Buffer>& parcels = sending ? exchange.outgoing() : exchange.incoming();
       for (std::size_t i = 0; i < parcels.size(); ++i) {
         const FaceMatrices face{.geometry = lattice.domains()[i].geometry,
-                                .layout = field.layout(),
                                 .slot = slot,
                                 .in_ghost_zone = is_forward(slot) != sending,
                                 .first_place = first,
                                 .words = static_cast<int>(field.matrix_bytes() / 8)};
-        program.add(copy_face_codelet(face, field.buffer(i), parcels[i], sending));
+        program.add(copy_face_codelet(face, field.buffers(i), parcels[i], sending));
       }
     };
     run_once(context, [&](Program& program) {
@@ -112,7 +110,7 @@ void mirror(const LinkField& field, int slot) {
 } // namespace
 
 EvenOddLinks::EvenOddLinks(const Lattice& lattice, const CoarseOptions& options)
-    : links_(lattice, options) {}
+    : links_(lattice, options, false) {}
 
 void EvenOddLinks::refresh(const ScaledLinks& plain, const CoarseOptions& options) {
   const LinkField& field = links_.field();

@@ -2,33 +2,29 @@
 
 #include "graph/copy.hpp"
 #include "graph/program_state.hpp"
-#include "operators/chunk_stream.hpp"
+#include "operators/symmetry.hpp"
 
 namespace halograph::detail {
 namespace {
 
 double store(const LinkField& field, const CheckedSource& source) {
   source.feed([&](std::size_t domain, const StagedChunk& chunk) {
-    return store_links_codelet(chunk, {.field = field.buffer(domain),
-                                       .layout = field.layout(),
-                                       .n = field.n(),
-                                       .precision = field.precision(),
-                                       .largest = source.largest()});
+    return store_links_codelet(chunk, field.buffers(domain), source.largest());
   });
   return field.step(source.largest());
 }
 
 /// Storing left each domain's last slice in its own ghost zone. This moves the zones one domain
 /// forward, in pieces, which bounds the messages and the host memory that they pass through.
-void shift_ghost_zones(const LinkField& field, int mu) {
+void shift_ghost_zones(const LinkField& field, int slot) {
   constexpr std::size_t piece = std::size_t{16} << 20;
   const Context& context = field.lattice().context();
   const LatticeState& lattice = Internals::of(field.lattice());
-  const std::size_t bytes = field.ghost_zone(0, mu).size();
+  const std::size_t bytes = field.ghost_zone(0, slot).size();
   for (std::size_t offset = 0; offset < bytes; offset += piece) {
     const std::size_t size = std::min(piece, bytes - offset);
-    const auto part = [&](std::size_t i) { return field.ghost_zone(i, mu).slice(offset, size); };
-    const Exchange exchange = lattice.plain_shift(dimensions + mu, size);
+    const auto part = [&](std::size_t i) { return field.ghost_zone(i, slot).slice(offset, size); };
+    const Exchange exchange = lattice.plain_shift(dimensions + dimension_of(slot), size);
     run_once(context, [&](Program& program) {
       for (std::size_t i = 0; i < lattice.domains().size(); ++i) {
         record_copy(program, exchange.outgoing()[i], part(i));
@@ -44,14 +40,32 @@ void shift_ghost_zones(const LinkField& field, int mu) {
 
 } // namespace
 
-StencilFactors import_links(const LinkField& field, const Source& links, const Source& clover) {
-  const int n = field.n();
-  const CheckedSource checked_links(links, field.lattice(), {directions, n, n}, field.precision());
-  const CheckedSource checked_clover(clover, field.lattice(), {n, n}, field.precision());
-  const StencilFactors steps{.hop = store(field, checked_links),
-                             .clover = store(field, checked_clover)};
-  for (int mu = 0; mu < dimensions; ++mu) {
-    shift_ghost_zones(field, mu);
+LinkImport::LinkImport(const LinkField& field, const Source& links, const Source& clover,
+                       Symmetry symmetry)
+    : symmetric_(symmetry != Symmetry::refuse),
+      links_(check(field, links, {directions, field.n(), field.n()}, symmetry)),
+      clover_(check(field, clover, {field.n(), field.n()}, symmetry)) {}
+
+CheckedSource LinkImport::check(const LinkField& field, const Source& source, const Shape& site,
+                                Symmetry symmetry) {
+  if (!symmetric_) {
+    return {source, field.lattice(), site, field.precision()};
+  }
+  SymmetryCheck test(field.lattice(), field.n(), field.precision(),
+                     site.size() > 2 ? directions : 1);
+  CheckedSource checked(source, field.lattice(), site, field.precision(),
+                        std::bind_front(&SymmetryCheck::inspect, &test));
+  if (const std::optional<std::string> flaw = test.flaw(source)) {
+    require(symmetry != Symmetry::require, *flaw);
+    symmetric_ = false;
+  }
+  return checked;
+}
+
+StencilFactors LinkImport::store_in(const LinkField& field) const {
+  const StencilFactors steps{.hop = store(field, links_), .clover = store(field, clover_)};
+  for (int slot = 0; slot < directions; ++slot) {
+    shift_ghost_zones(field, slot);
   }
   return steps;
 }

@@ -2,13 +2,30 @@
 
 #include "codelets/stencil.hpp"
 #include "fields/link_field.hpp"
+#include "operators/chunk_stream.hpp"
 
-#include <halograph/fields/source.hpp>
+#include <halograph/operators/coarse_operator.hpp>
 
 namespace halograph::detail {
 
-/// Fills `field`, its ghost zones included. Gives what a stored 1 stands for in the links and in
-/// the clover term.
-StencilFactors import_links(const LinkField& field, const Source& links, const Source& clover);
+/// Links and clover terms that have been checked whole. All of it is collective.
+class LinkImport {
+public:
+  /// Of `field`, only the lattice, n and precision count.
+  LinkImport(const LinkField& field, const Source& links, const Source& clover, Symmetry symmetry);
+
+  [[nodiscard]] bool is_symmetric() const { return symmetric_; }
+
+  /// Fills a field of that form, ghost zones included, and gives what a stored 1 stands for.
+  [[nodiscard]] StencilFactors store_in(const LinkField& field) const;
+
+private:
+  CheckedSource check(const LinkField& field, const Source& source, const Shape& site,
+                      Symmetry symmetry);
+
+  bool symmetric_;
+  CheckedSource links_;
+  CheckedSource clover_;
+};
 
 } // namespace halograph::detail

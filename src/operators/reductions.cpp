@@ -17,19 +17,28 @@ using detail::require;
 using detail::Scalar;
 using Vectors = std::span<const Vector>;
 
-/// How many results each sum has.
-std::size_t results_in(const Lattice& lattice, Scope scope) {
+std::size_t sets_in(const Lattice& lattice, Scope scope) {
   return scope == Scope::domain ? detail::domains_of(lattice).size() : 1;
+}
+
+std::size_t sources_of(const Vector& x) {
+  return static_cast<std::size_t>(x.shape().sources);
+}
+
+/// How many results each sum over vectors like `x` has.
+std::size_t results_in(const Vector& x, Scope scope) {
+  return sets_in(x.lattice(), scope) * sources_of(x);
 }
 
 void validate(Vectors x, Vectors y, const DotOptions& options) {
   constexpr std::size_t max_dots = 1 << 24;
-  require(x.size() * y.size() <= max_dots, "too large: a block is limited to 2^24 dots");
   require(!options.hermitian || x.size() == y.size(), "a Hermitian block must be square, not ",
           x.size(), " x ", y.size());
   require(options.copy_y_to.empty() || options.copy_y_to.size() == y.size(), "copy_y_to has ",
           options.copy_y_to.size(), " vectors, but y has ", y.size());
   require(!x.empty() && !y.empty(), "a block of dots needs at least one x and one y");
+  require(x.size() * y.size() * sources_of(x[0]) <= max_dots,
+          "too large: a block is limited to 2^24 dots");
   for (const auto& [name, list] : {std::pair{"x", x}, {"y", y}, {"copy_y_to", options.copy_y_to}}) {
     for (const Vector& vector : list) {
       detail::require_shape(name, vector, x[0].lattice(), x[0].shape());
@@ -69,9 +78,9 @@ void record_exact_dots(Program& program, const Buffer& results, Vectors x, Vecto
   require(volume(lattice.local_box().extents) <= detail::ExactSum::max_terms,
           "too large: reproducible sums are limited to 2^31 sites a rank");
   const bool apart = options.scope == Scope::domain;
-  const std::size_t dots = x.size() * y.size();
+  const std::size_t dots = x.size() * y.size() * sources_of(x[0]);
   const std::size_t bytes = dots * sizeof(detail::ExactDot);
-  const std::size_t sets = results_in(lattice, options.scope);
+  const std::size_t sets = sets_in(lattice, options.scope);
   const Buffer sums = Internals::of(lattice).scratch("exact sums", sets * bytes);
   detail::record_clear(program, sums);
   for (std::size_t i = 0; i < detail::domains_of(lattice).size(); ++i) {
@@ -82,11 +91,10 @@ void record_exact_dots(Program& program, const Buffer& results, Vectors x, Vecto
   }
   const Buffer all = apart ? sums : detail::record_all_gather(program, lattice, sums);
   for (std::size_t i = 0; i < sets; ++i) {
-    program.add(detail::round_dots_codelet(detail::scalars_in(results, i * dots, dots),
-                                           apart ? all.slice(i * bytes, bytes) : all,
-                                           {.pitch = static_cast<int>(y.size()),
-                                            .hermitian = options.hermitian,
-                                            .real = options.real}));
+    program.add(detail::round_dots_codelet(
+        detail::scalars_in(results, i * dots, dots), apart ? all.slice(i * bytes, bytes) : all,
+        {.pitch = static_cast<int>(y.size()), .hermitian = options.hermitian, .real = options.real},
+        x[0].shape().sources));
   }
   for (std::size_t j = 0; j < options.copy_y_to.size(); ++j) {
     record_copy(program, options.copy_y_to[j], y[j]);
@@ -96,22 +104,24 @@ void record_exact_dots(Program& program, const Buffer& results, Vectors x, Vecto
 void record_dots(Program& program, const Buffer& results, Vectors x, Vectors y,
                  const DotOptions& options) {
   const detail::Ending ending{.scope = options.scope, .totals = results};
-  const auto dots = static_cast<int>(x.size() * y.size());
+  const auto sums = static_cast<int>(x.size() * y.size());
   if (options.reproducible) {
     record_exact_dots(program, results, x, y, options);
-  } else if (dots == 1 && options.copy_y_to.empty()) { // which would leave most of a tile idle
+  } else if (sums == 1 && options.copy_y_to.empty()) { // which would leave most of a tile idle
     record_pass(program,
                 options.real || options.hermitian ? detail::kernels_of<detail::Dot<true>>()
                                                   : detail::kernels_of<detail::Dot<false>>(),
                 std::array{x[0], y[0]}, ending);
   } else {
     const Lattice& lattice = x[0].lattice();
-    record_reduction(program, lattice, dots, ending, [&](std::size_t i, const auto& buffers) {
-      for_each_tile(x, y, options, i, [&](detail::DotOperands tile) {
-        add_block_dot(program, lattice, i, detail::block_dot_kernels<detail::AllRows>(),
-                      std::move(tile), buffers);
-      });
-    });
+    record_reduction(program, lattice, sums, x[0].shape().sources, ending,
+                     [&](std::size_t i, const auto& buffers) {
+                       for_each_tile(x, y, options, i, [&](detail::DotOperands tile) {
+                         add_block_dot(program, lattice, i,
+                                       detail::block_dot_kernels<detail::AllRows>(),
+                                       std::move(tile), buffers);
+                       });
+                     });
   }
 }
 
@@ -121,14 +131,14 @@ void record_block_dot(Program& program, const Buffer& results, Vectors x, Vector
                       const DotOptions& options) {
   validate(x, y, options);
   detail::require_scalars("results", results,
-                          x.size() * y.size() * results_in(x[0].lattice(), options.scope));
+                          x.size() * y.size() * results_in(x[0], options.scope));
   record_dots(program, results, x, y, options);
 }
 
 std::vector<std::complex<double>> block_dot(Vectors x, Vectors y, const DotOptions& options) {
   validate(x, y, options);
   const Lattice& lattice = x[0].lattice();
-  const std::size_t count = x.size() * y.size() * results_in(lattice, options.scope);
+  const std::size_t count = x.size() * y.size() * results_in(x[0], options.scope);
   // The last kernel writes each result once, straight to the host, over a NaN that no sum is
   // likely to give. If one does, the wait only takes longer.
   const Buffer results =
@@ -155,34 +165,50 @@ void record_dot(Program& program, const Buffer& result, const Vector& x, const V
   record_block_dot(program, result, {&x, 1}, {&y, 1});
 }
 
+std::vector<std::complex<double>> dots(const Vector& x, const Vector& y) {
+  return block_dot({&x, 1}, {&y, 1});
+}
+
 std::complex<double> dot(const Vector& x, const Vector& y) {
-  return block_dot({&x, 1}, {&y, 1})[0];
+  detail::require_single("dot", x, "dots");
+  return dots(x, y)[0];
 }
 
 double real_dot(const Vector& x, const Vector& y) {
+  detail::require_single("real_dot", x, "dots");
   return block_dot({&x, 1}, {&y, 1}, {.real = true})[0].real();
 }
 
+std::vector<double> norms(const Vector& x) {
+  std::vector<double> all;
+  std::ranges::transform(block_dot({&x, 1}, {&x, 1}, {.real = true}), std::back_inserter(all),
+                         [](auto square) { return std::sqrt(square.real()); });
+  return all;
+}
+
 double norm(const Vector& x) {
-  return std::sqrt(real_dot(x, x));
+  detail::require_single("norm", x, "norms");
+  return norms(x)[0];
 }
 
 void record_maximum(Program& program, const Buffer& results, const Vector& x, Scope scope) {
   const Lattice& lattice = x.lattice();
-  detail::require_scalars("results", results, results_in(lattice, scope));
+  const std::size_t sources = sources_of(x);
+  detail::require_scalars("results", results, results_in(x, scope));
   detail::record_clear(program, results);
   for (std::size_t i = 0; i < x.buffers().size(); ++i) {
     program.add(measure_vector_codelet(
-        detail::scalars_in(results, scope == Scope::domain ? i : 0, 1), detail::arrays_of(x, i)));
+        detail::scalars_in(results, scope == Scope::domain ? i * sources : 0, sources),
+        detail::arrays_of(x, i)));
   }
   if (scope == Scope::global && lattice.context().size() > 1) {
-    program.add(detail::measure_vector_codelet(
-        results, {detail::record_all_gather(program, lattice, results)}));
+    program.add(detail::merge_magnitudes_codelet(
+        results, detail::record_all_gather(program, lattice, results)));
   }
 }
 
 std::vector<double> maximum(const Vector& x, Scope scope) {
-  std::vector<std::complex<double>> found(results_in(x.lattice(), scope));
+  std::vector<std::complex<double>> found(results_in(x, scope));
   const Buffer results =
       Internals::of(x.lattice()).scratch("largest", found.size() * sizeof(Scalar));
   detail::run_once(x.lattice().context(),
@@ -194,6 +220,7 @@ std::vector<double> maximum(const Vector& x, Scope scope) {
 }
 
 double maximum(const Vector& x) {
+  detail::require_single("maximum", x, "it with a Scope");
   return maximum(x, Scope::global)[0];
 }
 

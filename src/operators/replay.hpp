@@ -1,9 +1,10 @@
 #pragma once
 
-#include <halograph/fields/vector.hpp>
-#include <halograph/graph/program.hpp>
+#include <halograph/operators/coarse_operator.hpp>
 
 #include <functional>
+#include <map>
+#include <tuple>
 #include <vector>
 
 namespace halograph::detail {
@@ -13,9 +14,10 @@ class Replay {
 public:
   using Vectors = std::vector<Vector>;
 
+  using Record = std::function<void(Program&, const Vectors& slots)>;
+
   /// `record` gets a slot for each of `like`.
-  Replay(const Vectors& like, const std::function<void(Program&, const Vectors&)>& record)
-      : program_(like[0].lattice().context()) {
+  Replay(const Vectors& like, const Record& record) : program_(like[0].lattice().context()) {
     for (const Vector& vector : like) {
       slots_.push_back(Vector::slot(vector.lattice(), vector.shape()));
     }
@@ -34,6 +36,21 @@ public:
 private:
   Vectors slots_;
   Program program_;
+};
+
+/// Those of an operator, each recorded on first use.
+class Replays {
+public:
+  /// The options and the shape of the first vector tell them apart.
+  void launch(const ApplyOptions& options, const Replay::Vectors& vectors,
+              const Replay::Record& record) {
+    const VectorShape& shape = vectors[0].shape();
+    replays_.try_emplace({options, shape.parity, shape.sources}, vectors, record)
+        .first->second.launch(vectors);
+  }
+
+private:
+  std::map<std::tuple<ApplyOptions, Parity, int>, Replay> replays_;
 };
 
 } // namespace halograph::detail

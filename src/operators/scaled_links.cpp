@@ -2,8 +2,8 @@
 
 namespace halograph::detail {
 
-ScaledLinks::ScaledLinks(const Lattice& lattice, const CoarseOptions& options)
-    : field_(lattice, options.n, options.links.value_or(options.precision)) {
+ScaledLinks::ScaledLinks(const Lattice& lattice, const CoarseOptions& options, bool symmetric)
+    : field_(lattice, options.n, options.links.value_or(options.precision), symmetric) {
   lattice.context().collectively([&] {
     for (int gpu = 0; gpu < Internals::of(lattice).gpus(); ++gpu) {
       factors_.push_back(buffer_on(lattice.context(), gpu, sizeof(StencilFactors)));

@@ -13,7 +13,9 @@ namespace halograph::detail {
 class ScaledLinks {
 public:
   /// `options` have their defaults filled in.
-  ScaledLinks(const Lattice& lattice, const CoarseOptions& options);
+  ScaledLinks(const Lattice& lattice, const CoarseOptions& options, bool symmetric);
+
+  void set_symmetric(bool symmetric) { field_.set_symmetric(symmetric); }
 
   [[nodiscard]] const LinkField& field() const { return field_; }
   [[nodiscard]] const Buffer& factors(std::size_t domain) const {

@@ -1,7 +1,8 @@
 #include <halograph/operators/schur_operator.hpp>
 
 #include "fields/vector_block.hpp"
-#include "operators/coarse_state.hpp"
+#include "operators/replay.hpp"
+#include "operators/schur_hops.hpp"
 #include "operators/unit_diagonal.hpp"
 
 namespace halograph {
@@ -11,59 +12,50 @@ namespace detail {
 class SchurState {
 public:
   SchurState(std::shared_ptr<CoarseState> m, const SchurOptions& options)
-      : m_(std::move(m)), options_(options), odd_(m_->lattice(), shape(opposite(options.parity))),
-        scaled_(&m_->even_odd().links()),
-        inverses_exist_(m_->even_odd().inverses_exist(
-            options.symmetric ? Parity::both : opposite(options.parity))) {
-    if (!options.symmetric) {
-      even_.emplace(lattice(), shape(options.parity));
-    }
+      : m_(std::move(m)), options_(options) {
+    validate(lattice(), shape(options.parity));
+    inverses_exist_ =
+        m_->even_odd().inverses_exist(options.symmetric ? Parity::both : opposite(options.parity));
   }
 
+  [[nodiscard]] CoarseState& coarse() const { return *m_; }
   [[nodiscard]] const Lattice& lattice() const { return m_->lattice(); }
   [[nodiscard]] bool symmetric() const { return options_.symmetric; }
   [[nodiscard]] Parity parity() const { return options_.parity; }
 
-  [[nodiscard]] VectorShape shape(Parity parity) const {
-    return {m_->options().n, m_->options().precision, parity};
+  [[nodiscard]] VectorShape shape(Parity parity, int sources = 1) const {
+    return {m_->options().n, m_->options().precision, parity, sources};
+  }
+
+  void check(const char* out_name, const Vector& out, Parity out_parity, const char* in_name,
+             const Vector& in, Parity in_parity) const {
+    require_shape(out_name, out, lattice(), shape(out_parity, out.shape().sources));
+    require_shape(in_name, in, lattice(), shape(in_parity, out.shape().sources));
+    require(!overlap(out, in), out_name, " shares its values with ", in_name);
   }
 
   void record(Program& program, const Vector& out, const Vector& in, bool dagger) {
     check("out", out, parity(), "in", in, parity());
     require_inverses(program);
-    const ScaledLinks& plain = m_->links();
-    const auto add = [&](const ScaledLinks& links, Application job) {
-      job.dagger = dagger;
-      this->add(program, links, std::move(job));
-    };
-    if (!even_) { // 1 - H H
-      add(*scaled_, {.out = odd_, .in_a = in});
-      add(*scaled_, {.out = out, .in_a = odd_, .addend = in, .subtract_hops = true});
+    const Vector odd = spare(opposite(parity()), out);
+    if (symmetric()) { // 1 - H H
+      record_schur_hops(program, *m_, {out, in, in, odd, dagger, options_.comm_dim});
     } else if (!dagger) { // X - D H
-      add(*scaled_, {.out = odd_, .in_a = in});
-      add(plain, {.out = out, .in_a = odd_, .in_b = in, .subtract_hops = true});
+      add_scaled(program, {.out = odd, .in_a = in});
+      add_plain(program, {.out = out, .in_a = odd, .in_b = in, .subtract_hops = true});
     } else { // X^+ - H^+ D^+
-      add(plain, {.out = odd_, .in_a = in});
-      add(plain, {.out = *even_, .in_b = in});
-      add(*scaled_, {.out = out, .in_a = odd_, .addend = even_, .subtract_hops = true});
+      const Vector even = spare(parity(), out);
+      add_plain(program, {.out = odd, .in_a = in, .dagger = true});
+      add_plain(program, {.out = even, .in_b = in, .dagger = true});
+      add_scaled(program,
+                 {.out = out, .in_a = odd, .addend = even, .subtract_hops = true, .dagger = true});
     }
   }
 
   void record_less_one(Program& program, const Vector& out, const Vector& in) {
     require_inverses(program);
-    add(program, *scaled_, {.out = odd_, .in_a = in});
-    add(program, *scaled_, {.out = out, .in_a = odd_, .subtract_hops = true});
-  }
-
-  void apply(const Vector& out, const Vector& in, bool dagger) {
-    check("out", out, parity(), "in", in, parity());
-    std::optional<Replay>& replay = replays_[dagger ? 1 : 0];
-    if (!replay) {
-      replay.emplace(Replay::Vectors{out, in}, [&](Program& program, const Replay::Vectors& slots) {
-        record(program, slots[0], slots[1], dagger);
-      });
-    }
-    replay->launch({out, in});
+    record_schur_hops(program, *m_,
+                      {out, in, {}, spare(opposite(parity()), out), false, options_.comm_dim});
   }
 
   /// b_e - D X^-1 b_o, and for the symmetric form X^-1 times that.
@@ -71,12 +63,12 @@ public:
     check("reduced", reduced, parity(), "b", b, Parity::both);
     require_inverses(program);
     const Vector kept = b.view(parity());
-    add(program, *scaled_, {.out = odd_, .in_b = b.view(opposite(parity()))});
-    if (options_.symmetric) {
-      add(program, *scaled_, {.out = reduced, .in_a = odd_, .in_b = kept, .subtract_hops = true});
+    const Vector odd = spare(opposite(parity()), b);
+    add_scaled(program, {.out = odd, .in_b = b.view(opposite(parity()))});
+    if (symmetric()) {
+      add_scaled(program, {.out = reduced, .in_a = odd, .in_b = kept, .subtract_hops = true});
     } else {
-      add(program, m_->links(),
-          {.out = reduced, .in_a = odd_, .addend = kept, .subtract_hops = true});
+      add_plain(program, {.out = reduced, .in_a = odd, .addend = kept, .subtract_hops = true});
     }
   }
 
@@ -85,36 +77,51 @@ public:
     check("x", x, Parity::both, "b", b, Parity::both);
     require_inverses(program);
     const Parity other = opposite(parity());
-    add(program, *scaled_,
-        {.out = x.view(other),
-         .in_a = x.view(parity()),
-         .in_b = b.view(other),
-         .subtract_hops = true});
+    add_scaled(program, {.out = x.view(other),
+                         .in_a = x.view(parity()),
+                         .in_b = b.view(other),
+                         .subtract_hops = true});
   }
 
 private:
-  void check(const char* out_name, const Vector& out, Parity out_parity, const char* in_name,
-             const Vector& in, Parity in_parity) const {
-    require_shape(out_name, out, lattice(), shape(out_parity));
-    require_shape(in_name, in, lattice(), shape(in_parity));
-    require(!overlap(out, in), out_name, " shares its values with ", in_name);
-  }
-
   void require_inverses(Program& program) const { Internals::of(program).add(inverses_exist_); }
 
-  void add(Program& program, const ScaledLinks& links, Application job) {
+  /// A vector of the operator's own, with as many sources as `like`.
+  const Vector& spare(Parity parity, const Vector& like) {
+    const int sources = like.shape().sources;
+    return spares_.try_emplace({parity, sources}, lattice(), shape(parity, sources)).first->second;
+  }
+
+  /// With Y and X.
+  void add_plain(Program& program, Application job) {
     job.comm_dim = options_.comm_dim;
-    m_->stencil().record(program, links, job);
+    m_->record(program, job);
+  }
+
+  /// With X^-1 Y and X^-1.
+  void add_scaled(Program& program, Application job) {
+    job.comm_dim = options_.comm_dim;
+    m_->stencil().record(program, m_->even_odd().links(), job);
   }
 
   std::shared_ptr<CoarseState> m_;
   SchurOptions options_;
-  Vector odd_;
-  std::optional<Vector> even_; ///< for the asymmetric form
-  const ScaledLinks* scaled_;
+  std::map<std::pair<Parity, int>, Vector> spares_;
   Precondition inverses_exist_; ///< one for all uses, so that a program checks it once a run
-  std::array<std::optional<Replay>, 2> replays_; ///< of the operator and of its adjoint
 };
+
+namespace {
+
+void apply_schur(SchurState& state, Replays& replays, const Vector& out, const Vector& in,
+                 bool dagger) {
+  state.check("out", out, state.parity(), "in", in, state.parity());
+  replays.launch({.dagger = dagger}, {out, in},
+                 [&](Program& program, const Replay::Vectors& slots) {
+                   state.record(program, slots[0], slots[1], dagger);
+                 });
+}
+
+} // namespace
 
 bool has_unit_diagonal(const LinearOperator& a) {
   const auto* schur = dynamic_cast<const SchurOperator*>(&a);
@@ -132,7 +139,8 @@ SingularClover::SingularClover(const Extents& site)
     : Error("the clover term is singular at the site x,y,z,t = " + detail::join(site, ",")),
       site_(site) {}
 
-SchurOperator::SchurOperator(const CoarseOperator& m, const SchurOptions& options) {
+SchurOperator::SchurOperator(const CoarseOperator& m, const SchurOptions& options)
+    : replays_(std::make_shared<detail::Replays>()) {
   detail::require(options.parity != Parity::both, "a Schur operator's parity is even or odd");
   state_ = std::make_shared<detail::SchurState>(detail::Internals::shared(m), options);
 }
@@ -145,12 +153,16 @@ VectorShape SchurOperator::shape() const {
   return state_->shape(state_->parity());
 }
 
+bool SchurOperator::uses_symmetry() const {
+  return state_->symmetric() && detail::prefers_round_trip(state_->coarse());
+}
+
 void SchurOperator::apply(const Vector& out, const Vector& in) const {
-  state_->apply(out, in, false);
+  detail::apply_schur(*state_, *replays_, out, in, false);
 }
 
 void SchurOperator::apply_adjoint(const Vector& out, const Vector& in) const {
-  state_->apply(out, in, true);
+  detail::apply_schur(*state_, *replays_, out, in, true);
 }
 
 void SchurOperator::record(Program& program, const Vector& out, const Vector& in) const {

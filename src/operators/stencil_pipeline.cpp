@@ -1,5 +1,6 @@
 #include "operators/stencil_pipeline.hpp"
 
+#include "codelets/both_hops.hpp"
 #include "codelets/pack.hpp"
 #include "graph/program_state.hpp"
 
@@ -49,8 +50,9 @@ StencilPlan plan_of(const ScaledLinks& links, const Application& job, const Stag
   const Parity parity = job.out.shape().parity;
   const bool inner = stage.role != Role::exterior;
   return {.geometry = geometry,
-          .layout = links.field().layout(),
           .n = links.field().n(),
+          .sources = job.out.shape().sources,
+          .symmetric = links.field().is_symmetric(),
           .links = links.field().precision(),
           .halo = stage.halo,
           .parity = parity,
@@ -64,27 +66,45 @@ StencilPlan plan_of(const ScaledLinks& links, const Application& job, const Stag
           .cache_sharers = divide_up(static_cast<int>(lattice.domains().size()), lattice.gpus())};
 }
 
-void record_stage(Program& program, const ScaledLinks& links, const Application& job,
-                  const Stage& stage) {
+StencilBuffers buffers_of(Program& program, const ScaledLinks& links, const Application& job,
+                          const Stage& stage, std::size_t domain) {
   const bool inner = stage.role != Role::exterior;
+  return {.links = links.field().buffers(domain),
+          .factors = links.factors(domain),
+          .in_a = inner ? part_of(job.in_a, domain) : Buffer(),
+          .in_b = inner ? part_of(job.in_b, domain) : Buffer(),
+          .ghosts = stage.ghost_hops.empty() ? FaceBuffers() : stage.ghosts(domain),
+          .addend = inner ? part_of(job.addend, domain) : job.out.buffers()[domain],
+          .out = job.out.buffers()[domain],
+          .guard = Internals::of(program).guard()};
+}
+
+void record_stage(Program& program, const ScaledLinks& links, const Application& job,
+                  const Stage& stage, Shares& shares) {
+  const Lattice& lattice = job.out.lattice();
+  const Gpus* gpus = Internals::of(lattice.context()).gpus();
   for (std::size_t i = 0; i < job.out.buffers().size(); ++i) {
-    program.add(
-        stencil_codelet(stage.name, plan_of(links, job, stage, i),
-                        {.links = links.field().buffer(i),
-                         .factors = links.factors(i),
-                         .in_a = inner ? part_of(job.in_a, i) : Buffer(),
-                         .in_b = inner ? part_of(job.in_b, i) : Buffer(),
-                         .ghosts = stage.ghost_hops.empty() ? FaceBuffers() : stage.ghosts(i),
-                         .addend = inner ? part_of(job.addend, i) : job.out.buffers()[i],
-                         .out = job.out.buffers()[i],
-                         .guard = Internals::of(program).guard()},
-                        stage.shape));
+    const StencilPlan plan = plan_of(links, job, stage, i);
+    const StencilBuffers buffers = buffers_of(program, links, job, stage, i);
+    if (!takes_both_hops(plan)) {
+      program.add(stencil_codelet(stage.name, plan, buffers, stage.shape));
+      continue;
+    }
+    const std::optional<StencilShape> shape =
+        gpus == nullptr || stage.shape ? stage.shape : both_hops_shapes(plan, gpus->traits(0))[0];
+    const Buffer room = shares[i].get(
+        lattice.context(), buffers.out.size() * static_cast<std::size_t>(shares_of(plan, shape)),
+        Memory::device, Internals::of(lattice).gpu_of(i));
+    for (Codelet& codelet : both_hops_codelets(stage.name, plan, buffers, room, shape)) {
+      program.add(std::move(codelet));
+    }
   }
 }
 
 const GhostField& StencilPipeline::record_start(Program& program, const Vector& vector,
                                                 Dimensions which) {
-  const GhostShape shape{vector.shape().n, halo_, vector.shape().parity, which};
+  const GhostShape shape{vector.shape().n, halo_, vector.shape().parity, which,
+                         vector.shape().sources};
   const GhostField& field =
       ghost_fields_.try_emplace(which, vector.lattice(), shape, route_.transport).first->second;
   const std::vector<Domain>& domains = domains_of(vector.lattice());
@@ -108,7 +128,7 @@ void StencilPipeline::record(Program& program, const ScaledLinks& links, const A
         stage.name += "_" + to_string(stage.ghost_hops);
       }
     }
-    record_stage(program, links, job, stage);
+    record_stage(program, links, job, stage, shares_);
   };
 
   std::vector<const GhostField*> fields;

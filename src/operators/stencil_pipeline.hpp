@@ -1,6 +1,7 @@
 #pragma once
 
 #include "codelets/stencil_shape.hpp"
+#include "graph/storage.hpp"
 #include "operators/scaled_links.hpp"
 
 #include <functional>
@@ -39,8 +40,14 @@ struct Stage {
 StencilPlan plan_of(const ScaledLinks& links, const Application& job, const Stage& stage,
                     std::size_t domain);
 
+StencilBuffers buffers_of(Program& program, const ScaledLinks& links, const Application& job,
+                          const Stage& stage, std::size_t domain);
+
+/// Room for the shares of both_hops.hpp, by domain.
+using Shares = std::map<std::size_t, Scratch>;
+
 void record_stage(Program& program, const ScaledLinks& links, const Application& job,
-                  const Stage& stage);
+                  const Stage& stage, Shares& shares);
 
 struct Route {
   Transport transport;
@@ -48,7 +55,7 @@ struct Route {
 };
 
 /// Pack, communicate, interior and exterior by one route, for any links of one size. It serves
-/// either full vectors or single parities.
+/// either full vectors or single parities, with one number of sources.
 class StencilPipeline {
 public:
   using Shapes = std::function<std::optional<StencilShape>(Role)>;
@@ -67,6 +74,7 @@ private:
   Precision halo_;
   Route route_;
   std::map<Dimensions, GhostField> ghost_fields_; ///< made on first use
+  Shares shares_;
 };
 
 } // namespace halograph::detail

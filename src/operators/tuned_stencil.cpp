@@ -1,5 +1,6 @@
 #include "operators/tuned_stencil.hpp"
 
+#include "codelets/both_hops.hpp"
 #include "graph/engine.hpp"
 #include "graph/gpus.hpp"
 
@@ -8,49 +9,57 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// An operator has at most two routes and eight shapes, so these add up to under a second.
+// For one number of sources, an operator has at most two routes and eight shapes, so these add up
+// to under a second.
 constexpr auto route_budget = 200ms;
 constexpr auto shape_budget = 50ms;
+
+Usage usage_of(const ScaledLinks& links, const VectorShape& written) {
+  return {written.parity == Parity::both, written.sources, links.field().is_symmetric()};
+}
+
+bool reads_links_once(const Usage& usage) {
+  return usage.symmetric && usage.full && usage.sources == 1;
+}
 
 /// A chain of applications between two vectors of its own, which are made when first needed.
 class Trial {
 public:
-  Trial(const ScaledLinks& links, const CoarseOptions& options, bool full, bool dagger)
-      : lattice_(links.field().lattice()), options_(options), full_(full), dagger_(dagger) {}
+  Trial(const ScaledLinks& links, const CoarseOptions& options, Usage usage, bool dagger)
+      : field_(&links.field()), options_(options), usage_(usage), dagger_(dagger) {}
 
   [[nodiscard]] const Vector& vector(int i) {
     while (vectors_.size() < 2) {
-      vectors_.emplace_back(lattice_, VectorShape{options_.n, options_.precision});
+      vectors_.emplace_back(field_->lattice(), VectorShape{options_.n, options_.precision,
+                                                           Parity::both, usage_.sources});
     }
     return vectors_[i % 2];
   }
 
   /// The full operator, or on single parities the hops of a Schur operator.
   [[nodiscard]] Application step(int i) {
-    const Parity parity = full_ ? Parity::both : static_cast<Parity>(i % 2);
+    const Parity parity = usage_.full ? Parity::both : static_cast<Parity>(i % 2);
     const Vector in = vector(i + 1).view(opposite(parity));
     return {.out = vector(i).view(parity),
             .in_a = in,
-            .in_b = full_ ? std::optional(in) : std::nullopt,
+            .in_b = usage_.full ? std::optional(in) : std::nullopt,
             .dagger = dagger_};
   }
 
   [[nodiscard]] TuningKey key(const std::string& choice) const {
-    return {{"choice", choice},
-            {"lattice", join(lattice_.extents(), ",")},
-            {"grid", join(lattice_.grid(), ",")},
-            {"cut", to_string(Internals::of(lattice_).cut())},
-            {"n", concat(options_.n)},
-            {"links", concat(to_string(options_.links.value_or(options_.precision)))},
-            {"halo", concat(to_string(options_.halo.value_or(options_.precision)))},
-            {"sites", full_ ? "all" : "one parity"},
-            {"operator", dagger_ ? "adjoint" : "plain"}};
+    TuningKey key = key_of(choice, *field_);
+    key.insert({{"halo", concat(to_string(options_.halo.value_or(options_.precision)))},
+                {"sites", usage_.full ? "all" : "one parity"},
+                {"sources", concat(usage_.sources)},
+                {"operator",
+                 concat(usage_.symmetric ? "symmetric " : "", dagger_ ? "adjoint" : "plain")}});
+    return key;
   }
 
 private:
-  Lattice lattice_;
+  const LinkField* field_;
   CoarseOptions options_;
-  bool full_;
+  Usage usage_;
   bool dagger_;
   std::vector<Vector> vectors_;
 };
@@ -69,7 +78,9 @@ bool has_neighbour(const Lattice& lattice, bool within_reach) {
 }
 
 /// The fixed rule's choice first.
-std::vector<Route> routes_for(const Lattice& lattice, const CoarseOptions& options) {
+std::vector<Route> routes_for(const LinkField& field, const CoarseOptions& options,
+                              const Usage& usage) {
+  const Lattice& lattice = field.lattice();
   const Policies& policies = Internals::of(lattice.context()).policies();
   const bool is_free = options.form == Form::automatic;
   if (!lattice.has_halos()) {
@@ -78,7 +89,7 @@ std::vector<Route> routes_for(const Lattice& lattice, const CoarseOptions& optio
   // Below this the interior is over in about the time that one more launch takes. The rule goes by
   // the domain and not by the rank, so that the bits do not depend on the number of ranks.
   constexpr std::int64_t split_from_bytes = 16 << 20;
-  const bool is_large = domain_link_bytes(lattice, options) >= split_from_bytes;
+  const bool is_large = field.domain_bytes() >= split_from_bytes;
   const std::vector<Transport> transports =
       policies.transports(has_neighbour(lattice, true), has_neighbour(lattice, false));
   std::vector<Route> routes;
@@ -89,20 +100,24 @@ std::vector<Route> routes_for(const Lattice& lattice, const CoarseOptions& optio
       }
     }
   };
-  if (is_free) {
+  if (reads_links_once(usage) && options.form != Form::split_by_dimension) { // which has no fused
+    add({Form::split});
+  } else if (is_free) {
     add({is_large ? Form::split : Form::fused, is_large ? Form::fused : Form::split});
-    add({Form::split_by_dimension});
   } else {
     add({options.form});
+  }
+  if (is_free) {
+    add({Form::split_by_dimension});
   }
   return routes;
 }
 
-Route choose_route(const ScaledLinks& links, const CoarseOptions& options, bool full) {
+Route choose_route(const ScaledLinks& links, const CoarseOptions& options, const Usage& usage) {
   const Lattice& lattice = links.field().lattice();
   const Context& context = lattice.context();
-  const std::vector<Route> routes = routes_for(lattice, options);
-  Trial trial(links, options, full, false);
+  const std::vector<Route> routes = routes_for(links.field(), options, usage);
+  Trial trial(links, options, usage, false);
   std::vector<Candidate> candidates;
   std::string names;
   for (const Route& route : routes) {
@@ -125,36 +140,39 @@ Route choose_route(const ScaledLinks& links, const CoarseOptions& options, bool 
 
 /// The kernels are timed alone, so that one cache gives the same bits under every policy.
 std::optional<StencilShape> choose_shape(const ScaledLinks& links, const CoarseOptions& options,
-                                         Role role, bool full, bool dagger) {
+                                         Role role, const Usage& usage, bool dagger) {
   const Lattice& lattice = links.field().lattice();
   const Engine& engine = Internals::of(lattice.context());
-  if (engine.gpus() == nullptr || !engine.tuner().measures()) {
+  const bool both_hops = reads_links_once(usage) && role != Role::exterior;
+  const bool has_shapes = both_hops || (usage.sources == 1 && !usage.symmetric);
+  if (engine.gpus() == nullptr || !engine.tuner().measures() || !has_shapes) {
     return std::nullopt;
   }
-  Trial trial(links, options, full, dagger);
+  Trial trial(links, options, usage, dagger);
   const Vector stand_in = Vector::slot(lattice, {options.n, options.precision});
   Stage stage{.role = role,
               .name = to_string(role),
               .halo = options.halo.value_or(options.precision),
               .ghost_hops = role == Role::interior ? Dimensions() : Internals::of(lattice).cut()};
-  StencilPlan plan =
-      plan_of(links, {.out = stand_in.view(full ? Parity::both : Parity::even), .dagger = dagger},
-              stage, 0);
+  StencilPlan plan = plan_of(
+      links, {.out = stand_in.view(usage.full ? Parity::both : Parity::even), .dagger = dagger},
+      stage, 0);
   // All ranks need the same candidates, whatever their GPUs and the parities of their corners.
   plan.geometry = Geometry({.extents = domains_of(lattice)[0].box.extents});
-  const std::vector<StencilShape> shapes =
-      shapes_for(plan, engine.communicator().gather(engine.gpus()->traits(0))[0]);
+  const std::vector<StencilShape> shapes = (both_hops ? both_hops_shapes : shapes_for)(
+      plan, engine.communicator().gather(engine.gpus()->traits(0))[0]);
   std::vector<Candidate> candidates;
   for (const StencilShape& shape : shapes) {
     const auto record = [&](Program& program, int times) {
       stage.shape = shape;
+      Shares shares;
       for (int i = 0; i < times; ++i) {
         stage.ghosts = [&](std::size_t domain) { // a full vector is as large as any face
           FaceBuffers ghosts;
           ghosts.fill(trial.vector(i + 1).buffers()[domain]);
           return ghosts;
         };
-        record_stage(program, links, trial.step(i), stage);
+        record_stage(program, links, trial.step(i), stage, shares);
       }
     };
     candidates.push_back({concat("slab ", shape.slab, ", groups ", shape.groups), record});
@@ -168,21 +186,27 @@ std::optional<StencilShape> choose_shape(const ScaledLinks& links, const CoarseO
 
 } // namespace
 
-std::int64_t domain_link_bytes(const Lattice& lattice, const CoarseOptions& options) {
-  return volume(domains_of(lattice).front().box.extents) * LinkLayout::slots * options.n *
-         options.n * complex_bytes(options.links.value_or(options.precision));
+TuningKey key_of(const std::string& choice, const LinkField& field) {
+  const Lattice& lattice = field.lattice();
+  return {{"choice", choice},
+          {"lattice", join(lattice.extents(), ",")},
+          {"grid", join(lattice.grid(), ",")},
+          {"cut", to_string(Internals::of(lattice).cut())},
+          {"n", concat(field.n())},
+          {"links", concat(to_string(field.precision()))}};
 }
 
-StencilPipeline& TunedStencil::pipeline(const ScaledLinks& links, bool full) {
-  if (!pipelines_.contains(full)) {
-    pipelines_.try_emplace(full, options_.halo.value_or(options_.precision),
-                           choose_route(links, options_, full));
+StencilPipeline& TunedStencil::pipeline(const ScaledLinks& links, Usage usage) {
+  usage.symmetric = usage.symmetric && usage.full; // single parities share with the even-odd links
+  if (!pipelines_.contains(usage)) {
+    pipelines_.try_emplace(usage, options_.halo.value_or(options_.precision),
+                           choose_route(links, options_, usage));
   }
-  return pipelines_.at(full);
+  return pipelines_.at(usage);
 }
 
-HaloRoute TunedStencil::route(const ScaledLinks& links, Parity parity) {
-  const auto [transport, form] = pipeline(links, parity == Parity::both).route();
+HaloRoute TunedStencil::route(const ScaledLinks& links, const VectorShape& written) {
+  const auto [transport, form] = pipeline(links, usage_of(links, written)).route();
   const bool falls_back = transport.peer && has_neighbour(links.field().lattice(), false);
   return {.policy = transport.peer ? Policy::peer : transport.mpi,
           .fallback = falls_back ? std::optional(transport.mpi) : std::nullopt,
@@ -190,11 +214,11 @@ HaloRoute TunedStencil::route(const ScaledLinks& links, Parity parity) {
 }
 
 void TunedStencil::record(Program& program, const ScaledLinks& links, const Application& job) {
-  const bool full = job.out.shape().parity == Parity::both;
-  pipeline(links, full).record(program, links, job, [&](Role role) {
-    const std::tuple kind(role, full, job.dagger);
+  const Usage usage = usage_of(links, job.out.shape());
+  pipeline(links, usage).record(program, links, job, [&](Role role) {
+    const std::tuple kind(usage, role, job.dagger);
     if (!shapes_.contains(kind)) {
-      shapes_[kind] = choose_shape(links, options_, role, full, job.dagger);
+      shapes_[kind] = choose_shape(links, options_, role, usage, job.dagger);
     }
     return shapes_[kind];
   });

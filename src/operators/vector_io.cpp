@@ -14,50 +14,67 @@ using detail::Chunker;
 using detail::StagedChunk;
 using Values = std::span<const std::complex<double>>;
 
-void drain(const Vector& vector, const std::function<void(const Box&, Values)>& sink) {
-  const Chunker chunker(vector.lattice(), {vector.shape().n}, true);
-  chunker.for_each([&](std::size_t domain, const Box& box, const StagedChunk& chunk) {
-    detail::run_once(vector.lattice().context(), [&](Program& program) {
-      program.add(load_vector_codelet(chunk, vector.buffers()[domain], vector.shape()));
+/// Gives `sink` each run of sites with the place of its first number, as if each source were an
+/// array over `whole`.
+void drain(const Vector& vector, const Box& whole,
+           const std::function<void(std::int64_t first, Values)>& sink) {
+  const std::int64_t n = vector.shape().n;
+  const Chunker chunker(vector.lattice(), {n}, true);
+  for (int source = 0; source < vector.shape().sources; ++source) {
+    chunker.for_each([&](std::size_t domain, const Box& box, const StagedChunk& chunk) {
+      detail::run_once(vector.lattice().context(), [&](Program& program) {
+        program.add(load_vector_codelet(chunk, vector.buffers()[domain], vector.shape(), source));
+      });
+      detail::for_each_run(box, whole, [&](detail::SiteRun run) {
+        sink((source * volume(whole.extents) + run.outer) * n,
+             Chunker::values(chunk).subspan(static_cast<std::size_t>(run.inner * n),
+                                            static_cast<std::size_t>(run.length * n)));
+      });
     });
-    sink(box, Chunker::values(chunk));
-  });
+  }
 }
 
 } // namespace
 
 void fill(const Vector& vector, const Source& source) {
+  fill(vector, std::span(&source, 1));
+}
+
+void fill(const Vector& vector, std::span<const Source> sources) {
   const VectorShape& shape = vector.shape();
-  detail::CheckedSource(source, vector.lattice(), {shape.n}, shape.precision)
-      .feed([&](std::size_t domain, const StagedChunk& chunk) {
-        return store_vector_codelet(chunk, vector.buffers()[domain], shape);
-      });
+  detail::require(std::ssize(sources) == shape.sources, "the vector has sources = ", shape.sources,
+                  ", but is given ", sources.size());
+  std::vector<detail::CheckedSource> checked;
+  checked.reserve(sources.size());
+  for (const Source& source : sources) {
+    checked.emplace_back(source, vector.lattice(), detail::Shape{shape.n}, shape.precision);
+  }
+  for (int i = 0; i < shape.sources; ++i) {
+    checked[i].feed([&](std::size_t domain, const StagedChunk& chunk) {
+      return store_vector_codelet(chunk, vector.buffers()[domain], shape, i);
+    });
+  }
 }
 
 std::vector<std::complex<double>> local_values(const Vector& vector) {
   const Box local = vector.lattice().local_box();
-  const int n = vector.shape().n;
-  std::vector<std::complex<double>> all(static_cast<std::size_t>(volume(local.extents) * n));
-  drain(vector, [&](const Box& box, Values values) {
-    detail::for_each_run(box, local, [&](detail::SiteRun run) {
-      std::copy_n(values.begin() + run.inner * n, run.length * n, all.begin() + run.outer * n);
-    });
-  });
+  std::vector<std::complex<double>> all(
+      static_cast<std::size_t>(volume(local.extents) * vector.shape().n * vector.shape().sources));
+  drain(vector, local,
+        [&](std::int64_t first, Values values) { std::ranges::copy(values, all.begin() + first); });
   return all;
 }
 
-void save_npy(const Vector& vector, const std::filesystem::path& path) {
+void save_npy(const Vector& vector, const std::filesystem::path& path, bool stacked) {
   const Lattice& lattice = vector.lattice();
-  const std::int64_t n = vector.shape().n;
-  detail::NpyWriter writer(path, lattice.context(), detail::array_shape(lattice.extents(), {n}),
-                           vector.shape().precision);
+  detail::Shape shape = detail::array_shape(lattice.extents(), {vector.shape().n});
+  if (stacked || vector.shape().sources > 1) {
+    shape.insert(shape.begin(), vector.shape().sources);
+  }
+  detail::NpyWriter writer(path, lattice.context(), shape, vector.shape().precision);
   lattice.context().collectively([&] {
-    drain(vector, [&](const Box& box, Values values) {
-      detail::for_each_run(box, {.extents = lattice.extents()}, [&](detail::SiteRun run) {
-        writer.write(run.outer * n, values.subspan(static_cast<std::size_t>(run.inner * n),
-                                                   static_cast<std::size_t>(run.length * n)));
-      });
-    });
+    drain(vector, {.extents = lattice.extents()},
+          [&](std::int64_t first, Values values) { writer.write(first, values); });
   });
   writer.commit();
 }

@@ -13,40 +13,62 @@ SolveStatus status_of(Outcome outcome) {
   case Outcome::stagnated: return SolveStatus::stagnated;
   case Outcome::breakdown: return SolveStatus::breakdown;
   case Outcome::not_finite: return SolveStatus::not_finite;
+  case Outcome::singular: return SolveStatus::singular;
   default: throw InvalidArgument("there is no report, because no solve has ended");
   }
 }
 
 } // namespace
 
-KrylovScalars::KrylovScalars(Lattice lattice, Scope scope, const KrylovSettings& settings)
-    : lattice_(std::move(lattice)), scope_(scope), settings_(settings) {
+KrylovScalars::KrylovScalars(Lattice lattice, Scope scope, int sources,
+                             const KrylovSettings& settings)
+    : lattice_(std::move(lattice)), scope_(scope), sources_(sources), settings_(settings) {
   const Context& context = lattice_.context();
   const std::size_t sets = scope == Scope::domain ? domains_of(lattice_).size() : 1;
-  settings_.history = std::min(settings.max_iterations, (1 << 16) / static_cast<int>(sets)) + 1;
+  const auto count = static_cast<std::size_t>(sources);
+  settings_.history =
+      std::min({settings.max_iterations, 1 << 16, (1 << 20) / static_cast<int>(sets) / sources}) +
+      1;
   const std::size_t history_bytes =
       divide_up(static_cast<std::size_t>(settings_.history), 2UL) * 2 * sizeof(double);
-  const std::size_t state_bytes = sizeof(KrylovState) +
-                                  static_cast<std::size_t>(settings.tables) * sizeof(Scalar) +
-                                  history_bytes;
-  const std::size_t journal_bytes = sizeof(Journal) + history_bytes;
+  const std::size_t state_bytes =
+      count * (sizeof(KrylovState) + static_cast<std::size_t>(settings.tables) * sizeof(Scalar) +
+               history_bytes);
+  const std::size_t journal_bytes = count * (sizeof(Journal) + history_bytes);
   context.collectively([&] {
     states_ = Buffer(context, sets * state_bytes);
     const Buffer journals(context, sets * journal_bytes, Memory::host);
-    const Journal blank{.residual = 0, .iterations = 0, .outcome = Outcome::running};
     for (std::size_t i = 0; i < sets; ++i) {
       sets_.push_back({states_.slice(i * state_bytes, state_bytes),
                        journals.slice(i * journal_bytes, journal_bytes)});
-      sets_.back().outbox.write(std::span(&blank, 1));
     }
   });
   set_tolerance(settings.tolerance);
+  write_journals(Outcome::running, 0);
+}
+
+Buffer KrylovScalars::part_of(const Buffer& all, std::int64_t source) const {
+  const std::size_t bytes = all.size() / static_cast<std::size_t>(sources_);
+  return all.slice(bytes * static_cast<std::size_t>(source), bytes);
+}
+
+void KrylovScalars::write_journals(Outcome outcome, double residual) const {
+  const Journal journal{.residual = residual, .iterations = 0, .outcome = outcome};
+  for (const ScalarBuffers& set : sets_) {
+    for (int source = 0; source < sources_; ++source) {
+      const Buffer outbox = part_of(set.outbox, source);
+      outbox.write(std::span(&journal, 1));
+      outbox.slice(sizeof(Journal), sizeof(double)).write(std::span(&residual, 1));
+    }
+  }
 }
 
 void KrylovScalars::set_tolerance(double tolerance) {
   settings_.tolerance = settings_.fixed ? 0 : tolerance;
   for (const ScalarBuffers& set : sets_) {
-    set.state.write(std::span(&settings_, 1));
+    for (int source = 0; source < sources_; ++source) {
+      part_of(set.state, source).write(std::span(&settings_, 1));
+    }
   }
 }
 
@@ -55,7 +77,7 @@ void KrylovScalars::record_dots(Program& program, const BlockDotKernels& kernels
                                 const std::vector<VectorBlock>& y, bool hermitian,
                                 const Ending& ending) const {
   const int columns = count_of(list_of(y, 0));
-  record_reduction(program, lattice_, count_of(list_of(x, 0)) * columns, ending,
+  record_reduction(program, lattice_, count_of(list_of(x, 0)) * columns, sources_, ending,
                    [&](std::size_t i, const ReductionBuffers& buffers) {
                      add_block_dot(program, lattice_, i, kernels,
                                    {.x = list_of(x, i),
@@ -69,27 +91,28 @@ void KrylovScalars::record_dots(Program& program, const BlockDotKernels& kernels
 void KrylovScalars::axpby(Program& program, std::size_t offset, const Vector& x, double keep,
                           const Vector& y) const {
   for (std::size_t i = 0; i < y.buffers().size(); ++i) {
-    program.add(combine_codelet(std::array{arrays_of(y, i)}, {.factor = {keep, 0}},
-                                std::array{arrays_of(x, i)},
-                                {.values = state(i).slice(offset, sizeof(Scalar))}));
+    program.add(combine_codelet(
+        std::array{arrays_of(y, i)}, {.factor = {keep, 0}}, std::array{arrays_of(x, i)},
+        {.values = state(i).slice(offset, state(i).size() - offset),
+         .source_pitch = static_cast<int>(part_of(state(i), 0).size() / sizeof(Scalar))}));
   }
 }
 
 void KrylovScalars::repeat_while(Program& program, std::size_t offset,
                                  const std::function<void()>& body, int unroll) const {
-  if (sets_.size() == 1) {
+  const std::size_t count = sets_.size() * static_cast<std::size_t>(sources_);
+  if (count == 1) {
     program.repeat_while(states_.slice(offset, sizeof(std::int32_t)), body, unroll);
     return;
   }
   const Buffer any(lattice_.context(), sizeof(std::int32_t));
-  const Codelet gather =
-      team_codelet("reduce", {{any, Mode::write}, {states_, Mode::read}}, {},
-                   [any, offset, states = states_, count = sets_.size()](const Operands& at) {
-                     return AnyFlag{.count = static_cast<int>(count),
-                                    .stride = states.size() / count,
-                                    .first = at.get<std::byte>(states) + offset,
-                                    .any = at.get<std::int32_t>(any)};
-                   });
+  const Codelet gather = team_codelet("reduce", {{any, Mode::write}, {states_, Mode::read}}, {},
+                                      [any, offset, states = states_, count](const Operands& at) {
+                                        return AnyFlag{.count = static_cast<int>(count),
+                                                       .stride = states.size() / count,
+                                                       .first = at.get<std::byte>(states) + offset,
+                                                       .any = at.get<std::int32_t>(any)};
+                                      });
   program.add(gather);
   program.repeat_while(
       any,
@@ -100,32 +123,39 @@ void KrylovScalars::repeat_while(Program& program, std::size_t offset,
       unroll);
 }
 
-SolveReport KrylovScalars::report() const {
-  const auto journal_of = [](const ScalarBuffers& set) {
-    Journal journal{};
-    set.outbox.read(std::span(&journal, 1));
-    return journal;
-  };
-  const ScalarBuffers& worst = *std::ranges::max_element(sets_, {}, [&](const ScalarBuffers& set) {
-    const Journal journal = journal_of(set);
-    return std::pair(journal.outcome, journal.residual);
-  });
-  const Journal journal = journal_of(worst);
+SolveReport KrylovScalars::report(Range sources) const {
+  Buffer worst;
+  Journal journal{};
+  for (const ScalarBuffers& set : sets_) {
+    for (std::int64_t source = sources.begin; source < sources.end; ++source) {
+      Journal its{};
+      part_of(set.outbox, source).read(std::span(&its, 1));
+      if (!worst ||
+          std::pair(its.outcome, its.residual) > std::pair(journal.outcome, journal.residual)) {
+        worst = part_of(set.outbox, source);
+        journal = its;
+      }
+    }
+  }
   SolveReport report{status_of(journal.outcome), journal.iterations, journal.residual};
   report.history.resize(
       static_cast<std::size_t>(std::min(journal.iterations, settings_.history - 1)) + 1);
-  worst.outbox.slice(sizeof(Journal), report.history.size() * sizeof(double))
+  worst.slice(sizeof(Journal), report.history.size() * sizeof(double))
       .read(std::span(report.history));
   return report;
 }
 
 SolveProgress KrylovScalars::glance() const {
-  const auto& journal = *static_cast<const volatile Journal*>(
-      static_cast<void*>(Region::of(sets_[0].outbox).bytes().data()));
-  if (journal.outcome != Outcome::running) { // the last solve's, or the end of this one
-    return {};
+  SolveProgress progress;
+  for (int source = 0; source < sources_; ++source) {
+    const auto& journal = *static_cast<const volatile Journal*>(
+        static_cast<void*>(Region::of(part_of(sets_[0].outbox, source)).bytes().data()));
+    if (journal.outcome == Outcome::running) { // else the last solve's, or the end of this one
+      progress = {std::max(progress.iterations, int{journal.iterations}),
+                  std::max(progress.residual, double{journal.residual})};
+    }
   }
-  return {journal.iterations, journal.residual};
+  return progress;
 }
 
 } // namespace halograph::detail

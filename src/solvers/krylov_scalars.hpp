@@ -7,11 +7,12 @@
 
 namespace halograph::detail {
 
-/// A solver's scalars on the device: one set, or in a domain-local solver one for each domain.
+/// A solver's scalars on the device: one set, or in a domain-local solver one for each domain. A
+/// set has a state for each source.
 class KrylovScalars {
 public:
   /// Chooses `settings.history` itself.
-  KrylovScalars(Lattice lattice, Scope scope, const KrylovSettings& settings);
+  KrylovScalars(Lattice lattice, Scope scope, int sources, const KrylovSettings& settings);
 
   void set_tolerance(double tolerance);
 
@@ -30,7 +31,7 @@ public:
     record_dots(program, block_dot_kernels<Algebra>(), x, y, hermitian, ending<Algebra>());
   }
 
-  /// Records y = keep y + a x, where a is the `Scalar` at `offset` in the state.
+  /// Records y = keep y + a x, where a is the `Scalar` at `offset` in the source's state.
   void axpby(Program& program, std::size_t offset, const Vector& x, double keep,
              const Vector& y) const;
 
@@ -42,13 +43,19 @@ public:
     return sets_[scope_ == Scope::domain ? domain : 0].state;
   }
 
-  /// Waits for the context's work.
-  [[nodiscard]] SolveReport report() const;
+  /// Makes every report that of a solve which took no step.
+  void write_journals(Outcome outcome, double residual) const;
+
+  /// Of the worst among some sources. Waits for the context's work.
+  [[nodiscard]] SolveReport report(Range sources) const;
 
   /// A look at a solve that may be running.
   [[nodiscard]] SolveProgress glance() const;
 
 private:
+  /// The part of a set's state or outbox that belongs to `source`.
+  [[nodiscard]] Buffer part_of(const Buffer& all, std::int64_t source) const;
+
   template <class Conclusion>
   [[nodiscard]] Ending ending() const {
     return {.scope = scope_, .scalars = sets_, .sum_domains = sum_domains_codelet<Conclusion>};
@@ -60,6 +67,7 @@ private:
 
   Lattice lattice_;
   Scope scope_;
+  int sources_;
   KrylovSettings settings_;
   Buffer states_;
   std::vector<ScalarBuffers> sets_;

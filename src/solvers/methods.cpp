@@ -15,7 +15,7 @@ namespace {
 using namespace steps; // NOLINT(google-build-using-namespace): they are this file's vocabulary
 
 Vector fresh(const Run& run) {
-  return {run.a.lattice(), run.a.shape()};
+  return {run.r.lattice(), run.r.shape()};
 }
 
 void repeat(const Run& run, int unroll, const std::function<void()>& step) {
@@ -32,8 +32,8 @@ int unroll_for(const Run& run) {
 /// Step k reads 2 k + 5 vectors and writes 3, in two kernels with one reduction.
 void gcr(const Run& run) {
   const auto& [program, a, options, scalars, x, r] = run;
-  const VectorBlock qs(a.lattice(), a.shape(), options.basis);
-  const VectorBlock zs(a.lattice(), a.shape(), options.basis);
+  const VectorBlock qs(r.lattice(), r.shape(), options.basis);
+  const VectorBlock zs(r.lattice(), r.shape(), options.basis);
   const Vector w = fresh(run);
   const Vector z = options.preconditioner != nullptr ? fresh(run) : r;
   repeat(run, unroll_for(run), [&] {
@@ -58,7 +58,7 @@ void gcr(const Run& run) {
 void ca_gcr(const Run& run) {
   const auto& [program, a, options, scalars, x, r] = run;
   const int steps = options.fixed_steps.value_or(options.max_iterations);
-  const VectorBlock powers(a.lattice(), a.shape(), options.basis);
+  const VectorBlock powers(r.lattice(), r.shape(), options.basis);
   repeat(run, 1, [&] {
     for (int j = 0; j < std::min(options.basis, steps); ++j) {
       const Vector in = j == 0 ? r : powers[j - 1];

@@ -19,6 +19,12 @@ void validate_tolerance(const Lattice& lattice, double tolerance) {
           "the tolerance must be finite and not negative");
 }
 
+VectorShape shape_for(const LinearOperator& a, const SolverOptions& options) {
+  VectorShape shape = a.shape();
+  shape.sources = options.sources;
+  return shape;
+}
+
 void validate_solver(const LinearOperator& a, const LinearOperator& inner,
                      const SolverOptions& options) {
   a.lattice().context().require_same(
@@ -27,7 +33,9 @@ void validate_solver(const LinearOperator& a, const LinearOperator& inner,
              ", max_iterations ", options.max_iterations, ", fixed_steps ",
              options.fixed_steps.value_or(0), ", relaxation ", exact_text(options.relaxation),
              options.initial_guess ? ", a guess" : "", options.domain_local ? ", domain-local" : "",
-             options.preconditioner != nullptr ? ", preconditioned" : ""));
+             options.preconditioner != nullptr ? ", preconditioned" : "", ", sources ",
+             options.sources));
+  validate(a.lattice(), shape_for(a, options));
   validate_tolerance(a.lattice(), options.tolerance);
   require(options.max_iterations >= 0, "max_iterations must not be negative");
   require(options.fixed_steps.value_or(1) >= 1, "fixed_steps must be positive");
@@ -39,8 +47,14 @@ void validate_solver(const LinearOperator& a, const LinearOperator& inner,
           "inner must have the lattice, n and parity of a, or be a SchurOperator for it");
   const LinearOperator* k = options.preconditioner;
   require(
-      k == nullptr || (k->lattice() == a.lattice() && k->shape() == inner.shape()),
+      k == nullptr ||
+          (k->lattice() == a.lattice() && shape_for(*k, options) == shape_for(inner, options)),
       "the preconditioner must have the lattice and shape of the operator that is iterated with");
+  for (const auto& [name, each] :
+       {std::pair("a", &a), {"inner", &inner}, {"the preconditioner", k}}) {
+    require(each == nullptr || each->takes(options.sources), name,
+            " does not take sources = ", options.sources);
+  }
 }
 
 KrylovScalars scalars_for(const LinearOperator& a, const LinearOperator& inner,
@@ -48,6 +62,7 @@ KrylovScalars scalars_for(const LinearOperator& a, const LinearOperator& inner,
   const MethodTraits method = traits_of(options);
   return {inner.lattice(),
           options.domain_local ? Scope::domain : Scope::global,
+          options.sources,
           {.tolerance = options.tolerance,
            .epsilon = inner.shape().precision == Precision::f64 ? 0x1p-52 : 0x1p-23,
            .relaxation = options.method == Method::mr ? options.relaxation : 1,
@@ -93,8 +108,9 @@ private:
 class SolverState {
 public:
   SolverState(const LinearOperator& a, const LinearOperator& inner, const SolverOptions& options)
-      : options_(options), scalars_(scalars_for(a, inner, options)), x_(a.lattice(), a.shape()),
-        b_(a.lattice(), a.shape()), r_(a.lattice(), a.shape()), image_(context()), run_(context()) {
+      : options_(options), scalars_(scalars_for(a, inner, options)),
+        x_(a.lattice(), shape_for(a, options)), b_(a.lattice(), x_.shape()),
+        r_(a.lattice(), x_.shape()), image_(context()), run_(context()) {
     for (Program* part : {&image_, &run_}) {
       Internals::of(*part).set_domain_local(options.domain_local);
     }
@@ -150,10 +166,18 @@ public:
       if (!options_.initial_guess) {
         zero(x);
       }
-      const double residual = options_.initial_guess ? HUGE_VAL : 1;
-      return {SolveStatus::singular, 0, residual, {residual}, error.site()};
+      scalars_.write_journals(Outcome::singular, options_.initial_guess ? HUGE_VAL : 1);
+      singular_site_ = error.site();
     }
-    return scalars_.report();
+    return report({0, options_.sources});
+  }
+
+  [[nodiscard]] SolveReport report(Range sources) const {
+    SolveReport report = scalars_.report(sources);
+    if (report.status == SolveStatus::singular) {
+      report.singular_site = singular_site_;
+    }
+    return report;
   }
 
 private:
@@ -175,14 +199,14 @@ private:
     const bool converts = shape != x_.shape();
     const Vector source = converts ? Vector(x_.lattice(), shape) : r_;
     const Vector correction(x_.lattice(), shape);
-    const auto* schur =
-        inner.shape() != shape ? &dynamic_cast<const SchurOperator&>(inner) : nullptr;
+    const VectorShape iterated = shape_for(inner, options_);
+    const auto* schur = iterated != shape ? &dynamic_cast<const SchurOperator&>(inner) : nullptr;
     const Run run{.program = run_,
                   .a = inner,
                   .options = options_,
                   .scalars = scalars_,
                   .x = correction.view(inner.shape().parity),
-                  .r = schur != nullptr ? Vector(x_.lattice(), inner.shape()) : source};
+                  .r = schur != nullptr ? Vector(x_.lattice(), iterated) : source};
 
     if (converts) {
       scalars_.axpby(run_, offsetof(KrylovState, shrink), r_, 0, source);
@@ -216,6 +240,7 @@ private:
   Program run_;   ///< leaves x as it is once the solve has ended
   std::optional<Replay> replay_;
   std::optional<Vector> spare_;
+  Extents singular_site_{};
 };
 
 } // namespace detail
@@ -262,7 +287,16 @@ void Solver::record(Program& program, const Vector& x, const Vector& b) const {
 }
 
 SolveReport Solver::report() const {
-  return state_->scalars().report();
+  return state_->report({0, shape().sources});
+}
+
+std::vector<SolveReport> Solver::reports() const {
+  std::vector<SolveReport> all(static_cast<std::size_t>(shape().sources));
+  for (std::int64_t source = 0; SolveReport & each : all) {
+    each = state_->report({source, source + 1});
+    ++source;
+  }
+  return all;
 }
 
 } // namespace halograph

@@ -51,6 +51,32 @@ class Apply(Case):
             out = self.applied(env={**os.environ, "HALOGRAPH_CPU_ISA": name})
             self.assertLess(distance(out, self.exact(self.a)), 1e-14, name)
 
+    def test_several_vectors_keep_their_axis(self):
+        for count in (1, 3):
+            stack = np.array([self.a, 0 * self.a, 1e-9 * self.b][:count])
+            np.save(self.path("a"), stack)
+            out = self.applied(ranks=2)
+            self.assertEqual(out.shape, stack.shape)
+            for found, given in zip(out, stack, strict=True):
+                exact = self.exact(given)
+                self.assertLessEqual(np.linalg.norm(found - exact), 1e-14 * np.linalg.norm(exact))
+        both = self.command("apply", "--in-b", self.path("b"))
+        self.assert_refused(both, "b.npy: it holds 1 vector", "a.npy holds 3")
+
+    def test_symmetry_is_found_required_or_refused(self):
+        self.assertFalse(self.report(self.command("apply"))["symmetric"])
+        required = self.command("apply", "--symmetry", "require")
+        self.assert_refused(required, "links.npy", "not symmetric", "0,0,0,0")
+        signs = np.outer([1, 1, -1, -1], [1, 1, -1, -1])
+        self.links[..., :4, :, :] = signs * self.links[..., 4:, :, :]
+        self.clover += signs * self.clover.conj().swapaxes(-1, -2)
+        for name in ("links", "clover"):
+            np.save(self.path(name), getattr(self, name))
+        for word in ("detect", "require", "refuse"):
+            report = self.report(self.command("apply", "--symmetry", word))
+            self.assertEqual(report["symmetric"], word != "refuse")
+            self.assertLess(distance(np.load(self.out), self.exact(self.a)), 1e-14)
+
     def test_the_output_may_replace_the_input_through_a_link(self):
         self.out.symlink_to(self.path("a"))
         self.path("a").chmod(0o640)
@@ -104,6 +130,19 @@ class Solve(Case):
         self.assertEqual(self.report(self.command("solve", "--solver", "ca-gcr"))["iterations"], 0)
         self.assertFalse(np.load(self.out).any())
 
+    def test_several_sources_each_have_a_report(self):
+        stack = np.array([self.a, 0 * self.a, 1e-30 * self.b])
+        np.save(self.path("a"), stack)
+        report = self.report(self.command("solve", "--links", "i16"), ranks=2)
+        steps = [each["iterations"] for each in report["reports"]]
+        self.assertEqual((report["converged"], report["iterations"]), (True, max(steps)))
+        x = np.load(self.out)
+        self.assertEqual((steps[1], x[1].any()), (0, False))
+        for i in (0, 2):
+            self.assertLess(distance(self.exact(x[i]), stack[i]), 1.001e-10)
+        short = self.report(self.command("solve", "--max-iterations", "1"), status=3)
+        self.assertEqual([each["converged"] for each in short["reports"]], [False, True, False])
+
     def test_low_precision_is_for_the_inner_iteration_only(self):
         report = self.report(self.command("solve", "--links", "i8", "--halo", "i16"), ranks=2)
         self.assertEqual((report["links"], report["halo"]), ("i8", "i16"))
@@ -129,7 +168,8 @@ class Solve(Case):
             (["--grid", "1,1,1,2", "--workers", "3", "--tune", "off"], None),
             (["--tune", "off"], 2),
         ]:
-            self.report([*solve, "--backend", BACKEND, *options], ranks=ranks)
+            report = self.report([*solve, "--backend", BACKEND, *options], ranks=ranks)
+            self.assertTrue(report["symmetric"])
             solutions.append(np.load(self.out))
             self.assertLess(distance(solutions[-1], np.load(REAL / "solution.npy")), 1e-8)
         self.assertTrue((solutions[2] == solutions[3]).all())
@@ -188,6 +228,10 @@ class Others(Case):
             (["dot", "--block", "3,17"], 2),
             (["gcr", "--iterations", "6"], 2),
             (["ca-gcr", "--iterations", "40"], None),
+            (["apply", "--symmetric", "--rhs", "17"], 2),
+            (["schur", "--symmetric"], None),
+            (["dot", "--block", "2,2", "--rhs", "3"], None),
+            (["gcr", "--symmetric", "--rhs", "3"], None),
         ]:
             report = self.report(["bench", *words, *size], ranks=ranks)
             self.assertLess(report["error"], 1e-5, words)

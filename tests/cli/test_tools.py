@@ -149,5 +149,27 @@ class Scaling(Case):
         self.assertEqual(times, [11, 12, 26])
 
 
+class AgainstQuda(Case):
+    def compare(self, *options):
+        own = ["--command", COMMAND, "--out", self.folder / "speed", *options]
+        return tool("against_quda.py", *own, "--", "--backend", BACKEND)
+
+    @unittest.skipUnless(importlib.util.find_spec("matplotlib"), "matplotlib is absent")
+    def test_the_plot_is_drawn_from_the_reports(self):
+        reports, picture = self.folder / "speed.jsonl", self.folder / "speed.png"
+        done = self.compare("--only", "symmetric, 4^4")
+        self.assertEqual(done.returncode, 0, done.stderr)
+        row = json.loads(reports.read_text())
+        self.assertTrue(row["report"]["symmetric"])
+        first = picture.read_bytes()
+        row["report"]["microseconds"] *= 2
+        reports.write_text(json.dumps(row))
+        self.assertEqual(self.compare("--draw-only").returncode, 0)
+        self.assertNotEqual(picture.read_bytes(), first)
+        reports.write_text("")
+        self.assertIn("holds no results", self.compare("--draw-only").stderr)
+        self.assertIn("no case", self.compare("--only", "nothing").stderr)
+
+
 if __name__ == "__main__":
     main()

@@ -1,3 +1,4 @@
+#include "codelets/both_hops.hpp"
 #include "codelets/stencil_shape.hpp"
 
 #include <gtest/gtest.h>
@@ -16,6 +17,17 @@ void expect_launchable(const StencilPlan& plan, const StencilShape& shape) {
   EXPECT_EQ(launch.grid[0] * shape.slab, items_of(plan) * plan.n);
 }
 
+void expect_both_hops_launchable(const StencilPlan& plan, const GpuTraits& gpu) {
+  const std::vector<StencilShape> shapes = both_hops_shapes(plan, gpu);
+  EXPECT_FALSE(shapes.empty());
+  for (const StencilShape& shape : shapes) {
+    const KernelLaunch launch = both_hops_launch(plan, shape);
+    EXPECT_EQ(launch.block[0] % 4, 0U);
+    EXPECT_LE(launch.block[0] * launch.block[1], 1024U);
+    EXPECT_LE(launch.shared_bytes, max_stencil_shared_bytes);
+  }
+}
+
 TEST(StencilShape, IsLaunchableForEverySize) {
   constexpr std::array gpus{GpuTraits{132, 50 << 20}, GpuTraits{108, 40 << 20},
                             GpuTraits{4, 1 << 20}};
@@ -31,6 +43,7 @@ TEST(StencilShape, IsLaunchableForEverySize) {
           for (const StencilShape& shape : shapes_for(plan, gpu)) {
             expect_launchable(plan, shape);
           }
+          expect_both_hops_launchable(plan, gpu);
           ASSERT_FALSE(HasFailure()) << "n " << n << ", case " << i << ", extent " << extent;
         }
       }

@@ -1,6 +1,6 @@
 #include "fields/boxes.hpp"
 #include "fields/decomposition.hpp"
-#include "fields/formats.hpp"
+#include "fields/link_layout.hpp"
 #include "support/fields.hpp"
 
 #include <climits>
@@ -116,7 +116,8 @@ TEST(Geometry, HoldsForTheLargestDomain) {
   EXPECT_EQ(geometry.position(last, Parity::both), (1 << 23) - 1);
   const Geometry line({{}, {1 << 24, 1, 1, 1}});
   const LinkLayout layout(line, Dimensions().with(0).with(1).with(2).with(3));
-  EXPECT_EQ(layout.matrices(), 15 * (1 << 24) + 2);
+  EXPECT_EQ(layout.matrices(0), 7 * (1 << 24) + 1);
+  EXPECT_EQ(layout.matrices(4), 8 * (1 << 24) + 1);
 }
 
 TEST(Boxes, ChunksAndRunsCoverABoxInOrder) {

@@ -10,6 +10,13 @@ std::int64_t global_site(const Extents& lattice, const Box& box, std::int64_t in
   return reference::site_index(lattice, reference::site_in_box(box.origin, box.extents, index));
 }
 
+std::array<reference::Field, 2> shifted_fields(int n, double diagonal) {
+  const double amplitude = 1 / std::sqrt(6.0 * n);
+  const auto noise = reference::random_field(clover_seed, amplitude);
+  return {reference::random_field(links_seed, amplitude),
+          [=](std::int64_t i) { return noise(i) + (i % n == i / n % n ? diagonal : 0.0); }};
+}
+
 } // namespace
 
 Values part_of(const reference::Field& field, const Extents& lattice, const Box& box,
@@ -72,11 +79,43 @@ Twins random_twins(const Lattice& lattice, const CoarseOptions& options, double 
 }
 
 Twins shifted_twins(const Lattice& lattice, const CoarseOptions& options, double diagonal) {
-  const int n = options.n;
-  const double amplitude = 1 / std::sqrt(6.0 * n);
-  const auto noise = reference::random_field(clover_seed, amplitude);
-  return twins_of(lattice, options, reference::random_field(links_seed, amplitude),
-                  [=](std::int64_t i) { return noise(i) + (i % n == i / n % n ? diagonal : 0.0); });
+  const auto [links, clover] = shifted_fields(options.n, diagonal);
+  return twins_of(lattice, options, links, clover);
+}
+
+Twins symmetric_twins(const Lattice& lattice, const CoarseOptions& options, double diagonal) {
+  const auto [links, clover] = shifted_fields(options.n, diagonal);
+  return twins_of(lattice, options, reference::symmetric_links(links, options.n),
+                  reference::symmetric_clover(clover, options.n));
+}
+
+Vector stack_of(const Lattice& lattice, VectorShape shape,
+                std::span<const reference::Field> fields) {
+  std::vector<Source> sources;
+  for (const reference::Field& field : fields) {
+    sources.push_back(source_of(field, lattice.extents()));
+  }
+  shape.sources = static_cast<int>(fields.size());
+  Vector stack(lattice, shape);
+  fill(stack, sources);
+  return stack;
+}
+
+Vector source_in(const Vector& stack, int source) {
+  VectorShape shape = stack.shape();
+  shape.sources = 1;
+  Vector one(stack.lattice(), shape);
+  copy_source(one, 0, stack, source);
+  return one;
+}
+
+std::vector<reference::Field> uneven_fields(int count, std::uint32_t first_seed) {
+  std::vector<reference::Field> fields(static_cast<std::size_t>(count));
+  for (int i = 0; i < count; ++i) {
+    fields[i] =
+        reference::random_field(first_seed + i, std::array{1e12, 0.0, 1e-12, 1.0, 3e4}[i % 5]);
+  }
+  return fields;
 }
 
 double tolerance_of(const CoarseOptions& options) {

@@ -48,6 +48,19 @@ Twins random_twins(const Lattice& lattice, const CoarseOptions& options, double 
 /// A random operator with `diagonal` added, whose eigenvalues lie within about 1 of it.
 Twins shifted_twins(const Lattice& lattice, const CoarseOptions& options, double diagonal);
 
+/// The same for a symmetric operator.
+Twins symmetric_twins(const Lattice& lattice, const CoarseOptions& options, double diagonal = 2);
+
+/// A vector with a source for each field.
+Vector stack_of(const Lattice& lattice, VectorShape shape,
+                std::span<const reference::Field> fields);
+
+/// A copy of one source.
+Vector source_in(const Vector& stack, int source);
+
+/// Random fields of sizes from 1e-12 to 1e12, of which the second is zero.
+std::vector<reference::Field> uneven_fields(int count, std::uint32_t first_seed);
+
 /// Relative L2 error that an application may have: a few roundings of its least precise part.
 double tolerance_of(const CoarseOptions& options);
 

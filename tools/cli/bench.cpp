@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace halograph::cli {
 
@@ -33,9 +34,12 @@ double error_bound(const CoarseOptions& options) {
 }
 
 std::array<double, 2> fingerprint(const Vector& values) {
-  const Vector probe(values.lattice(), values.shape());
-  fill(probe, Source::random(4));
-  const std::complex<double> product = dot(probe, values) / norm(values);
+  const auto each =
+      dots(random_vector(values.lattice(), values.shape(), values.shape().sources, 4), values);
+  const std::vector<double> sizes = norms(values);
+  const std::complex<double> product =
+      std::reduce(each.begin(), each.end()) /
+      std::sqrt(std::inner_product(sizes.begin(), sizes.end(), sizes.begin(), 0.0));
   return {product.real(), product.imag()};
 }
 
@@ -45,19 +49,75 @@ void require_right(double error, double bound) {
   }
 }
 
-reference::Operator make_hard(CoarseOperator& m) {
+Vector random_vector(const Lattice& lattice, VectorShape shape, int sources, int seed) {
+  shape.sources = sources;
+  Vector vector(lattice, shape);
+  std::vector<Source> noise;
+  while (std::ssize(noise) < sources) {
+    noise.push_back(Source::random(seed_of(seed, static_cast<int>(noise.size()))));
+  }
+  fill(vector, noise);
+  return vector;
+}
+
+double
+sampled_error(const Vector& values,
+              const std::function<reference::Values(int source, const Extents& site)>& exact) {
+  constexpr std::int64_t affordable = 1 << 20; // entries of one matrix a site
+  const Context& context = values.lattice().context();
+  const Box box = values.lattice().local_box();
+  const std::int64_t n = values.shape().n;
+  const int sources = values.shape().sources;
+  const std::int64_t sites = volume(box.extents);
+  const std::int64_t samples =
+      std::min(sites, std::max<std::int64_t>(affordable / (n * n * sources), 8));
+  // A step with no factor in common with the volume runs through every coordinate of every axis.
+  std::int64_t step = sites / samples;
+  while (std::gcd(step, sites) != 1) {
+    ++step;
+  }
+  const reference::Values local = local_values(values);
+  double worst = 0;
+  for (int source = 0; source < sources; ++source) {
+    double difference = 0;
+    double size = 0;
+    for (std::int64_t i = 0; i < samples; ++i) {
+      const std::int64_t index = (sites - 1 + source + i * step) % sites;
+      const reference::Values expected =
+          exact(source, reference::site_in_box(box.origin, box.extents, index));
+      for (std::int64_t j = 0; j < n; ++j) {
+        difference += std::norm(local[(source * sites + index) * n + j] - expected[j]);
+        size += std::norm(expected[j]);
+      }
+    }
+    difference = over_ranks(context, difference, MPI_SUM);
+    worst = worse(worst, std::sqrt(difference / over_ranks(context, size, MPI_SUM)));
+  }
+  return worst;
+}
+
+reference::Operator make_random(CoarseOperator& m, bool symmetric, double hop, double clover) {
+  const auto source = symmetric ? Source::random_symmetric : Source::random;
+  m.set_links(source(1, hop), source(2, clover));
+  reference::Operator plain{.lattice = m.lattice().extents(),
+                            .n = m.options().n,
+                            .links = reference::random_field(1, hop),
+                            .clover = reference::random_field(2, clover),
+                            .twisted_mass = m.options().twisted_mass};
+  if (symmetric) {
+    plain.links = reference::symmetric_links(plain.links, plain.n);
+    plain.clover = reference::symmetric_clover(plain.clover, plain.n);
+  }
+  return plain;
+}
+
+reference::Operator make_hard(CoarseOperator& m, bool symmetric, double reach) {
   // A sum of k random entries of amplitude a has the variance 2 k a^2 / 3. X is a twisted mass of 1
   // and noise of radius 0.2, which makes |X^-1|^2 about 1 / 0.96.
   const int n = m.options().n;
-  const double hop = std::sqrt(0.93 * 0.96 * 3 / (16 * n));
-  const double noise = 0.2 * std::sqrt(3.0 / (2 * n));
   m.set_twisted_mass(1);
-  m.set_links(Source::random(1, hop), Source::random(2, noise));
-  return {.lattice = m.lattice().extents(),
-          .n = n,
-          .links = reference::random_field(1, hop),
-          .clover = reference::random_field(2, noise),
-          .twisted_mass = 1};
+  return make_random(m, symmetric, std::sqrt(reach * 0.96 * 3 / (16 * n)),
+                     0.2 * std::sqrt(3.0 / (2 * n)));
 }
 
 } // namespace halograph::cli

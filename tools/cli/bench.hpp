@@ -4,6 +4,8 @@
 
 #include "session.hpp"
 
+#include <cmath>
+
 namespace halograph::cli {
 
 /// How long one repeat of a timing should last.
@@ -23,12 +25,33 @@ double error_bound(const CoarseOptions& options);
 /// results' fingerprints differ by about their relative distance, whatever their grids.
 std::array<double, 2> fingerprint(const Vector& values);
 
+/// The larger of two errors, of which a NaN is the largest.
+inline double worse(double a, double b) {
+  return std::isnan(a) || a > b ? a : b;
+}
+
 /// Throws if a benchmark has timed wrong code.
 void require_right(double error, double bound);
 
-/// Sets random links for which the eigenvalues of the symmetric Schur operator fill a disc of
-/// radius 0.93 around 1, so that a Krylov step gains about 7%. Gives the same operator for the
-/// reference.
-reference::Operator make_hard(CoarseOperator& m);
+/// Source `i` of a random vector has the seed `seed_of(seed, i)`.
+constexpr std::uint32_t seed_of(int seed, int source) {
+  return static_cast<std::uint32_t>(seed + (source << 16));
+}
+
+Vector random_vector(const Lattice& lattice, VectorShape shape, int sources, int seed);
+
+/// The worst source's |values - exact| / |exact|, over some sites spread through each rank's part:
+/// all of them where that is quick.
+double
+sampled_error(const Vector& values,
+              const std::function<reference::Values(int source, const Extents& site)>& exact);
+
+/// Sets random links and clover terms of these amplitudes, and gives the same for the reference.
+reference::Operator make_random(CoarseOperator& m, bool symmetric, double hop, double clover);
+
+/// Sets random links for which X^-1 D has eigenvalues of the size `sqrt(reach)`, on average. Those
+/// of the symmetric Schur operator then fill a disc of radius `reach` around 1, or for symmetric
+/// links the span from 1 to 1 + 4 `reach`.
+reference::Operator make_hard(CoarseOperator& m, bool symmetric, double reach);
 
 } // namespace halograph::cli

@@ -5,7 +5,8 @@
 namespace halograph::cli {
 namespace {
 
-/// Against plain sums in f64: all of them where that is quick, else some of every row and column.
+/// Against plain sums in f64: all of them where that is quick, else some of every row and column,
+/// with the sources in turn.
 double sampled_dot_error(const Lattice& lattice, const BenchDot& command,
                          const reference::Values& dots) {
   const Context& context = lattice.context();
@@ -18,14 +19,15 @@ double sampled_dot_error(const Lattice& lattice, const BenchDot& command,
   for (std::int64_t k = 0; k < samples; ++k) {
     const auto i = static_cast<int>(k % rows);
     const auto j = static_cast<int>(samples == all ? k / rows : columns - 1 - k % columns);
-    const auto x = reference::random_field(static_cast<std::uint32_t>(i));
-    const auto y = reference::random_field(static_cast<std::uint32_t>(rows + j));
+    const int source = command.sources - 1 - static_cast<int>(k % command.sources);
+    const auto x = reference::random_field(seed_of(i, source));
+    const auto y = reference::random_field(seed_of(rows + j, source));
     reference::Complex sum = 0;
     for (std::int64_t at = context.rank(); at < length; at += context.size()) {
       sum += std::conj(x(at)) * y(at);
     }
     sum = over_ranks(context, sum);
-    difference += std::norm(dots[std::int64_t{i} * columns + j] - sum);
+    difference += std::norm(dots[source * all + std::int64_t{i} * columns + j] - sum);
     size += std::norm(sum);
   }
   return std::sqrt(difference / size);
@@ -36,10 +38,10 @@ double sampled_dot_error(const Lattice& lattice, const BenchDot& command,
 ExitStatus run(const BenchDot& command) {
   const Context context = open_context(command.common);
   const Lattice lattice(context, command.lattice, command.common.lattice);
-  const VectorShape shape{command.n, command.common.precision};
+  const VectorShape shape{command.n, command.common.precision, Parity::both, command.sources};
   std::vector<Vector> vectors;
   for (int i = 0; i < command.block[0] + command.block[1]; ++i) {
-    fill(vectors.emplace_back(lattice, shape), Source::random(static_cast<std::uint32_t>(i)));
+    vectors.push_back(random_vector(lattice, shape, command.sources, i));
   }
   const auto x = std::span(vectors).first(static_cast<std::size_t>(command.block[0]));
   const auto y = std::span(vectors).subspan(x.size());
@@ -49,7 +51,7 @@ ExitStatus run(const BenchDot& command) {
   const double error = sampled_dot_error(lattice, command, dots);
 
   const double bytes = static_cast<double>(volume(lattice.extents()) * std::ssize(vectors)) *
-                       command.n * complex_bytes(shape.precision);
+                       command.n * command.sources * complex_bytes(shape.precision);
   Json report = describe(lattice, shape);
   report["block"] = command.block;
   report["microseconds"] = seconds * 1e6;

@@ -13,7 +13,7 @@ namespace {
 double seconds_per_application(const LinearOperator& a, bool dagger, const Vector& start,
                                const Vector& first_result) {
   const Context& context = a.lattice().context();
-  const std::array links{Vector(a.lattice(), a.shape()), Vector(a.lattice(), a.shape())};
+  const std::array links{Vector(a.lattice(), start.shape()), Vector(a.lattice(), start.shape())};
   const auto record = dagger ? &LinearOperator::record_adjoint : &LinearOperator::record;
   const auto time_chain = [&](int length, int launches) {
     Program chain(context);
@@ -44,18 +44,17 @@ struct Timing {
 
 Timing time_operator(const Lattice& lattice, const BenchOperator& command) {
   CoarseOperator m(lattice, operator_options(command.common, command.n));
-  const std::int64_t vector_bytes =
-      volume(lattice.local_box().extents) * command.n * complex_bytes(command.common.precision);
-  const auto input = reference::random_field(3);
+  const std::int64_t vector_bytes = volume(lattice.local_box().extents) * command.n *
+                                    command.sources * complex_bytes(command.common.precision);
+  const auto input = [](int source) { return reference::random_field(seed_of(3, source)); };
   const auto time = [&](const LinearOperator& a, std::int64_t traffic, const auto& exact) {
-    const Vector in(lattice, a.shape());
-    const Vector out(lattice, a.shape());
-    fill(in, Source::random(3));
+    const Vector in = random_vector(lattice, a.shape(), command.sources, 3);
+    const Vector out(lattice, in.shape());
     const double seconds = seconds_per_application(a, command.dagger, in, out);
-    Json report = describe(m, a.shape().parity);
+    Json report = describe(m, out.shape());
     report["fingerprint"] = fingerprint(out);
     return Timing{.report = report,
-                  .text = summary(m, a.shape().parity),
+                  .text = summary(m, out.shape()),
                   .seconds = seconds,
                   .error = sampled_error(out, exact),
                   .bound = error_bound(m.options()),
@@ -63,22 +62,27 @@ Timing time_operator(const Lattice& lattice, const BenchOperator& command) {
                   .traffic = traffic};
   };
   if (command.schur) {
-    const reference::Operator plain = make_hard(m);
-    Timing timing = time(
-        SchurOperator(m), m.link_bytes() / 9 * 8 + vector_bytes * 5 / 2, [&](const Extents& site) {
-          return reference::schur_at(plain, input, {.dagger = command.dagger}, site);
+    // No eigenvalue is above 1.93, so that a chain stays in range.
+    const reference::Operator plain =
+        make_hard(m, command.symmetric, command.symmetric ? 0.23 : 0.93);
+    const SchurOperator schur(m);
+    const bool once = command.sources == 1 && !command.dagger && schur.uses_symmetry();
+    const std::int64_t matrices = m.link_bytes() / (m.is_symmetric() ? 5 : 9) * (once ? 5 : 8);
+    Timing timing =
+        time(schur, matrices + vector_bytes * 5 / 2, [&](int source, const Extents& site) {
+          return reference::schur_at(plain, input(source), {.dagger = command.dagger}, site);
         });
+    timing.report["uses_symmetry"] = once;
     const Stopwatch clock;
     m.set_twisted_mass(plain.twisted_mass);
     timing.report["refresh_seconds"] = clock.seconds();
     return timing;
   }
   const double amplitude = 1 / std::sqrt(6.0 * command.n); // keeps the norm, on average
-  m.set_links(Source::random(1, amplitude), Source::random(2, amplitude));
-  const reference::Operator plain{command.lattice, command.n, reference::random_field(1, amplitude),
-                                  reference::random_field(2, amplitude)};
-  Timing timing = time(m, m.link_bytes() + 2 * vector_bytes, [&](const Extents& site) {
-    return reference::apply_at(plain, input, input, {.dagger = command.dagger}, site);
+  const reference::Operator plain = make_random(m, command.symmetric, amplitude, amplitude);
+  Timing timing = time(m, m.link_bytes() + 2 * vector_bytes, [&](int source, const Extents& site) {
+    return reference::apply_at(plain, input(source), input(source), {.dagger = command.dagger},
+                               site);
   });
   timing.report["field_bytes"] = m.link_bytes() + 4 * vector_bytes;
   timing.report["peak_bytes"] = lattice.context().counters().peak_device_bytes;

@@ -24,9 +24,15 @@ void add_random_size(CLI::App& app, Synthetic& command) {
   add_count(app, "--n", command.n, 2, "Complex numbers a site: even, up to 256");
 }
 
-void add_bench(CLI::App& app, Synthetic& command) {
+void add_bench(CLI::App& app, Bench& command) {
   command.common.precision = Precision::f32;
   add_random_size(app, command);
+  const auto sources = [](const std::string& text) { return to_number(text, 1, 4096); };
+  add_converted(app, "--rhs", command.sources, "a whole number from 1 to 4096", sources,
+                "Right-hand sides, which one unit of time is for together")
+      ->type_name("INT")
+      ->default_str("1");
+  app.add_flag("--symmetric", command.symmetric, "Make the random operator a symmetric one");
 }
 
 void add_basis(CLI::App& app, int& basis) {
@@ -39,7 +45,7 @@ void add_reproducible(CLI::App& app, bool& reproducible) {
 
 void describe(CLI::App& app, Apply& command) {
   add_operator(app, command.folder);
-  add_path(app, "--in", command.in_a, "FILE", "Input, of shape (T, Z, Y, X, N)")->required();
+  add_path(app, "--in", command.in_a, "FILE", "Input, of shape ([R,] T, Z, Y, X, N)")->required();
   add_path(app, "--in-b", command.in_b, "FILE", "Input of the clover term; by default --in");
   add_path(app, "--out", command.out, "FILE", "Where to write the result")->required();
   add_masses(app, command.masses);
@@ -62,7 +68,8 @@ void describe(CLI::App& app, Apply& command) {
 
 void describe(CLI::App& app, Solve& command) {
   add_operator(app, command.folder);
-  add_path(app, "--source", command.source, "FILE", "Right-hand side, of shape (T, Z, Y, X, N)")
+  add_path(app, "--source", command.source, "FILE",
+           "Right-hand sides, of shape ([R,] T, Z, Y, X, N)")
       ->required();
   add_path(app, "--out", command.out, "FILE", "Where to write the solution")->required();
   add_masses(app, command.masses);
@@ -102,7 +109,7 @@ void describe(CLI::App& app, BenchOperator& command) {
   app.add_flag("--dagger", command.dagger, "Apply the adjoint");
   app.footer(R"(Examples:
   halograph bench apply --lattice 8,8,8,8 --self-halo --form split --json
-  halograph bench schur --lattice 8,8,8,8 --n 48 --links i16)");
+  halograph bench schur --lattice 8,8,8,8 --n 48 --links i16 --rhs 16)");
 }
 
 void describe(CLI::App& app, BenchDot& command) {
@@ -178,7 +185,7 @@ Exit status: 0 success, 2 bad input or usage, 3 no convergence, 1 anything else.
   bench_ca_gcr.method = Method::ca_gcr;
   Example example;
   Info info;
-  add_command(app, "apply", apply, "Apply a coarse operator to a vector");
+  add_command(app, "apply", apply, "Apply a coarse operator to vectors");
   add_command(app, "solve", solve, "Solve a coarse system");
   add_command(app, "dot", dot, "Take the dots of two sets of vectors");
   CLI::App& bench = *app.add_subcommand("bench", "Time an operation on random data, and check it");

@@ -16,6 +16,7 @@ struct Common {
   ContextOptions context;
   LatticeOptions lattice;
   Form form = Form::automatic;
+  Symmetry symmetry = Symmetry::detect;
   Precision precision = Precision::f64;
   std::optional<Precision> links;
   std::optional<Precision> halo;
@@ -64,17 +65,22 @@ struct Synthetic {
   int n = 48;
 };
 
-struct BenchOperator : Synthetic {
+struct Bench : Synthetic {
+  int sources = 1;
+  bool symmetric = false;
+};
+
+struct BenchOperator : Bench {
   bool schur = false;
   bool dagger = false;
 };
 
-struct BenchDot : Synthetic {
+struct BenchDot : Bench {
   std::array<int, 2> block{8, 8};
   bool reproducible = false;
 };
 
-struct BenchSolver : Synthetic {
+struct BenchSolver : Bench {
   Method method = Method::gcr;
   int basis = 16;
   int iterations = 64;

@@ -70,6 +70,11 @@ inline void add_common(CLI::App& app, Common& common) {
   add_choice(app, "--form", common.form,
              names_of({Form::automatic, Form::split, Form::split_by_dimension, Form::fused}),
              "Whether the interior is a kernel of its own, which overlaps the halos");
+  add_choice(app, "--symmetry", common.symmetry,
+             Names<Symmetry>{{"detect", Symmetry::detect},
+                             {"require", Symmetry::require},
+                             {"refuse", Symmetry::refuse}},
+             "Whether links with Y[mu] = G Y[4+mu] G and X^+ = G X G are kept once");
   add_extents(app, "--grid", common.lattice.grid, "Domains; by default one a GPU, or a CPU rank");
   app.add_flag("--self-halo", common.lattice.self_halo,
                "Pack and exchange in dimensions that are not split, too");

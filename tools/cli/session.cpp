@@ -5,7 +5,6 @@
 #include <cmath>
 #include <iomanip>
 #include <iostream>
-#include <numeric>
 #include <sstream>
 
 namespace halograph::cli {
@@ -16,12 +15,17 @@ Context open_context(const Common& common) {
   return context;
 }
 
-Vector load_vector(const Lattice& lattice, const VectorShape& shape,
-                   const std::filesystem::path& path) {
-  const Source source = open_everywhere(lattice.context(), [&] { return Source::npy(path); });
-  Vector vector(lattice, shape);
-  fill(vector, source);
-  return vector;
+Loaded load_vector(const Lattice& lattice, VectorShape shape, const std::filesystem::path& path) {
+  const VectorFile file = open_everywhere(lattice.context(), [&] { return open_vectors(path); });
+  constexpr std::size_t most = 4096;
+  if (file.vectors.size() > most) {
+    throw InvalidArgument(path.string() + ": too large: the limit is " + std::to_string(most) +
+                          " vectors");
+  }
+  shape.sources = static_cast<int>(file.vectors.size());
+  const Vector vector(lattice, shape);
+  fill(vector, file.vectors);
+  return {vector, file.stacked};
 }
 
 CoarseOptions operator_options(const Common& common, int n, const Masses& masses) {
@@ -31,7 +35,8 @@ CoarseOptions operator_options(const Common& common, int n, const Masses& masses
           .halo = common.halo,
           .form = common.form,
           .kappa = masses.kappa,
-          .twisted_mass = masses.twisted};
+          .twisted_mass = masses.twisted,
+          .symmetry = common.symmetry};
 }
 
 double over_ranks(const Context& context, double value, MPI_Op operation) {
@@ -42,35 +47,6 @@ double over_ranks(const Context& context, double value, MPI_Op operation) {
 
 std::complex<double> over_ranks(const Context& context, std::complex<double> term) {
   return {over_ranks(context, term.real(), MPI_SUM), over_ranks(context, term.imag(), MPI_SUM)};
-}
-
-double sampled_error(const Vector& values,
-                     const std::function<reference::Values(const Extents& site)>& exact) {
-  constexpr std::int64_t affordable = 1 << 20; // entries of one matrix a site
-  const Box box = values.lattice().local_box();
-  const std::int64_t n = values.shape().n;
-  const std::int64_t sites = volume(box.extents);
-  const std::int64_t samples = std::min(sites, affordable / (n * n));
-  // A step with no factor in common with the volume runs through every coordinate of every axis.
-  std::int64_t step = sites / samples;
-  while (std::gcd(step, sites) != 1) {
-    ++step;
-  }
-  const reference::Values local = local_values(values);
-  double difference = 0;
-  double size = 0;
-  for (std::int64_t i = 0; i < samples; ++i) {
-    const std::int64_t index = (sites - 1 + i * step) % sites;
-    const reference::Values expected =
-        exact(reference::site_in_box(box.origin, box.extents, index));
-    for (std::int64_t j = 0; j < n; ++j) {
-      difference += std::norm(local[index * n + j] - expected[j]);
-      size += std::norm(expected[j]);
-    }
-  }
-  const Context& context = values.lattice().context();
-  difference = over_ranks(context, difference, MPI_SUM);
-  return std::sqrt(difference / over_ranks(context, size, MPI_SUM));
 }
 
 Json describe(const Lattice& lattice, const VectorShape& shape) {
@@ -84,16 +60,18 @@ Json describe(const Lattice& lattice, const VectorShape& shape) {
           {"lattice", lattice.extents()},
           {"grid", lattice.grid()},
           {"n", shape.n},
+          {"sources", shape.sources},
           {"precision", to_string(shape.precision)}};
 }
 
-Json describe(const CoarseOperator& m, Parity written) {
-  const HaloRoute route = m.route(written);
+Json describe(const CoarseOperator& m, const VectorShape& written) {
+  const HaloRoute route = m.route(written.parity, written.sources);
   const Counters counters = m.lattice().context().counters();
   const CoarseOptions& options = m.options();
-  Json report = describe(m.lattice(), m.shape());
+  Json report = describe(m.lattice(), written);
   report["links"] = to_string(options.links.value_or(options.precision));
   report["halo"] = to_string(options.halo.value_or(options.precision));
+  report["symmetric"] = m.is_symmetric();
   report["form"] = to_string(route.form);
   report["policy"] = to_string(route.policy);
   if (route.fallback) {
@@ -120,10 +98,13 @@ std::string summary(const Lattice& lattice, int n, const std::string& what) {
   return text;
 }
 
-std::string summary(const CoarseOperator& m, Parity written) {
+std::string summary(const CoarseOperator& m, const VectorShape& written) {
   const Json report = describe(m, written);
   const auto word = [&](const char* key) { return report[key].get<std::string>(); };
-  std::string text = summary(m.lattice(), m.options().n, word("links") + " links");
+  std::string text =
+      summary(m.lattice(), m.options().n,
+              (m.is_symmetric() ? "symmetric " : "") + word("links") + " links" +
+                  (written.sources > 1 ? ", " + counted(written.sources, "source") : ""));
   if (m.lattice().has_halos()) {
     text += ", policy " + word("policy") +
             (report.contains("fallback") ? " or " + word("fallback") : "") + ", " + word("form");

@@ -36,8 +36,13 @@ auto open_everywhere(const Context& context, Open open) {
   return std::move(opened).value(); // NOLINT(bugprone-unchecked-optional-access)
 }
 
-Vector load_vector(const Lattice& lattice, const VectorShape& shape,
-                   const std::filesystem::path& path);
+struct Loaded {
+  Vector vector;
+  bool stacked; ///< whether the file has an axis for the sources
+};
+
+/// With as many sources as the file has.
+Loaded load_vector(const Lattice& lattice, VectorShape shape, const std::filesystem::path& path);
 
 CoarseOptions operator_options(const Common& common, int n, const Masses& masses = {});
 
@@ -45,16 +50,11 @@ CoarseOptions operator_options(const Common& common, int n, const Masses& masses
 double over_ranks(const Context& context, double value, MPI_Op operation);
 std::complex<double> over_ranks(const Context& context, std::complex<double> term);
 
-/// |values - exact| / |exact| over some sites spread through each rank's part: all of them where
-/// that is quick.
-double sampled_error(const Vector& values,
-                     const std::function<reference::Values(const Extents& site)>& exact);
-
 /// How and where work runs, as the first keys of a report and as a line of text.
 Json describe(const Lattice& lattice, const VectorShape& shape);
-Json describe(const CoarseOperator& m, Parity written);
+Json describe(const CoarseOperator& m, const VectorShape& written);
 std::string summary(const Lattice& lattice, int n, const std::string& what);
-std::string summary(const CoarseOperator& m, Parity written);
+std::string summary(const CoarseOperator& m, const VectorShape& written);
 
 /// Prints `report` or `text` from rank 0.
 void print(const Context& context, const Common& common, const Json& report,

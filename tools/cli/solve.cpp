@@ -57,6 +57,22 @@ std::string verdict(const SolveReport& report, Precision precision, double secon
          (at_floor ? "; f32 goes no lower, so try --precision f64 --links f32" : "");
 }
 
+bool has_iterate(const SolveReport& report) {
+  return report.status != SolveStatus::singular && report.status != SolveStatus::not_finite;
+}
+
+Json outcome_of(const SolveReport& result) {
+  Json report{{"converged", result.status == SolveStatus::converged},
+              {"status", to_string(result.status)},
+              {"iterations", result.iterations},
+              {"true_residual", result.true_residual},
+              {"history", result.history}};
+  if (result.singular_site) {
+    report["singular_site"] = *result.singular_site;
+  }
+  return report;
+}
+
 } // namespace
 
 System make_system(const Lattice& lattice, const Common& common, int n, const Masses& masses) {
@@ -82,6 +98,7 @@ void set_links(System& system, const Source& links, const Source& clover) {
 Outcome solve(const System& system, const Vector& x, const Vector& b, SolverOptions options,
               bool even_odd, const Common& common) {
   const CoarseOperator& inner = system.sloppy ? *system.sloppy : system.exact;
+  options.sources = b.shape().sources;
   ProgressLine progress;
   if (x.lattice().context().rank() == 0 && !common.json) {
     options.progress = [&](const SolveProgress& now) { progress.show(now); };
@@ -97,24 +114,25 @@ Outcome solve(const System& system, const Vector& x, const Vector& b, SolverOpti
   const SolveReport result = solver.solve(x, b);
   const double seconds = clock.seconds();
 
-  const Parity parity = even_odd ? Parity::even : Parity::both;
-  const bool converged = result.status == SolveStatus::converged;
-  Json report{{"converged", converged},
-              {"status", to_string(result.status)},
-              {"iterations", result.iterations},
-              {"true_residual", result.true_residual},
-              {"seconds", seconds},
-              {"solver", name_of(options.method, method_names())},
-              {"even_odd", even_odd}};
-  report.update(describe(inner, parity));
+  const std::vector<SolveReport> each = solver.reports();
+  const VectorShape iterated{b.shape().n, inner.shape().precision,
+                             even_odd ? Parity::even : Parity::both, options.sources};
+  Json report = outcome_of(result);
+  report["iterations"] = std::ranges::max(each, {}, &SolveReport::iterations).iterations;
+  report["true_residual"] = std::ranges::max(each, {}, &SolveReport::true_residual).true_residual;
+  report["seconds"] = seconds;
+  report["solver"] = name_of(options.method, method_names());
+  report["even_odd"] = even_odd;
+  report.update(describe(inner, iterated));
   report["precision"] = to_string(common.precision);
-  if (result.singular_site) {
-    report["singular_site"] = *result.singular_site;
+  std::string text = summary(inner, iterated);
+  for (std::size_t i = 0; i < each.size(); ++i) {
+    report["reports"].push_back(outcome_of(each[i]));
+    text += "\n" + (each.size() > 1 ? "source " + std::to_string(i) + " " : "") +
+            verdict(each[i], common.precision, seconds);
   }
-  report["history"] = result.history;
-  return {converged ? success : not_converged,
-          result.status != SolveStatus::singular && result.status != SolveStatus::not_finite,
-          report, summary(inner, parity) + "\n" + verdict(result, common.precision, seconds)};
+  return {result.status == SolveStatus::converged ? success : not_converged,
+          std::ranges::any_of(each, has_iterate), report, text};
 }
 
 ExitStatus run(const Solve& command) {
@@ -124,14 +142,14 @@ ExitStatus run(const Solve& command) {
   const Lattice lattice(context, files.extents, command.common.lattice);
   System system = make_system(lattice, command.common, files.n, command.masses);
   check_writable(lattice, command.out);
-  const Vector b = load_vector(lattice, system.exact.shape(), command.source);
+  const auto [b, stacked] = load_vector(lattice, system.exact.shape(), command.source);
   set_links(system, files.links, files.clover);
 
   const Vector x(lattice, b.shape());
   const Outcome outcome =
       solve(system, x, b, command.options, !command.no_even_odd, command.common);
   if (outcome.has_iterate) {
-    save_npy(x, command.out);
+    save_npy(x, command.out, stacked);
   }
   print(context, command.common, outcome.report, outcome.text);
   return outcome.status;

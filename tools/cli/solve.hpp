@@ -15,7 +15,7 @@ void set_links(System& system, const Source& links, const Source& clover);
 
 struct Outcome {
   ExitStatus status;
-  bool has_iterate; ///< x is worth keeping
+  bool has_iterate; ///< some source of x is worth keeping
   Json report;
   std::string text;
 };

@@ -40,6 +40,10 @@ public:
   /// on `seed` and on the place in the global field, and not on the decomposition.
   static Source random(std::uint32_t seed, double amplitude = 1);
 
+  /// The same for the links or clover terms of a symmetric operator. The forward links and what is
+  /// above X's diagonal are those of `random`, and the diagonal has their real parts.
+  static Source random_symmetric(std::uint32_t seed, double amplitude = 1);
+
 private:
   friend struct detail::Internals;
   explicit Source(const detail::SourceState& state);
@@ -63,6 +67,7 @@ struct VectorFile {
   Extents extents;
   int n;
   std::vector<Source> vectors;
+  bool stacked; ///< whether it has the first axis
 };
 
 /// Reads the header. R is from 1 to 65536. Not collective.

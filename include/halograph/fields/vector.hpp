@@ -12,6 +12,9 @@ struct VectorShape {
   int n = 0;                            ///< complex numbers a site: even, from 2 to 256
   Precision precision = Precision::f64; ///< `f64` or `f32`
   Parity parity = Parity::both;         ///< a single parity needs even global extents
+  /// The right-hand sides that the vector holds: from 1 to 4096, and with a domain's sites at most
+  /// 2^26. Operations treat each by itself, but read the links and communicate once for all.
+  int sources = 1;
 
   friend bool operator==(const VectorShape&, const VectorShape&) = default;
 };
@@ -35,8 +38,9 @@ public:
   /// Makes this slot stand for `value` in one run of a program.
   [[nodiscard]] Binding bind(const Vector& value) const;
 
-  /// For codelets: one buffer for each of `Lattice::local_domains`. It holds the even sites and
-  /// then the odd ones, each in lexicographic order, with a site's numbers side by side.
+  /// For codelets: one buffer for each of `Lattice::local_domains`. It holds the even sites of
+  /// each source in turn, and then the odd ones likewise. Sites are in lexicographic order, with
+  /// their numbers side by side.
   [[nodiscard]] const std::vector<Buffer>& buffers() const { return buffers_; }
 
 private:

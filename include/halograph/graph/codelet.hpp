@@ -73,6 +73,7 @@ struct KernelLaunch {
 struct GpuTraits {
   int multiprocessors = 0;
   std::int64_t l2_bytes = 0;
+  std::size_t shared_bytes = 0; ///< the most that a block can have
 };
 
 /// Where a codelet's CUDA body puts its work: a stream, or a graph that is being built or updated.

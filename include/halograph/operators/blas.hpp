@@ -1,8 +1,8 @@
 #pragma once
 
-// Linear combinations of vectors. Those in one call have the same lattice, n and parity; the x may
-// have another precision than the y. What has a coefficient of zero is ignored, even a NaN.
-// Each `record_` function adds to a program what its namesake does at once.
+// Linear combinations of vectors. Those in one call have the same lattice, n, parity and sources;
+// the x may have another precision than the y. What has a coefficient of zero is ignored, even a
+// NaN. Each `record_` function adds to a program what its namesake does at once.
 
 #include <halograph/fields/vector.hpp>
 #include <halograph/graph/program.hpp>
@@ -20,7 +20,7 @@ public:
   Coefficient(double value) : factor_(value) {}
   Coefficient(std::complex<double> value) : factor_(value) {}
 
-  /// `factor` times the one `std::complex<double>` in `buffer`.
+  /// `factor` times the `std::complex<double>` in `buffer`: one for all sources, or one for each.
   Coefficient(Buffer buffer, std::complex<double> factor = 1);
   // NOLINTEND(*-explicit-constructor)
 
@@ -38,6 +38,11 @@ void record_zero(Program& program, const Vector& x);
 void copy(const Vector& to, const Vector& from);
 void record_copy(Program& program, const Vector& to, const Vector& from);
 
+/// Copies one source. The vectors may hold different numbers of them.
+void copy_source(const Vector& to, int to_source, const Vector& from, int from_source);
+void record_copy_source(Program& program, const Vector& to, int to_source, const Vector& from,
+                        int from_source);
+
 /// x *= a
 void scale(const Coefficient& a, const Vector& x);
 void record_scale(Program& program, const Coefficient& a, const Vector& x);
@@ -51,7 +56,8 @@ void axpby(const Coefficient& a, const Vector& x, const Coefficient& b, const Ve
 void record_axpby(Program& program, const Coefficient& a, const Vector& x, const Coefficient& b,
                   const Vector& y);
 
-/// y[j] += sum_i a[i * y.size() + j] x[i]. No y may share values with another vector of the call.
+/// y[j] += sum_i a[i * y.size() + j] x[i], with one such matrix for all sources, or one for each in
+/// turn. No y may share values with another vector of the call.
 void block_axpy(std::span<const std::complex<double>> a, std::span<const Vector> x,
                 std::span<const Vector> y);
 

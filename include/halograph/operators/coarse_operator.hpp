@@ -13,7 +13,8 @@
 namespace halograph {
 namespace detail {
 class CoarseState;
-}
+class Replays;
+} // namespace detail
 
 /// How an application is cut into kernels where there are halos.
 enum class Form {
@@ -33,6 +34,18 @@ struct HaloRoute {
   Form form;
 };
 
+/// What to make of links for which Y[mu] = G Y[4+mu] G and X^+ = G X G, with G = diag(+1 x n/2,
+/// -1 x n/2). Such an operator keeps five matrices a site and not nine.
+///
+/// A matrix passes if no real or imaginary part is further from its image than the matrix's largest
+/// times 2^-46 for f64 links, 2^-20 for f32, 2^-15 for i16 or 2^-7 for i8. The mean of both is
+/// kept.
+enum class Symmetry {
+  detect,  ///< use it if all matrices pass
+  require, ///< and if not, `set_links` throws, naming the first that fails
+  refuse   ///< keep eight links
+};
+
 struct CoarseOptions {
   int n = 0; ///< twice the number of near-null vectors: even, from 2 to 256
   /// Of the vectors. f64 goes with f64 links and halos; f32 with f32, i16 or i8 for each.
@@ -43,6 +56,7 @@ struct CoarseOptions {
   double kappa = 1;
   /// mu, which adds i mu to the first n / 2 entries of X's diagonal and -i mu to the others.
   double twisted_mass = 0;
+  Symmetry symmetry = Symmetry::detect;
 };
 
 enum class Terms { all, hop, clover };
@@ -62,7 +76,8 @@ struct ApplyOptions {
 ///
 /// The sites that `out` holds are those written. For one parity, pass a half-size vector or a view;
 /// `in_a` must then hold at least the other parity, and `in_b` at least the same. An input whose
-/// term is off is ignored. `out` must not share values with an input that is read.
+/// term is off is ignored. `out` must not share values with an input that is read. All hold the
+/// same number of sources, which may be any.
 ///
 /// Copies refer to the same operator.
 class CoarseOperator final : public LinearOperator {
@@ -72,12 +87,16 @@ public:
 
   [[nodiscard]] const Lattice& lattice() const override;
   [[nodiscard]] VectorShape shape() const override;
+  [[nodiscard]] bool takes(int /*sources*/) const override { return true; }
 
   /// With the precisions filled in, and the present kappa and twisted mass.
   [[nodiscard]] const CoarseOptions& options() const;
 
   /// For applications that write `parity`. The first use, or else this call, tunes. Collective.
-  [[nodiscard]] HaloRoute route(Parity parity = Parity::both) const;
+  [[nodiscard]] HaloRoute route(Parity parity = Parity::both, int sources = 1) const;
+
+  /// Whether the present links are kept in the symmetric form.
+  [[nodiscard]] bool is_symmetric() const;
 
   /// What this rank's links and clover terms take, without ghost zones. An application reads it
   /// all.
@@ -85,12 +104,13 @@ public:
 
   /// Both are checked whole before anything changes. Fixed point takes one scale for Y and one for
   /// X, from their largest real or imaginary part on any rank. Programs that were recorded earlier
-  /// use the new values, as they do a new kappa or twisted mass.
+  /// use the new values, as they do a new kappa or twisted mass. If `is_symmetric` changes, their
+  /// next run records them anew, which is collective.
   void set_links(const Source& links, const Source& clover);
   void set_kappa(double kappa);
   void set_twisted_mass(double mu);
 
-  /// Starts one application, without waiting for it. The first with given options and parity
+  /// Starts one application, without waiting for it. The first with given options and shape
   /// records a program, which later ones replay on any vectors.
   void apply(const Vector& out, const Vector& in_a, const Vector& in_b,
              const ApplyOptions& options = {}) const;
@@ -105,6 +125,7 @@ public:
 private:
   friend struct detail::Internals;
   std::shared_ptr<detail::CoarseState> state_;
+  std::shared_ptr<detail::Replays> replays_; ///< apart, since their programs hold the state
 };
 
 } // namespace halograph

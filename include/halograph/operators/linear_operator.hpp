@@ -15,6 +15,9 @@ public:
   /// Of the vectors that it takes and gives.
   [[nodiscard]] virtual VectorShape shape() const = 0;
 
+  /// Whether it takes vectors that are of its shape but for holding so many sources.
+  [[nodiscard]] virtual bool takes(int sources) const { return sources == shape().sources; }
+
   /// Records out = A in. The program keeps alive the buffers that it needs.
   virtual void record(Program& program, const Vector& out, const Vector& in) const = 0;
 

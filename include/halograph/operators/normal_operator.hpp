@@ -3,6 +3,7 @@
 #include <halograph/operators/linear_operator.hpp>
 
 #include <concepts>
+#include <map>
 #include <utility>
 
 namespace halograph {
@@ -11,14 +12,18 @@ namespace halograph {
 template <std::derived_from<LinearOperator> Operator>
 class NormalOperator final : public LinearOperator {
 public:
-  explicit NormalOperator(Operator a) : a_(std::move(a)), middle_(a_.lattice(), a_.shape()) {}
+  explicit NormalOperator(Operator a) : a_(std::move(a)) {}
 
   [[nodiscard]] const Lattice& lattice() const override { return a_.lattice(); }
   [[nodiscard]] VectorShape shape() const override { return a_.shape(); }
+  [[nodiscard]] bool takes(int sources) const override { return a_.takes(sources); }
 
   void record(Program& program, const Vector& out, const Vector& in) const override {
-    a_.record(program, middle_, in);
-    a_.record_adjoint(program, out, middle_);
+    VectorShape like = shape();
+    like.sources = in.shape().sources;
+    const Vector& middle = middles_.try_emplace(like.sources, lattice(), like).first->second;
+    a_.record(program, middle, in);
+    a_.record_adjoint(program, out, middle);
   }
 
   void record_adjoint(Program& program, const Vector& out, const Vector& in) const override {
@@ -27,7 +32,7 @@ public:
 
 private:
   Operator a_;
-  Vector middle_;
+  mutable std::map<int, Vector> middles_; ///< by their sources
 };
 
 } // namespace halograph

@@ -4,6 +4,9 @@
 // an order that only the sizes, the decomposition and the backend decide, with one all-reduce a
 // call, and every rank gets the same bits.
 //
+// Each source is summed by itself, and the results follow each other by domain and then by source.
+// The functions that return one number take one source.
+//
 // Each `record_` function leaves what its namesake returns in a device buffer, as
 // `std::complex<double>`s, from where it can be a `Coefficient`.
 
@@ -35,6 +38,7 @@ struct DotOptions {
 
 /// sum conj(x) y
 [[nodiscard]] std::complex<double> dot(const Vector& x, const Vector& y);
+[[nodiscard]] std::vector<std::complex<double>> dots(const Vector& x, const Vector& y);
 void record_dot(Program& program, const Buffer& result, const Vector& x, const Vector& y);
 
 /// Re sum conj(x) y
@@ -42,9 +46,10 @@ void record_dot(Program& program, const Buffer& result, const Vector& x, const V
 
 /// The Euclidean norm.
 [[nodiscard]] double norm(const Vector& x);
+[[nodiscard]] std::vector<double> norms(const Vector& x);
 
-/// The dot of x[i] and y[j] at i * y.size() + j, for up to 2^24 pairs. A tile of 16 x 16 reads each
-/// of its vectors once.
+/// The dot of x[i] and y[j] at i * y.size() + j, for up to 2^24 dots in all. A tile of 16 x 16
+/// reads each of its vectors once.
 [[nodiscard]] std::vector<std::complex<double>>
 block_dot(std::span<const Vector> x, std::span<const Vector> y, const DotOptions& options = {});
 void record_block_dot(Program& program, const Buffer& results, std::span<const Vector> x,

@@ -29,7 +29,7 @@ struct SchurOptions {
 /// A coarse operator with one parity eliminated. With D the hop term, -kappa included, the even
 /// asymmetric form is X_e - D_eo X_o^-1 D_oe, and the symmetric one is X_e^-1 times that.
 ///
-/// The first one made of an operator adds X^-1 and X^-1 Y to it, which doubles its memory. They
+/// The first one made of an operator adds X^-1 and X^-1 Y to it, nine more matrices a site. They
 /// follow every later change of its links, kappa or twisted mass. Copies refer to the same
 /// operator.
 class SchurOperator final : public LinearOperator {
@@ -39,6 +39,11 @@ public:
 
   [[nodiscard]] const Lattice& lattice() const override;
   [[nodiscard]] VectorShape shape() const override;
+  [[nodiscard]] bool takes(int /*sources*/) const override { return true; }
+
+  /// Whether an application to one source reads symmetric links once, and not X^-1 Y. The first
+  /// use, or else this call, tunes. Collective.
+  [[nodiscard]] bool uses_symmetry() const;
 
   /// Start one application, without waiting for it. `out` must not share values with `in`.
   void apply(const Vector& out, const Vector& in) const;
@@ -58,6 +63,7 @@ public:
 private:
   friend struct detail::Internals;
   std::shared_ptr<detail::SchurState> state_;
+  std::shared_ptr<detail::Replays> replays_;
 };
 
 } // namespace halograph

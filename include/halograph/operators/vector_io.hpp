@@ -13,15 +13,17 @@
 
 namespace halograph {
 
-/// The source is checked whole before the vector changes.
+/// One for each of the vector's sources. All are checked whole before the vector changes.
 void fill(const Vector& vector, const Source& source);
+void fill(const Vector& vector, std::span<const Source> sources);
 
-/// The sites of `Lattice::local_box`. Not collective.
+/// The sites of `Lattice::local_box`, for each source in turn. Not collective.
 [[nodiscard]] std::vector<std::complex<double>> local_values(const Vector& vector);
 
-/// Writes an array of shape (T, Z, Y, X, n), complex128 or complex64 as the vector is. Each rank
-/// writes its own sites, so all must see the folder. The file appears whole or not at all.
-void save_npy(const Vector& vector, const std::filesystem::path& path);
+/// Writes an array of shape (T, Z, Y, X, n), complex128 or complex64 as the vector is. With several
+/// sources, or with `stacked`, it has an axis for them in front. Each rank writes its own sites, so
+/// all must see the folder. The file appears whole or not at all.
+void save_npy(const Vector& vector, const std::filesystem::path& path, bool stacked = false);
 
 /// Writes rank 0's row-major `matrix`, such as `block_dot` gives, as complex128.
 void save_npy(const Context& context, std::span<const std::complex<double>> matrix,

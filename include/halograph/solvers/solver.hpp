@@ -39,15 +39,15 @@ struct SolveReport {
   SolveStatus status = SolveStatus::converged;
   int iterations = 0;
   double true_residual = 0; ///< of the x that is returned; infinite where it has none
-  /// The residual after 0, 1, 2, ... steps, for up to 65536. The first and the last are true ones,
-  /// and the others mostly the method's estimates.
+  /// The residual after 0, 1, 2, ... steps, for up to 65536, or 2^20 among all sources and
+  /// domain-local blocks. The first and the last are true ones, and the others mostly estimates.
   std::vector<double> history = {};
   std::optional<Extents> singular_site = {};
 };
 
 struct SolveProgress {
   int iterations = 0;
-  double residual = 0; ///< as in the history
+  double residual = 0; ///< as in the history; the largest of the sources that are not done
 };
 
 struct SolverOptions {
@@ -69,6 +69,8 @@ struct SolverOptions {
   const LinearOperator* preconditioner = nullptr;
   /// Called now and then while `solve` waits; not at the same steps on every rank.
   std::function<void(const SolveProgress&)> progress = {};
+  /// Of the vectors that it takes. Each has its own scalars, and stops by its own test.
+  int sources = 1;
 };
 
 /// A Krylov method, recorded once with its operators. On one GPU with no halos, a whole solve is
@@ -90,7 +92,8 @@ public:
 
   void set_tolerance(double tolerance);
 
-  /// Solves A x = b. Whatever the status, x is the last iterate. It may be b.
+  /// Solves A x = b. Whatever the status, x is the last iterate. It may be b. Of several sources,
+  /// the report is of the worst by status, and then by residual.
   SolveReport solve(const Vector& x, const Vector& b) const; // NOLINT(*-use-nodiscard)
 
   /// Records a solve in a program of the caller's. With `fixed_steps` it saves the application
@@ -99,6 +102,9 @@ public:
 
   /// Waits for the context's work, and gives the report of the latest solve.
   [[nodiscard]] SolveReport report() const;
+
+  /// The same for each source.
+  [[nodiscard]] std::vector<SolveReport> reports() const;
 
 private:
   std::shared_ptr<detail::SolverState> state_;

@@ -33,10 +33,10 @@ std::span<const Kernels* const> usable_kernels() {
   return usable;
 }
 
-ProductKernel product_kernel(int n, Precision links, bool dagger) {
+ProductKernels product_kernels(int n, Precision links) {
   const auto column_bytes = static_cast<std::size_t>(n) * (links == Precision::f64 ? 16 : 8);
   const auto fits = [&](const Kernels* set) { return column_bytes % set->register_bytes == 0; };
-  return (*std::ranges::find_if(usable_kernels(), fits))->product(links, dagger);
+  return (*std::ranges::find_if(usable_kernels(), fits))->products(links);
 }
 
 } // namespace halograph::detail::simd

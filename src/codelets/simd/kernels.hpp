@@ -20,15 +20,45 @@ struct Products {
   const void* const* matrices;
   const void* vectors; ///< `count` x n complex numbers, of the precision of `out`
   void* out;
+  /// For `both_ways`, which also sets backs[i] = M[i]^+ own.
+  const void* own = nullptr;
+  void* backs = nullptr;
 };
 
 using ProductKernel = void (*)(const Products&);
 
+struct ProductKernels {
+  ProductKernel plain;
+  ProductKernel adjoint;
+  ProductKernel both_ways;
+};
+
+/// sums += M vectors, or the same with M^+. Both are panels of n rows, and a row has room for two
+/// registers of complex numbers, one of each source.
+struct WideProduct {
+  int n;
+  int registers; ///< that are in use: 1 or 2
+  bool adjoint;
+  bool mirrored;      ///< turns the sign of the lower half of the product
+  const void* matrix; ///< in the precision of the panels
+  const void* next;   ///< a stored one that is likely to be read next
+  const void* vectors;
+  void* sums;
+};
+
+struct WideKernel {
+  int sources_a_register;
+  void (*multiply)(const WideProduct&);
+  /// From fixed point to the precision of the panels.
+  void (*widen)(const void* stored, int reals, void* to);
+};
+
 struct Kernels {
   const char* name;
-  /// A column of vectors' precision must be a whole number of registers.
+  /// For `products`, a column of vectors' precision must be a whole number of registers.
   std::size_t register_bytes;
-  ProductKernel (*product)(Precision links, bool dagger);
+  ProductKernels (*products)(Precision links);
+  WideKernel (*wide)(Precision links);
   /// Sums the floats of `bytes`, a multiple of 4096, from 1, 2, 4 or 8 places at once.
   float (*read)(const void* data, std::size_t bytes, int streams);
 };
@@ -45,6 +75,6 @@ inline const Kernels& widest_kernels() {
 }
 
 /// From the widest set that fits `n`.
-ProductKernel product_kernel(int n, Precision links, bool dagger);
+ProductKernels product_kernels(int n, Precision links);
 
 } // namespace halograph::detail::simd

@@ -7,7 +7,7 @@
 // Each set is compiled with its own flags, and the linker may keep any one copy of an inline
 // function. So everything here depends on `Isa`, which is local to its file, and calls no library.
 
-#include "codelets/simd/kernels.hpp"
+#include "codelets/simd/wide_loops.hpp"
 
 #include <cstdint>
 #include <cstring>
@@ -21,8 +21,14 @@ class Loops {
 public:
   /// Down a column, a register holds (re, im) pairs. Multiplying by the real and by the imaginary
   /// part of v[column] into separate sums leaves all shuffling to the end.
+  template <bool BothWays>
   static void multiply(const Products& job) {
     const int reals = 2 * job.n;
+    const auto* own = static_cast<const Real*>(job.own);
+    alignas(64) Real turned[BothWays ? max_reals : 1];
+    if constexpr (BothWays) {
+      turn(own, reals, turned);
+    }
     alignas(64) Real by_re[max_reals];
     alignas(64) Real by_im[max_reals];
     std::memset(by_re, 0, sizeof(Real) * static_cast<std::size_t>(reals));
@@ -35,6 +41,8 @@ public:
         re[s] = fill(v[0]);
         im[s] = fill(v[1]);
       }
+      Register back_re[Count] = {};
+      Register back_im[Count] = {};
       for (int i = 0; i < reals; i += lanes) {
         Register sum_re = Isa::load(by_re + i);
         Register sum_im = Isa::load(by_im + i);
@@ -42,9 +50,18 @@ public:
           const Register entries = Isa::load(at[s] + i);
           sum_re = Isa::multiply_add(entries, re[s], sum_re);
           sum_im = Isa::multiply_add(entries, im[s], sum_im);
+          if constexpr (BothWays) {
+            back_re[s] = Isa::multiply_add(entries, Isa::load(own + i), back_re[s]);
+            back_im[s] = Isa::multiply_add(entries, Isa::load(turned + i), back_im[s]);
+          }
         }
         store(by_re + i, sum_re);
         store(by_im + i, sum_im);
+      }
+      for (int s = 0; BothWays && s < Count; ++s) {
+        Real* back = static_cast<Real*>(job.backs) + (m + s) * reals + 2 * column;
+        back[0] = total(back_re[s]);
+        back[1] = total(back_im[s]);
       }
     });
     for (int i = 0; i < reals; i += 2) {
@@ -61,9 +78,8 @@ public:
     alignas(64) Real turned[matrices_at_once * max_reals];
     for_columns(job, [&]<int Count>(int m, int column, const Stored* const(&at)[Count]) {
       const Real* vectors = static_cast<const Real*>(job.vectors) + m * reals;
-      for (int i = 0; column == 0 && i < Count * reals; i += 2) {
-        turned[i] = vectors[i + 1];
-        turned[i + 1] = -vectors[i];
+      if (column == 0) {
+        turn(vectors, Count * reals, turned);
       }
       Register re[Count] = {};
       Register im[Count] = {};
@@ -119,12 +135,28 @@ private:
   static Register fill(Real value) { return value - Register{}; }
   static void store(Real* at, Register value) { std::memcpy(at, &value, sizeof(value)); }
 
-  static Real total(Register value) {
-    Real sum = 0;
-    for (int lane = 0; lane < lanes; ++lane) {
-      sum += value[lane];
+  template <class Lanes>
+  static Real total(Lanes value) {
+    if constexpr (sizeof(Lanes) == 2 * sizeof(Real)) {
+      return value[0] + value[1];
+    } else {
+      return total(fold(value, std::make_index_sequence<sizeof(Lanes) / sizeof(Real) / 2>()));
     }
-    return sum;
+  }
+
+  /// The sum of its two halves.
+  template <class Lanes, std::size_t... I>
+  static auto fold(Lanes value, std::index_sequence<I...> /*half*/) {
+    return __builtin_shufflevector(value, value, I...) +
+           __builtin_shufflevector(value, value, (sizeof...(I) + I)...);
+  }
+
+  /// to = -i from
+  static void turn(const Real* from, int reals, Real* to) {
+    for (int i = 0; i < reals; i += 2) {
+      to[i] = from[i + 1];
+      to[i + 1] = -from[i];
+    }
   }
 
   static void write(const Products& job, int i, Real re, Real im) {
@@ -177,22 +209,34 @@ template <class Isa>
 class KernelsFor {
 public:
   static constexpr Kernels make(const char* name) {
-    return {name, sizeof(Isa::load(static_cast<const float*>(nullptr))), product, read};
+    return {name, sizeof(Isa::load(static_cast<const float*>(nullptr))), products, wide, read};
   }
 
 private:
-  template <class Stored, class Real = float>
-  static ProductKernel either(bool dagger) {
-    return dagger ? Loops<Isa, Stored, Real>::multiply_adjoint : Loops<Isa, Stored, Real>::multiply;
+  /// What `make` gives for the types that store and that compute.
+  template <class Make>
+  static auto for_links(Precision links, Make make) {
+    switch (links) {
+    case Precision::f64: return make(double{}, double{});
+    case Precision::f32: return make(float{}, float{});
+    case Precision::i16: return make(std::int16_t{}, float{});
+    default: return make(std::int8_t{}, float{});
+    }
   }
 
-  static ProductKernel product(Precision links, bool dagger) {
-    switch (links) {
-    case Precision::f64: return either<double, double>(dagger);
-    case Precision::f32: return either<float>(dagger);
-    case Precision::i16: return either<std::int16_t>(dagger);
-    default: return either<std::int8_t>(dagger);
-    }
+  static ProductKernels products(Precision links) {
+    return for_links(links, []<class Stored, class Real>(Stored, Real) {
+      using With = Loops<Isa, Stored, Real>;
+      return ProductKernels{With::template multiply<false>, With::multiply_adjoint,
+                            With::template multiply<true>};
+    });
+  }
+
+  static WideKernel wide(Precision links) {
+    return for_links(links, []<class Stored, class Real>(Stored, Real) {
+      using With = WideLoops<Isa, Stored, Real>;
+      return WideKernel{With::lanes / 2, With::multiply, With::widen};
+    });
   }
 
   static float read(const void* data, std::size_t bytes, int streams) {

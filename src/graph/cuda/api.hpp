@@ -106,6 +106,13 @@ public:
 protected:
   void launch_on_stream(const void* kernel, const KernelLaunch& shape, const void* argument,
                         bool early) const {
+    if (shape.shared_bytes > std::size_t{47} << 10) { // near what a kernel gets without asking
+      cudaFuncAttributes has{};
+      check(cudaFuncGetAttributes(&has, kernel), "loading a kernel");
+      check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                 static_cast<int>(gpu_.shared_bytes - has.sharedSizeBytes)),
+            "asking for shared memory");
+    }
     cudaLaunchAttribute overlap{};
     overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
     overlap.val.programmaticStreamSerializationAllowed = 1;

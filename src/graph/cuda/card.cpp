@@ -10,7 +10,8 @@ Card open_card(int number) {
             .name = std::data(properties.name),
             .capacity = properties.totalGlobalMem,
             .traits = {.multiprocessors = properties.multiProcessorCount,
-                       .l2_bytes = properties.l2CacheSize},
+                       .l2_bytes = properties.l2CacheSize,
+                       .shared_bytes = properties.sharedMemPerBlockOptin},
             .stream = make_stream(),
             .flags = nullptr};
   void* flags = nullptr;

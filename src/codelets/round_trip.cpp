@@ -1,0 +1,115 @@
+#include "codelets/round_trip.hpp"
+
+#include "codelets/site_products.hpp"
+#include "codelets/stencil_shape.hpp"
+#include "codelets/team.hpp"
+
+namespace halograph::detail {
+namespace {
+
+template <class Real>
+using SiteVector = std::array<Pair<Real>, max_n / 2>;
+
+/// The links stay in the core's cache between their two uses.
+template <class Stored>
+void visit_eliminated(const RoundTrip& job, Range items) {
+  using Real = RealFor<Stored>;
+  const StencilPlan& plan = job.hop.plan;
+  SiteProducts<Stored> products(plan);
+  SiteVector<Real> arrived{};
+  SiteVector<Real> leaving{};
+  for_each_site<Stored>(job.hop, items, [&](int site, auto terms, auto next) {
+    std::fill_n(arrived.begin(), plan.n / 2, Pair<Real>{});
+    std::fill_n(leaving.begin(), plan.n / 2, Pair<Real>{});
+    const std::array inverse{
+        Term<Stored>{job.inverse<Stored>(site, arrived.data()), job.inverse_factors->clover}};
+    products.add(terms, inverse, &arrived[0].first.re);
+    products.add(inverse, next, &leaving[0].first.re);
+    for (int d = 0; const Term<Stored>& term : terms) {
+      Complex<Real>* share = job.share<Real>(d, plan.geometry.neighbour(site, d));
+      std::fill_n(share, plan.n, Complex<Real>{});
+      products.add(std::array{Term<Stored>{turned_round(term.leg, leaving.data()), -term.factor}},
+                   next.subspan(next.empty() ? 0 : static_cast<std::size_t>(d)), &share->re);
+      ++d;
+    }
+  });
+}
+
+template <class Stored>
+void visit_kept(const RoundTrip& job, Range items) {
+  using Real = RealFor<Stored>;
+  const StencilPlan& plan = job.hop.plan;
+  SiteProducts<Stored> products(plan);
+  alignas(Pair<Real>) std::array<Complex<Real>, max_n> sum{};
+  const auto inverse_at = [&](std::int64_t item) {
+    const int site = plan.geometry.nth_site(static_cast<int>(item), job.kept());
+    return std::array{
+        Term<Stored>{job.inverse<Stored>(site, sum.data()), job.inverse_factors->clover}};
+  };
+  for (std::int64_t item = items.begin; item < items.end; ++item) {
+    const int site = plan.geometry.nth_site(static_cast<int>(item), job.kept());
+    std::fill_n(sum.begin(), plan.n, Complex<Real>{});
+    for (int d = 0; d < directions; ++d) {
+      std::transform(sum.begin(), sum.begin() + plan.n, job.share<Real>(d, site), sum.begin(),
+                     std::plus());
+    }
+    const std::int64_t offset = offset_of(plan, site);
+    Real* out = static_cast<Real*>(job.hop.out) + offset;
+    for (int i = 0; i < 2 * plan.n; ++i) {
+      out[i] = diagonal_part<Real>(job.hop, offset, i);
+    }
+    products.add(inverse_at(item), inverse_at(std::min(item + 1, items.end - 1)), out);
+  }
+}
+
+Codelet round_trip_codelet(const StencilPlan& plan, RoundTripBuffers buffers, bool second) {
+  if (second) {
+    buffers.hop.in_a = {};
+  } else {
+    buffers.hop.out = buffers.hop.addend = {};
+  }
+  Codelet codelet = stencil_outline("fused", plan, buffers.hop);
+  codelet.accesses = with_links(std::move(codelet.accesses), buffers.inverses, Mode::prefetch);
+  codelet.accesses.push_back({buffers.inverse_factors, Mode::prefetch});
+  codelet.accesses.push_back({buffers.shares, second ? Mode::read : Mode::write});
+  codelet.flops *= (second ? 1.0 : 2.0 * directions + 1) / directions;
+  codelet.tile *= second ? directions : 1;
+  const auto bind = [=](const Operands& at) {
+    return RoundTrip{bound(plan, buffers.hop, at), bound(buffers.inverses, at),
+                     at.get<StencilFactors>(buffers.inverse_factors), at.get(buffers.shares)};
+  };
+  codelet.cpu = [=](const Operands& at, Range items) {
+    with_storage(plan.links, [&]<class Stored>(Stored) {
+      (second ? visit_kept<Stored> : visit_eliminated<Stored>)(bind(at), items);
+    });
+  };
+  if constexpr (built_with_cuda) {
+    codelet.cuda = [=](const Operands& at, CudaQueue& queue) {
+      launch_round_trip(bind(at), second, queue);
+    };
+  }
+  return codelet;
+}
+
+} // namespace
+
+KernelLaunch round_trip_launch(const StencilPlan& plan, int matrices) {
+  const int bytes = matrices * plan.n * plan.n * complex_bytes(plan.links) +
+                    2 * directions * plan.n * vector_number_bytes(plan);
+  return {.grid = {static_cast<unsigned>(items_of(plan)), 1, 1},
+          .block = {static_cast<unsigned>(plan.n), directions, 1},
+          .shared_bytes = static_cast<std::size_t>(bytes),
+          .starts_early = true};
+}
+
+bool round_trip_fits(const StencilPlan& plan, const GpuTraits& gpu) {
+  return plan.n * directions <= max_stencil_threads &&
+         round_trip_launch(plan, legs).shared_bytes <= gpu.shared_bytes;
+}
+
+std::array<Codelet, 2> round_trip_codelets(const StencilPlan& plan,
+                                           const RoundTripBuffers& buffers) {
+  return {round_trip_codelet(plan, buffers, false), round_trip_codelet(plan, buffers, true)};
+}
+
+} // namespace halograph::detail

@@ -1,0 +1,59 @@
+#pragma once
+
+// The Schur operator 1 - X^-1 D X^-1 D of symmetric links, with each link read once.
+//
+// Every link touches one eliminated site, and both hops use it there: on the way in and, turned
+// round, on the way out. So that site keeps its eight links at hand, and leaves a *share* for each
+// neighbour. A second kernel adds a kept site's shares and multiplies by its X^-1. That reads ten
+// matrices for two sites, where X^-1 Y takes sixteen. It is not for halos, nor for i8.
+
+#include "codelets/stencil.hpp"
+
+namespace halograph::detail {
+
+struct RoundTrip {
+  /// The hop onto the eliminated sites. Its `out` and `addend` are those of the whole operator.
+  Stencil hop;
+  Links inverses; ///< with X^-1 for their clover terms
+  const StencilFactors* inverse_factors;
+  void* shares; ///< a vector of the kept sites for each direction
+
+  [[nodiscard]] constexpr Parity kept() const { return opposite(hop.plan.parity); }
+
+  /// What the kept `site` has got by a hop in `direction`.
+  template <class Real>
+  [[nodiscard]] constexpr Complex<Real>* share(int direction, int site) const {
+    const StencilPlan& plan = hop.plan;
+    return static_cast<Complex<Real>*>(shares) +
+           std::int64_t{direction} * plan.geometry.sites(kept()) * plan.n +
+           offset_of(plan, site, kept()) / 2;
+  }
+
+  template <class Stored>
+  [[nodiscard]] constexpr Leg<Stored> inverse(int site, const void* vector) const {
+    return {inverses.own<Complex<Stored>>(site, clover_leg), vector, 0, false, false, false};
+  }
+};
+
+/// The hop that comes back along `leg`.
+template <class Stored>
+constexpr Leg<Stored> turned_round(const Leg<Stored>& leg, const void* vector) {
+  return {leg.matrix, vector, 0, false, !leg.adjoint, !leg.mirrored};
+}
+
+/// A GPU's block holds `matrices` in its shared memory.
+KernelLaunch round_trip_launch(const StencilPlan& plan, int matrices);
+bool round_trip_fits(const StencilPlan& plan, const GpuTraits& gpu);
+void launch_round_trip(const RoundTrip& job, bool second, CudaQueue& queue);
+
+struct RoundTripBuffers {
+  StencilBuffers hop;
+  LinkBuffers inverses;
+  Buffer inverse_factors;
+  Buffer shares;
+};
+
+std::array<Codelet, 2> round_trip_codelets(const StencilPlan& plan,
+                                           const RoundTripBuffers& buffers);
+
+} // namespace halograph::detail

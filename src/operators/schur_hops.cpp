@@ -1,0 +1,89 @@
+#include "operators/schur_hops.hpp"
+
+#include "codelets/round_trip.hpp"
+
+namespace halograph::detail {
+namespace {
+
+using namespace std::chrono_literals;
+
+const Stage whole_domain{.role = Role::fused, .name = "", .halo = Precision::f64};
+
+void record_one_by_one(Program& program, CoarseState& m, const SchurHops& job) {
+  const ScaledLinks& links = m.even_odd().links();
+  m.stencil().record(
+      program, links,
+      {.out = job.middle, .in_a = job.in, .dagger = job.dagger, .comm_dim = job.comm_dim});
+  m.stencil().record(program, links,
+                     {.out = job.out,
+                      .in_a = job.middle,
+                      .addend = job.addend,
+                      .subtract_hops = true,
+                      .dagger = job.dagger,
+                      .comm_dim = job.comm_dim});
+}
+
+void record_round_trip(Program& program, CoarseState& m, const SchurHops& job) {
+  const ScaledLinks& inverses = m.even_odd().links();
+  const Application whole{.out = job.out, .in_a = job.in, .addend = job.addend};
+  const RoundTripBuffers buffers{
+      .hop = buffers_of(program, m.links(), whole, whole_domain, 0),
+      .inverses = inverses.field().buffers(0),
+      .inverse_factors = inverses.factors(0),
+      .shares =
+          Internals::of(m.lattice())
+              .scratch("shares", directions * job.out.buffers()[0].size(), Memory::device, 0)};
+  const StencilPlan plan = plan_of(m.links(), {.out = job.middle, .in_a = job.in}, whole_domain, 0);
+  for (Codelet& codelet : round_trip_codelets(plan, buffers)) {
+    program.add(std::move(codelet));
+  }
+}
+
+} // namespace
+
+bool prefers_round_trip(CoarseState& m) {
+  const LinkField& field = m.links().field();
+  const Context& context = m.lattice().context();
+  const Engine& engine = Internals::of(context);
+  // In i8, Y and X^-1 Y are rounded to operators that are visibly apart.
+  if (!field.is_symmetric() || m.lattice().has_halos() || field.precision() == Precision::i8) {
+    return false;
+  }
+  // Below this, both ways find their links in a cache.
+  const bool is_large = field.domain_bytes() >= 16 << 20;
+  if (engine.gpus() == nullptr) {
+    return is_large;
+  }
+  if (!round_trip_fits({.geometry = {}, .n = field.n(), .links = field.precision()},
+                       engine.gpus()->traits(0))) {
+    return false;
+  }
+  std::vector<Vector> vectors;
+  const auto candidate = [&](bool round_trip) -> Candidate {
+    return {round_trip ? "each link once" : "X^-1 Y", [&, round_trip](Program& program, int times) {
+              while (vectors.size() < 3) {
+                vectors.emplace_back(m.lattice(),
+                                     VectorShape{field.n(), m.options().precision,
+                                                 vectors.size() < 2 ? Parity::even : Parity::odd});
+              }
+              for (int i = 0; i < times; ++i) {
+                const Vector& in = vectors[1 - i % 2];
+                (round_trip ? record_round_trip : record_one_by_one)(
+                    program, m, {vectors[i % 2], in, in, vectors[2], false, {}});
+              }
+            }};
+  };
+  const std::size_t best = engine.tuner().choose(
+      context, {.key = key_of("Schur operator", field), .communicates = false, .budget = 150ms},
+      std::array{candidate(is_large), candidate(!is_large)});
+  return (best == 0) == is_large;
+}
+
+void record_schur_hops(Program& program, CoarseState& m, const SchurHops& job) {
+  m.record_revisable(program, [job](Program& into, CoarseState& now) {
+    const bool round_trip = !job.dagger && job.out.shape().sources == 1 && prefers_round_trip(now);
+    (round_trip ? record_round_trip : record_one_by_one)(into, now, job);
+  });
+}
+
+} // namespace halograph::detail
