@@ -123,7 +123,7 @@ if(HALOGRAPH_WITH_CUDA)
     codelets/wide_stencil.cu)
   # Device code calls the constexpr functions that it shares with the host.
   target_compile_options(halograph_internals INTERFACE
-    "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-lineinfo>")
+    "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-lineinfo;-Xfatbin=-compress-all>")
   target_link_libraries(halograph PRIVATE CUDA::cudart CUDA::cublas)
 else()
   target_sources(halograph PRIVATE graph/no_cuda.cpp)

@@ -26,6 +26,7 @@ add_executable(halograph_tests
   operators/quda_test.cpp
   operators/reductions_test.cpp
   operators/schur_test.cpp
+  operators/shapes_test.cpp
   operators/sources_test.cpp
   operators/symmetry_test.cpp
   operators/vectors_test.cpp

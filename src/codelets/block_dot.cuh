@@ -164,7 +164,7 @@ __global__ void __launch_bounds__(dot_threads, 1)
   if (rows == 0) {
     if (reduction.concludes &&
         blockIdx.x + block.first_row + block.first_column + threadIdx.y == 0) {
-      Conclusion::conclude(reduction.scalars, reduction.totals, Warp{});
+      Conclusion::conclude(reduction.scalars, reduction.totals, LoneWarp{});
     }
     return;
   }

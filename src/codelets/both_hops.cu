@@ -61,22 +61,25 @@ __global__ void __launch_bounds__(max_stencil_threads, 1)
   auto* forward = vectors + (kept + 1) * n;                         // [groups][n]
   auto* backward = forward + groups * n;                            // [slab][down]
 
-  unsigned taken = plan.clover ? 1U << dimensions : 0;
+  unsigned of_site = plan.clover ? 1U << dimensions : 0; // the matrices that it takes
 #pragma unroll
   for (int mu = 0; mu < dimensions; ++mu) {
-    taken |= job.takes(site, mu) ? 1U << mu : 0;
+    of_site |= job.takes(site, mu) ? 1U << mu : 0;
   }
+  const unsigned taken = row < n ? of_site : 0;
   const std::uint64_t policy = ptx::cache_policy(site < arguments.resident_sites);
-  const Complex<Stored>* matrices = stencil.links.own<Complex<Stored>>(site, dimensions) + row;
+  int column = first + static_cast<int>(threadIdx.y);
+  const Complex<Stored>* at =
+      stencil.links.own<Complex<Stored>>(site, dimensions) + column * n + row;
   Entries packet[kept] = {};
-  const auto load = [&](int m, int column) {
-    if ((taken >> m & 1) != 0 && row < n && column < end) {
-      packet[m].load(matrices + (m * n + column) * n, policy);
+  const auto load = [&](int m, unsigned wanted) {
+    if ((wanted >> m & 1) != 0) {
+      packet[m].load(at + m * n * n, policy);
     }
   };
 #pragma unroll
   for (int m = 0; m < kept; ++m) {
-    load(m, first + static_cast<int>(threadIdx.y));
+    load(m, column < end ? taken : 0);
   }
 
   __shared__ Leg<Stored> leg[kept + 1];
@@ -109,8 +112,9 @@ __global__ void __launch_bounds__(max_stencil_threads, 1)
     own[w] = row < n ? vectors[kept * n + row + w] : Complex<Real>{};
   }
   Complex<Real> sum[width] = {};
-  for (int base = first; base < end; base += groups) {
-    const int column = base + static_cast<int>(threadIdx.y);
+  for (int base = first; base < end; base += groups, column += groups) {
+    const unsigned wanted_next = column + groups < end ? taken : 0;
+    at += groups * n;
     Complex<Real> back[dimensions] = {};
 #pragma unroll
     for (int m = 0; m < kept; ++m) {
@@ -122,7 +126,7 @@ __global__ void __launch_bounds__(max_stencil_threads, 1)
           back[m] = multiply_add(conj(packet[m][w]), own[w], back[m]);
         }
       }
-      load(m, column + groups);
+      load(m, wanted_next);
     }
     const Complex<Real> added = add_across_quad(back);
     if (column < end) {
@@ -150,10 +154,10 @@ __global__ void __launch_bounds__(max_stencil_threads, 1)
           (part == 0 ? diagonal_number<Real>(stencil, offset_of(plan, site), i) : Complex<Real>{});
     } else {
       const int mu = (i - n) % dimensions;
-      const int column = (i - n) / dimensions;
-      share[mu][first + column] =
-          total(backward + column * down + mu, (taken >> mu & 1) != 0 ? down / 4 : 0, 4,
-                !plan.dagger && chirality(first + column, n) < 0);
+      const int k = (i - n) / dimensions;
+      share[mu][first + k] =
+          total(backward + k * down + mu, (of_site >> mu & 1) != 0 ? down / 4 : 0, 4,
+                !plan.dagger && chirality(first + k, n) < 0);
     }
   }
 }

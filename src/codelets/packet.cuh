@@ -18,7 +18,7 @@ struct Packet {
   static constexpr Real unit =
       std::is_integral_v<Stored> ? Real{1} / (std::int64_t{1} << (32 - 8 * sizeof(Stored))) : 1;
 
-  unsigned word[words];
+  alignas(std::min(4 * words, 16)) unsigned word[words];
 
   __device__ void load(const Complex<Stored>* at, std::uint64_t policy) {
     ptx::stream_in<words>(word, at, policy);

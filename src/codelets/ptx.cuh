@@ -92,4 +92,26 @@ inline __device__ void multiply_add(float (&c)[4], const float (&a)[4], const fl
         "r"(__float_as_uint(a[3])), "r"(__float_as_uint(b[0])), "r"(__float_as_uint(b[1])));
 }
 
+/// The same in BF16, where each register holds two numbers and both are summed over.
+inline __device__ void multiply_add(float (&c)[4], const unsigned (&a)[4], const unsigned (&b)[2]) {
+  asm("mma.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32 "
+      "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+      : "+f"(c[0]), "+f"(c[1]), "+f"(c[2]), "+f"(c[3])
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]));
+}
+
+/// Rounds two numbers into the halves of a register.
+inline __device__ unsigned to_bf16(float lower, float upper) {
+  unsigned both = 0;
+  asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(both) : "f"(upper), "f"(lower));
+  return both;
+}
+
+/// a b + c in both halves, subnormal numbers included.
+inline __device__ unsigned multiply_add_bf16(unsigned a, unsigned b, unsigned c) {
+  unsigned sum = 0;
+  asm("fma.rn.bf16x2 %0, %1, %2, %3;" : "=r"(sum) : "r"(a), "r"(b), "r"(c));
+  return sum;
+}
+
 } // namespace halograph::detail::ptx

@@ -75,7 +75,7 @@ __device__ void finish_on_gpu(const Reduction& reduction, unsigned blocks, int p
   if (reduction.concludes) {
     __syncthreads();
     if (threadIdx.y == 0) {
-      Conclusion::conclude(reduction.scalars, totals, Warp{});
+      Conclusion::conclude(reduction.scalars, totals, LoneWarp{});
     }
   }
 }

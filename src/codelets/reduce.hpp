@@ -150,6 +150,8 @@ void finish_on_cpu(const Reduction& reduction, Range done, int parts, int sums, 
 /// Adds the sums of all domains in the grid's order, so that every rank gets the same bits.
 template <class Conclusion>
 struct SumDomains {
+  static constexpr bool uses_scratch = !std::is_same_v<Conclusion, NoConclusion>;
+
   int sums;     ///< of all sources
   int per_item; ///< with a conclusion, those of one source
   int domains;

@@ -94,7 +94,7 @@ Codelet round_trip_codelet(const StencilPlan& plan, RoundTripBuffers buffers, bo
 } // namespace
 
 KernelLaunch round_trip_launch(const StencilPlan& plan, int matrices) {
-  const int bytes = matrices * plan.n * plan.n * complex_bytes(plan.links) +
+  const int bytes = matrices * plan.n * 16 * padded(plan.n * complex_bytes(plan.links) / 16) +
                     2 * directions * plan.n * vector_number_bytes(plan);
   return {.grid = {static_cast<unsigned>(items_of(plan)), 1, 1},
           .block = {static_cast<unsigned>(plan.n), directions, 1},
@@ -104,6 +104,7 @@ KernelLaunch round_trip_launch(const StencilPlan& plan, int matrices) {
 
 bool round_trip_fits(const StencilPlan& plan, const GpuTraits& gpu) {
   return plan.n * directions <= max_stencil_threads &&
+         plan.n * complex_bytes(plan.links) % 16 == 0 &&
          round_trip_launch(plan, legs).shared_bytes <= gpu.shared_bytes;
 }
 

@@ -20,52 +20,53 @@ public:
   using Real = RealFor<Stored>;
   static constexpr Real unit = Packet<Stored, 2>::unit;
 
-  __device__ explicit Workbench(int n) : n_(n) {
-    extern __shared__ Pair<double> dynamic_memory[];
-    vectors_ = reinterpret_cast<Complex<Real>*>(dynamic_memory);
-  }
+  __device__ explicit Workbench(int n) : n_(n) {}
 
   /// Two sets of eight.
   __device__ Complex<Real>* vector(int set, int direction) const {
-    return vectors_ + (set * directions + direction) * n_;
+    extern __shared__ Pair<double> dynamic_memory[];
+    auto* pairs = reinterpret_cast<Pair<Real>*>(dynamic_memory);
+    return &pairs[(set * directions + direction) * (n_ / 2)].first;
   }
 
-  /// X^-1, and then the links.
-  __device__ Complex<Stored>* matrix(int i) const {
-    return reinterpret_cast<Complex<Stored>*>(vector(2, 0)) + i * n_ * n_;
-  }
+  __device__ int matrix_bytes() const { return n_ * packets() * 16; }
 
-  __device__ int matrix_bytes() const {
-    return n_ * n_ * static_cast<int>(sizeof(Complex<Stored>));
-  }
-
-  /// By `threads`, of which this is number `thread`.
+  /// Of matrix `i`, where X^-1 is 0 and the links follow. By `threads`, of which this is `thread`.
   __device__ void start_copy(int i, const void* from, int thread, int threads,
                              std::uint64_t policy) const {
-    for (int at = 16 * thread; at < matrix_bytes(); at += 16 * threads) {
-      ptx::start_copy(reinterpret_cast<char*>(matrix(i)) + at, static_cast<const char*>(from) + at,
-                      policy);
+    for (int at = thread; at < n_ * packets(); at += threads) {
+      ptx::start_copy(column(i, at / packets()) + at % packets(),
+                      static_cast<const uint4*>(from) + at, policy);
     }
   }
 
-  /// The thread's row of a product, over every `Stride`th column from `first` on. Each row starts
-  /// at its own diagonal, so that a warp's reads miss each other's banks in either orientation.
+  /// The thread's row of a product, over every `Stride`th column from `first` on.
   template <int Stride>
-  __device__ Complex<Real> multiply(int i, bool adjoint, const Complex<Real>* by, int first) const {
-    const auto row = static_cast<int>(threadIdx.x);
-    const Complex<Stored>* entries = matrix(i) + (adjoint ? row * n_ : row);
-    const int across = adjoint ? 1 : n_;
-    Complex<Real> by_re{};
-    Complex<Real> by_im{};
-#pragma unroll 4
-    for (int k = first; k < n_; k += Stride) {
-      const int column = row + k < n_ ? row + k : row + k - n_;
-      const Complex<Real> entry = widen(entries[column * across]);
-      by_re = by_re + entry.re * by[column];
-      by_im = by_im + entry.im * by[column];
+  __device__ Complex<Real> multiply(int i, const Complex<Real>* by, int first) const {
+    Complex<Real> sum[2] = {};
+#pragma unroll 8
+    for (int k = 0; first + k * Stride < n_; ++k) {
+      const int at = first + k * Stride;
+      const auto entry = reinterpret_cast<const Packet<Stored, 1>*>(column(i, at))[threadIdx.x];
+      sum[0] = sum[0] + entry[0].re * by[at];
+      sum[1] = sum[1] + entry[0].im * by[at];
     }
-    const Complex<Real> turned{-by_im.im, by_im.re};
-    return adjoint ? by_re - turned : by_re + turned;
+    return {sum[0].re - sum[1].im, sum[0].im + sum[1].re};
+  }
+
+  /// The same for the adjoint, over all columns.
+  __device__ Complex<Real> multiply_adjoint(int i, const Complex<Real>* by) const {
+    Complex<Real> sum[2] = {};
+#pragma unroll 4
+    for (int k = 0; k < packets(); ++k) {
+      const auto entries =
+          reinterpret_cast<const Packet<Stored, width>*>(column(i, threadIdx.x))[k];
+#pragma unroll
+      for (int w = 0; w < width; ++w) {
+        sum[w % 2] = multiply_add(conj(entries[w]), by[k * width + w], sum[w % 2]);
+      }
+    }
+    return sum[0] + sum[1];
   }
 
   /// The thread's row of X^-1 times the sum of set 1. It waits for the block on its way in.
@@ -76,16 +77,19 @@ public:
       vector(0, 0)[threadIdx.x] = factor * unit * total();
     }
     __syncthreads();
-    vector(1, direction)[threadIdx.x] = multiply<directions>(0, false, vector(0, 0), direction);
+    vector(1, direction)[threadIdx.x] = multiply<directions>(0, vector(0, 0), direction);
     __syncthreads();
     return total();
   }
 
 private:
-  __device__ static Complex<Real> widen(Complex<Stored> entry) {
-    Packet<Stored, 2> packet{};
-    memcpy(packet.word, &entry, sizeof(entry));
-    return packet[0];
+  static constexpr int width = 16 / sizeof(Complex<Stored>);
+
+  /// Of 16 bytes, in a column.
+  __device__ int packets() const { return n_ / width; }
+
+  __device__ uint4* column(int i, int k) const {
+    return reinterpret_cast<uint4*>(vector(2, 0)) + (i * n_ + k) * padded(packets());
   }
 
   __device__ Complex<Real> total() const {
@@ -98,7 +102,6 @@ private:
   }
 
   int n_;
-  Complex<Real>* vectors_;
 };
 
 template <class Stored, int N>
@@ -145,7 +148,8 @@ __global__ void __launch_bounds__(max_stencil_threads, 1)
 
   const auto hop = [&](const Leg<Stored>& along) {
     return static_cast<Real>(along.sign(row, n)) *
-           bench.template multiply<1>(1 + d, along.adjoint, bench.vector(0, d), 0);
+           (along.adjoint ? bench.multiply_adjoint(1 + d, bench.vector(0, d))
+                          : bench.template multiply<1>(1 + d, bench.vector(0, d), 0));
   };
   bench.vector(1, d)[row] = hop(leg);
   const Leg<Stored> back = turned_round(leg, nullptr);
@@ -156,7 +160,7 @@ __global__ void __launch_bounds__(max_stencil_threads, 1)
 }
 
 template <class Stored, int N>
-__global__ void __launch_bounds__(max_stencil_threads, 2)
+__global__ void __launch_bounds__(max_stencil_threads, sizeof(Stored) == 8 ? 1 : 2)
     kept_kernel(const __grid_constant__ Arguments arguments) {
   using Real = RealFor<Stored>;
   const RoundTrip& job = arguments.job;
@@ -192,7 +196,8 @@ void launch_round_trip(const RoundTrip& job, bool second, CudaQueue& queue) {
   const auto kernel =
       find_kernel(plan, std::integer_sequence<int, 12, 48, 56, 64>{},
                   [&]<class Stored, int N>(Stored, Size<N>) {
-                    return second ? kept_kernel<Stored, N> : eliminated_kernel<Stored, N>;
+                    using Offered = std::conditional_t<sizeof(Stored) == 1, std::int16_t, Stored>;
+                    return second ? kept_kernel<Offered, N> : eliminated_kernel<Offered, N>;
                   });
   const auto side_by_side = static_cast<int>(gpu.shared_bytes / launch.shared_bytes);
   queue.launch(kernel, launch,

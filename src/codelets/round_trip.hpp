@@ -41,6 +41,12 @@ constexpr Leg<Stored> turned_round(const Leg<Stored>& leg, const void* vector) {
   return {leg.matrix, vector, 0, false, !leg.adjoint, !leg.mirrored};
 }
 
+/// The packets of 16 bytes that a column of so many takes in shared memory. With an odd number,
+/// threads miss each other's banks whether they stand in one column or in one row.
+constexpr int padded(int packets) {
+  return packets | 1;
+}
+
 /// A GPU's block holds `matrices` in its shared memory.
 KernelLaunch round_trip_launch(const StencilPlan& plan, int matrices);
 bool round_trip_fits(const StencilPlan& plan, const GpuTraits& gpu);

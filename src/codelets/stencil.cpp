@@ -2,6 +2,7 @@
 
 #include "codelets/site_products.hpp"
 #include "codelets/team.hpp"
+#include "codelets/wide_stencil.hpp"
 
 #include <utility>
 
@@ -82,11 +83,8 @@ Codelet stencil_codelet(std::string name, const StencilPlan& plan, const Stencil
   };
   if constexpr (built_with_cuda) {
     codelet.cuda = [=](const Operands& at, CudaQueue& queue) {
-      if (plan.sources > 1) {
-        launch_wide_stencil(bound(plan, buffers, at), queue);
-      } else {
-        launch_stencil(bound(plan, buffers, at), shape, queue);
-      }
+      (plan.sources > 1 ? launch_wide_stencil : launch_stencil)(bound(plan, buffers, at), shape,
+                                                                queue);
     };
   }
   return codelet;

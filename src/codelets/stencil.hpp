@@ -166,15 +166,15 @@ constexpr Leg<Stored> find_leg(const Stencil& stencil, int site, int leg) {
               stencil.in_a, next, opposite(plan.parity));
 }
 
-/// Pair `i` of a leg's vector. `MayBeFixed` is false where the halos are known not to be.
-template <bool MayBeFixed = true, class Stored, class Real = RealFor<Stored>>
+/// Pair `i` of a leg's vector.
+template <class Stored, class Real = RealFor<Stored>>
 constexpr Pair<Real> read_pair(const StencilPlan& plan, const Leg<Stored>& leg, int i) {
   const auto decode = [&]<class Fixed>(Fixed) -> Pair<Real> {
     const auto* numbers = static_cast<const Complex<Fixed>*>(leg.vector);
     const Real step = *static_cast<const float*>(static_cast<const void*>(numbers + plan.n));
     return {step * convert<Real>(numbers[2 * i]), step * convert<Real>(numbers[2 * i + 1])};
   };
-  if (!MayBeFixed || std::is_same_v<Real, double> || !leg.from_ghost || !is_fixed(plan.halo)) {
+  if (std::is_same_v<Real, double> || !leg.from_ghost || !is_fixed(plan.halo)) {
     return static_cast<const Pair<Real>*>(leg.vector)[i];
   }
   return plan.halo == Precision::i16 ? decode(std::int16_t{}) : decode(std::int8_t{});
@@ -225,11 +225,9 @@ struct StencilShape {
   friend bool operator==(const StencilShape&, const StencilShape&) = default;
 };
 
-/// For one source, and for several.
+/// For one source.
 void run_stencil(const Stencil& stencil, Range items);
-void run_wide_stencil(const Stencil& stencil, Range items);
 void launch_stencil(const Stencil& stencil, std::optional<StencilShape> tuned, CudaQueue& queue);
-void launch_wide_stencil(const Stencil& stencil, CudaQueue& queue);
 
 /// Those that the plan does not need may be empty.
 struct StencilBuffers {

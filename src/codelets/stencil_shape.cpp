@@ -78,7 +78,7 @@ std::vector<StencilShape> shapes_for(const StencilPlan& plan, const GpuTraits& g
   for (int slab = unit; slab <= plan.n; slab += unit) {
     for (const int passes : {1, 2, 3, 4, 6, 8, 12, 16}) {
       const StencilShape shape{.slab = slab, .groups = divide_up(terms, passes)};
-      if (plan.n % slab == 0 && threads_of(launch_for(plan, shape)) >= 32 &&
+      if (plan.n % slab == 0 && threads_of(launch_for(plan, shape)) > 16 &&
           fits(plan, shape, max_stencil_threads) && std::ranges::count(shapes, shape) == 0) {
         shapes.push_back(shape);
       }

@@ -35,12 +35,6 @@ struct Warp {
 
   __device__ static void sync() { __syncwarp(); }
 
-  template <class T>
-  __device__ static T& scratch() {
-    __shared__ T memory;
-    return memory;
-  }
-
   __device__ static double sum(double value) {
     return butterfly(value, [](double a, double b) { return a + b; });
   }
@@ -71,6 +65,18 @@ private:
   }
 };
 
+/// The only team of its block, which can therefore have the shared memory.
+struct LoneWarp : Warp {
+  template <class T>
+  __device__ static T& scratch() {
+    __shared__ T memory;
+    return memory;
+  }
+};
+
+template <class Body>
+constexpr bool is_lone = requires { requires Body::uses_scratch; };
+
 template <class Body>
 struct TeamArguments {
   Body body;
@@ -86,13 +92,13 @@ __global__ void __launch_bounds__(teams_in_block* Warp::size, 3)
   const auto item = static_cast<int>(blockIdx.x * blockDim.y + threadIdx.y);
   take_over_briefly();
   if (item < arguments.items) {
-    arguments.body(item, Warp{});
+    arguments.body(item, std::conditional_t<is_lone<Body>, LoneWarp, Warp>{});
   }
 }
 
 template <class Body>
 void launch_teams(const Body& body, int items, CudaQueue& queue) {
-  constexpr unsigned warps = teams_in_block;
+  constexpr unsigned warps = is_lone<Body> ? 1 : teams_in_block;
   queue.launch(run_teams<Body>,
                {.grid = {divide_up(static_cast<unsigned>(items), warps), 1, 1},
                 .block = {Warp::size, warps, 1},

@@ -36,7 +36,8 @@ struct Solo {
   /// Lets each member see what the others have written.
   static void sync() {}
 
-  /// Fast memory that the members share, for a body of one item. It starts with any contents.
+  /// Fast memory that the members share, for a body that says `uses_scratch`. It starts with any
+  /// contents.
   template <class T>
   static T& scratch() {
     thread_local T memory;

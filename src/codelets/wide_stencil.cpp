@@ -1,6 +1,8 @@
 // The stencil for several sources on a CPU. It is bound by arithmetic, so a site's vectors are laid
 // side by side in panels, and each entry of a matrix multiplies whole registers of sources.
 
+#include "codelets/wide_stencil.hpp"
+
 #include "codelets/site_products.hpp"
 
 #include <vector>
@@ -87,6 +89,42 @@ private:
 };
 
 } // namespace
+
+KernelLaunch wide_launch(const StencilPlan& plan, const StencilShape& shape) {
+  const int sources = source_tiles(plan) * tile_sources;
+  const int blocks =
+      items_of(plan) * divide_up(plan.sources, sources) * divide_up(plan.n, shape.slab);
+  const int numbers = shape.groups * sources * (shape.slab + 2);
+  return {.grid = {static_cast<unsigned>(blocks), 1, 1},
+          .block = {32, static_cast<unsigned>(shape.groups), 1},
+          .shared_bytes = static_cast<std::size_t>(numbers * vector_number_bytes(plan)),
+          .starts_early = true};
+}
+
+std::vector<StencilShape> wide_shapes(const StencilPlan& plan, const GpuTraits& gpu) {
+  const int tiles =
+      std::min(most_row_tiles(vector_number_bytes(plan) / 2), divide_up(plan.n, tile_rows));
+  std::vector<StencilShape> shapes;
+  for (int slab = tile_rows; slab <= tiles * tile_rows; slab += tile_rows) {
+    for (const int groups : {1, 2, 3, 4, most_wide_groups}) {
+      if (wide_launch(plan, {slab, groups}).shared_bytes <= max_stencil_shared_bytes) {
+        shapes.push_back({slab, groups});
+      }
+    }
+  }
+  // The rule wants a block for each multiprocessor, and then the least work: a slab's vectors cost
+  // about as much as a tile of its rows.
+  const auto rule = std::ranges::min_element(shapes, {}, [&](const StencilShape& shape) {
+    const auto blocks = static_cast<int>(wide_launch(plan, shape).grid[0]);
+    const int groups = blocks <= 2 * gpu.multiprocessors ? most_wide_groups : 2;
+    return std::tuple(blocks < gpu.multiprocessors / 2 && shape.slab > tile_rows,
+                      divide_up(plan.n, shape.slab) * (shape.slab + tile_rows),
+                      std::abs(shape.groups - groups));
+  });
+  std::iter_swap(shapes.begin(), rule);
+  sort_by_likeness(shapes);
+  return shapes;
+}
 
 void run_wide_stencil(const Stencil& stencil, Range items) {
   const StencilPlan& plan = stencil.plan;

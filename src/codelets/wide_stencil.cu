@@ -1,230 +1,324 @@
 // The stencil for several sources on a GPU, as matrix products on the tensor cores.
 //
-// A warp writes 16 rows of one site for 16 sources. A step takes 8 columns of one leg, and its
-// operands go from memory straight into the registers that the instruction wants them in, a few
-// steps ahead of their use. The instruction does not care which rows and columns it is given, so a
-// lane gives it neighbouring ones: a 2 x 2 block of the matrix, and a pair from each of two
-// sources.
+// A step takes 8 columns of one leg, for all rows and sources of the block. The warps share out the
+// steps, and add their sums at the end in a fixed order. A step's operands go from memory straight
+// into registers while the step before it is multiplied. The instruction does not care which rows
+// and columns it is given, so a lane gives it neighbouring ones: a 2 x 2 block from each tile of
+// the matrix, and a pair from one source of each tile of sources.
 
-#include "codelets/packet.cuh"
+#include "codelets/tile_product.cuh"
+#include "codelets/wide_stencil.hpp"
 
 namespace halograph::detail {
 namespace {
 
-constexpr int tile_rows = 16;
-constexpr int tile_sources = 16;
-constexpr int step_columns = 8;
-constexpr int most_warps = 4;
-
 struct Arguments {
   Stencil stencil;
-  Divisor row_tiles;
-  Divisor source_tiles;
-  Divisor steps; ///< a leg
+  Divisor slabs;   ///< of rows
+  Divisor batches; ///< of sources
+  Divisor steps;   ///< a leg
+  Divisor warps;
   int resident_sites;
 };
 
-/// A lane's entries of an operand. TF32 has 11 bits, so a float is split into two such numbers.
-template <class Real, int Size>
-struct Operand {
-  Real high[Size];
-  Real low[Size];
-
-  __device__ void set(int i, Real value) {
-    high[i] = value;
-    if constexpr (std::is_same_v<Real, float>) {
-      high[i] = __uint_as_float(__float_as_uint(value) & 0xFFFFE000U);
-      low[i] = value - high[i];
-    }
-  }
+template <class Stored>
+struct Taken {
+  Leg<Stored> leg;
+  RealFor<Stored> factor;
 };
 
-/// What a lane has fetched for one step.
-template <class Stored>
+/// How a leg differs from a plain product: M^+ v is conj(M^T conj(v)), and G stands on both sides
+/// of a mirrored one. Sums are kept as the present leg gives them, so that a step only adds.
+enum Frame : unsigned { conjugated = 1, mirrored = 2 };
+
+/// A lane's operands of one step, for so many tiles of rows and of sources.
+template <class Stored, int Rows, int Sources>
 struct Step {
-  using Real = RealFor<Stored>;
-
-  Packet<Stored, 2> links[2]; ///< from two stored columns
-  Pair<Real> vectors[2];
+  typename TileProduct<Stored>::Entry entries[Rows][4];
+  Complex<RealFor<Stored>> numbers[Sources][2];
 };
 
-/// A lane's part of the tile: for each 8 sources, two rows of two sources.
-template <class Stored>
-struct Sums {
+/// Walks through the steps. What lies past the end of a matrix is not loaded: its rows and sources
+/// are never stored, and its columns are multiplied by zero.
+template <class Stored, int Rows, int Sources>
+class Reader {
+public:
   using Real = RealFor<Stored>;
 
-  Real re[2][4];
-  Real im[2][4];
+  __device__ Reader(const StencilPlan& plan, int row, int source, std::uint64_t policy)
+      : plan_(&plan), row_(row), source_(source), policy_(policy) {}
 
-  /// The tensor cores round towards zero, so they sum only one step, smallest terms first.
-  __device__ void add(const Step<Stored>& step, const Leg<Stored>& leg, Real factor, int row,
-                      int column, int n, int halves) {
-    Operand<Real, 4> a_re;
-    Operand<Real, 4> a_im;
+  __device__ void enter(const Taken<Stored>* taken, int step) {
+    const Leg<Stored>& leg = taken->leg;
+    const int n = plan_->n;
+    taken_ = taken;
+    factor_ = taken->factor;
+    frame_ = (leg.adjoint ? conjugated : 0) | (leg.mirrored ? mirrored : 0);
+    is_fixed_ = leg.from_ghost && is_fixed(plan_->halo);
+    column_ = step * tile_columns + own_column();
+    at_ = leg.matrix + (leg.adjoint ? row_ * n + column_ : column_ * n + row_);
 #pragma unroll
-    for (int i = 0; i < 4; ++i) {
-      const Complex<Real> entry =
-          leg.adjoint ? conj(step.links[i % 2][i / 2]) : step.links[i / 2][i % 2];
-      a_re.set(i, entry.re);
-      a_im.set(i, entry.im);
+    for (int s = 0; s < Sources; ++s) {
+      vectors_[s] = leg.of_source(min(source_ + s * tile_sources, plan_->sources - 1)).vector;
     }
-    const auto by = [&](int k) { return leg.sign(k, n) > 0 ? factor : -factor; };
+  }
+
+  __device__ void advance() {
+    column_ += tile_columns;
+    at_ += tile_columns * (is_adjoint() ? 1 : plan_->n);
+    if (column_ - own_column() >= plan_->n) {
+      enter(taken_ + 1, 0);
+    }
+  }
+
+  __device__ void fetch() {
+    const int n = plan_->n;
+    const auto down = static_cast<unsigned>(tile_rows * (is_adjoint() ? n : 1));
 #pragma unroll
-    for (int half = 0; half < 2; ++half) {
-      if (half == halves) {
-        break;
+    for (int r = 0; r < Rows; ++r) {
+      if (column_ < n && row_ + r * tile_rows < n) {
+        links_[r][0].load(at_ + r * down, policy_);
+        links_[r][1].load(at_ + (r * down + n), policy_);
       }
-      const Complex<Real> v[2] = {by(column) * step.vectors[half].first,
-                                  by(column + 1) * step.vectors[half].second};
-      Operand<Real, 2> b_re;
-      Operand<Real, 2> b_im;
-      Operand<Real, 2> b_minus_im;
+    }
+    const auto read = [&](bool from_ghost) {
 #pragma unroll
-      for (int i = 0; i < 2; ++i) {
-        b_re.set(i, v[i].re);
-        b_im.set(i, v[i].im);
-        b_minus_im.set(i, -v[i].im);
+      for (int s = 0; s < Sources; ++s) {
+        __builtin_assume(__isGlobal(vectors_[s]));
+        const Leg<Stored> leg{nullptr, vectors_[s], 0, from_ghost, false, false};
+        pairs_[s] = read_pair(*plan_, leg, min(column_, n - 2) >> 1);
       }
-      Real step_re[4] = {};
-      Real step_im[4] = {};
-      const auto multiply = [&](auto a, auto b) {
-        ptx::multiply_add(step_re, a_re.*a, b_re.*b);
-        ptx::multiply_add(step_im, a_re.*a, b_im.*b);
-        ptx::multiply_add(step_re, a_im.*a, b_minus_im.*b);
-        ptx::multiply_add(step_im, a_im.*a, b_re.*b);
-      };
-      using A = Operand<Real, 4>;
-      using B = Operand<Real, 2>;
-      if constexpr (std::is_same_v<Real, float>) {
-        if constexpr (sizeof(Stored) > 1) { // or `high` is all
-          multiply(&A::low, &B::high);
+    };
+    is_fixed_ ? read(true) : read(false);
+  }
+
+  [[nodiscard]] __device__ unsigned frame() const { return frame_; }
+
+  /// Frees the registers that were loaded, for the next step.
+  [[nodiscard]] __device__ Step<Stored, Rows, Sources> unpack() const {
+    const int n = plan_->n;
+    Step<Stored, Rows, Sources> step;
+#pragma unroll
+    for (int k = 0; k < 4 * Rows; ++k) {
+      const auto& links = links_[k / 4];
+      step.entries[k / 4][k % 4] = is_adjoint()
+                                       ? TileProduct<Stored>::entry(links[k % 2], k / 2 % 2)
+                                       : TileProduct<Stored>::entry(links[k / 2 % 2], k % 2);
+    }
+#pragma unroll
+    for (int i = 0; i < 2; ++i) {
+      const bool negative = (frame_ & mirrored) != 0 && chirality(column_ + i, n) < 0;
+      const Real by_re = column_ >= n ? 0 : negative ? -factor_ : factor_;
+      const Real by_im = is_adjoint() ? -by_re : by_re;
+#pragma unroll
+      for (int s = 0; s < Sources; ++s) {
+        const Complex<Real> number = i == 0 ? pairs_[s].first : pairs_[s].second;
+        step.numbers[s][i] = {by_re * number.re, by_im * number.im};
+      }
+    }
+    return step;
+  }
+
+private:
+  __device__ static int own_column() { return static_cast<int>(threadIdx.x % 4 * 2); }
+  [[nodiscard]] __device__ bool is_adjoint() const { return (frame_ & conjugated) != 0; }
+
+  const StencilPlan* plan_;
+  int row_;
+  int source_;
+  std::uint64_t policy_;
+
+  const Taken<Stored>* taken_;
+  Real factor_;
+  unsigned frame_;
+  bool is_fixed_;
+  int column_;
+  const Complex<Stored>* at_;
+  const void* vectors_[Sources];
+
+  Packet<Stored, 2> links_[Rows][2] = {}; ///< from two stored columns
+  Pair<Real> pairs_[Sources];
+};
+
+/// A lane's part of its warp's sums: from each tile, two rows of two sources.
+template <class Stored, int Rows, int Sources>
+class Sums {
+public:
+  using Real = RealFor<Stored>;
+  using Product = TileProduct<Stored>;
+
+  __device__ Sums(int row, int n) : row_(row), n_(n) {}
+
+  __device__ void add(const Step<Stored, Rows, Sources>& step) {
+#pragma unroll
+    for (int k = 0; k < Rows * Sources; ++k) {
+      const typename Product::Left a(step.entries[k / Sources]);
+      const typename Product::Right b(step.numbers[k % Sources]);
+      if constexpr (std::is_same_v<Real, double>) {
+        Product::add(tiles_[k], a, b);
+      } else { // the tensor cores round these towards zero, so they sum only one step
+        TileSums<Real> product{};
+        Product::add(product, a, b);
+#pragma unroll
+        for (int i = 0; i < 4; ++i) {
+          tiles_[k].re[i] += product.re[i];
+          tiles_[k].im[i] += product.im[i];
         }
-        multiply(&A::high, &B::low);
-      }
-      multiply(&A::high, &B::high);
-#pragma unroll
-      for (int i = 0; i < 4; ++i) {
-        const Real sign = leg.sign(row + i / 2, n) > 0 ? 1 : -1;
-        re[half][i] += sign * step_re[i];
-        im[half][i] += sign * step_im[i];
       }
     }
   }
+
+  /// Leaves them at `to[source * pitch + row / 2]`, counting from the block's first.
+  __device__ void store(Pair<Real>* to, int pitch) {
+    turn_to(0);
+    to += threadIdx.x % 4 * 2 * pitch + threadIdx.x / 4;
+#pragma unroll
+    for (int k = 0; k < Rows * Sources; ++k) {
+      const TileSums<Real>& tile = tiles_[k];
+#pragma unroll
+      for (int j = 0; j < 2; ++j) {
+        to[(k % Sources * tile_sources + j) * pitch + k / Sources * tile_rows / 2] = {
+            {tile.re[j], tile.im[j]}, {tile.re[2 + j], tile.im[2 + j]}};
+      }
+    }
+  }
+
+  __device__ void turn_to(unsigned frame) {
+    if (const unsigned change = frame ^ frame_; change != 0) {
+      frame_ = frame;
+#pragma unroll
+      for (int k = 0; k < 4 * Rows * Sources; ++k) {
+        const int row = row_ + k / 4 / Sources * tile_rows + k / 2 % 2;
+        const Real sign = (change & mirrored) != 0 && chirality(row, n_) < 0 ? -1 : 1;
+        tiles_[k / 4].re[k % 4] *= sign;
+        tiles_[k / 4].im[k % 4] *= (change & conjugated) != 0 ? -sign : sign;
+      }
+    }
+  }
+
+private:
+  int row_;
+  int n_;
+  unsigned frame_ = 0;
+  TileSums<Real> tiles_[Rows * Sources] = {};
 };
 
-template <class Stored, bool FixedHalo>
-__global__ void __launch_bounds__(most_warps* Warp::size, sizeof(Stored) == 8 ? 3 : 4)
+/// That a multiprocessor should hold of the largest, going by the registers that the sums take.
+constexpr int blocks_at_once(int real_bytes, int tiles) {
+  const int registers = 2 * real_bytes * tiles;
+  return (registers <= 16 ? 3 : registers <= 48 ? 2 : 1) - real_bytes / 8;
+}
+
+template <class Stored, int Rows, int Sources>
+__global__ void __launch_bounds__(most_wide_groups* Warp::size,
+                                  blocks_at_once(sizeof(RealFor<Stored>), Rows* Sources))
     wide_kernel(const __grid_constant__ Arguments arguments) {
   using Real = RealFor<Stored>;
-  constexpr int ahead = sizeof(Stored) == 8 ? 2 : 3;
   const Stencil& stencil = arguments.stencil;
   const StencilPlan& plan = stencil.plan;
-  const int n = plan.n;
-  const auto lane = static_cast<int>(threadIdx.x);
-  const auto warp = static_cast<int>(blockIdx.x * blockDim.y + threadIdx.y);
-  const int row = warp % arguments.row_tiles * tile_rows + lane / 4 * 2;
-  const int first_source = warp / arguments.row_tiles % arguments.source_tiles * tile_sources;
-  const int halves = plan.sources > first_source + tile_sources / 2 ? 2 : 1;
-  const int item = warp / arguments.row_tiles / arguments.source_tiles;
-  const int site = item < items_of(plan) ? site_of(plan, item) : no_site;
-
-  // The two hops of a dimension follow each other. With symmetric links, the neighbouring site then
-  // reads the same matrix at about the same time, and one of the two finds it in the cache.
-  struct Taken {
-    Leg<Stored> leg;
-    Real factor;
-  };
-  __shared__ Taken of_warp[most_warps][legs];
-  Taken* taken = of_warp[threadIdx.y];
-  const int mine = lane < directions ? lane / 2 + lane % 2 * dimensions : clover_leg;
-  const Leg<Stored> found =
-      site != no_site && lane < legs ? find_leg<Stored>(stencil, site, mine) : Leg<Stored>{};
-  const unsigned finders = __ballot_sync(~0U, found.matrix != nullptr);
-  if (found.matrix != nullptr) {
-    taken[__popc(finders & ((1U << lane) - 1))] = {
-        found, static_cast<Real>(factor_of(stencil, mine)) * Packet<Stored, 2>::unit};
-  }
-  __syncwarp();
-  take_over();
+  const auto block = static_cast<int>(blockIdx.x);
+  const auto warps = static_cast<int>(blockDim.y);
+  const auto thread = static_cast<int>(threadIdx.y * Warp::size + threadIdx.x);
+  const int first_row = block % arguments.slabs * Rows * tile_rows;
+  const int first_source = block / arguments.slabs % arguments.batches * Sources * tile_sources;
+  const int site = site_of(plan, block / arguments.slabs / arguments.batches);
   if (site == no_site) {
+    take_over();
     return;
   }
 
-  const int steps = __popc(finders) * arguments.steps.value();
-  const std::uint64_t policy = ptx::cache_policy(plan.symmetric || site < arguments.resident_sites);
-  const auto column_of = [&](int s) { return s % arguments.steps * step_columns + lane % 4 * 2; };
-  const auto fetch = [&](int s, Step<Stored>& step) {
-    const Leg<Stored>& leg = taken[s / arguments.steps].leg;
-    const int column = column_of(s);
-    step = {};
-#pragma unroll
-    for (int i = 0; i < 2; ++i) {
-      if (column < n && row < n) {
-        step.links[i].load(
-            leg.matrix + (leg.adjoint ? (row + i) * n + column : (column + i) * n + row), policy);
-      }
-      if (const int source = first_source + 8 * i + lane / 4; column < n && source < plan.sources) {
-        step.vectors[i] = read_pair<FixedHalo>(plan, leg.of_source(source), column / 2);
-      }
+  // The two hops of a dimension follow each other. With symmetric links, the neighbouring site then
+  // reads the same matrix at about the same time, and one of the two finds it in the cache.
+  __shared__ Taken<Stored> taken[legs];
+  __shared__ int legs_taken;
+  if (thread < Warp::size) {
+    const int mine = thread < directions ? thread / 2 + thread % 2 * dimensions : clover_leg;
+    const auto factor = static_cast<Real>(factor_of(stencil, mine)) * TileProduct<Stored>::unit;
+    const Leg<Stored> found = thread < legs ? find_leg<Stored>(stencil, site, mine) : Leg<Stored>{};
+    const unsigned finders = __ballot_sync(~0U, found.matrix != nullptr);
+    if (found.matrix != nullptr) {
+      taken[__popc(finders & ((1U << thread) - 1))] = {found, factor};
     }
-  };
-  Step<Stored> ring[ahead];
-#pragma unroll
-  for (int s = 0; s < ahead; ++s) {
-    if (s < steps) {
-      fetch(s, ring[s]);
+    if (thread == 0) {
+      legs_taken = __popc(finders);
     }
   }
-  Sums<Stored> sums{};
-  for (int first = 0; first < steps; first += ahead) {
-#pragma unroll
-    for (int i = 0; i < ahead; ++i) {
-      if (const int s = first + i; s < steps) {
-        const Taken& now = taken[s / arguments.steps];
-        sums.add(ring[i], now.leg, now.factor, row, column_of(s), n, halves);
-        if (s + ahead < steps) {
-          fetch(s + ahead, ring[i]);
-        }
+  __syncthreads();
+  take_over();
+
+  const int steps = legs_taken * arguments.steps.value();
+  const int first = steps * static_cast<int>(threadIdx.y) / arguments.warps;
+  const int count = steps * static_cast<int>(threadIdx.y + 1) / arguments.warps - first;
+  const auto quad = static_cast<int>(threadIdx.x / 4);
+  Sums<Stored, Rows, Sources> sums(first_row + 2 * quad, plan.n);
+  if (count > 0) {
+    Reader<Stored, Rows, Sources> reader(
+        plan, first_row + 2 * quad, first_source + quad,
+        ptx::cache_policy(plan.symmetric || site < arguments.resident_sites));
+    reader.enter(taken + first / arguments.steps, first % arguments.steps);
+    reader.fetch();
+#pragma unroll 1
+    for (int left = count; left > 0; --left) {
+      sums.turn_to(reader.frame());
+      const Step<Stored, Rows, Sources> step = reader.unpack();
+      if (left > 1) {
+        reader.advance();
+        reader.fetch();
       }
+      sums.add(step);
     }
   }
 
+  constexpr int pairs = Rows * tile_rows / 2;
+  constexpr int pitch = pairs + 1; // so that a warp's stores miss each other's banks
+  constexpr int sources = Sources * tile_sources;
+  extern __shared__ Pair<double> dynamic_memory[];
+  auto* partial = reinterpret_cast<Pair<Real>*>(dynamic_memory); // [warps][sources][pitch]
+  sums.store(partial + threadIdx.y * sources * pitch, pitch);
   const std::int64_t first_offset = offset_of(plan, site);
-  const std::int64_t pitch = source_pitch(plan, site);
-#pragma unroll
-  for (int j = 0; j < 4; ++j) {
-    if (const int source = first_source + j / 2 * 8 + lane % 4 * 2 + j % 2;
-        row < n && source < plan.sources) {
-      const std::int64_t offset = first_offset + source * pitch;
-      const auto number = [&](int r) {
-        return diagonal_number<Real>(stencil, offset, row + r) +
-               Complex<Real>{sums.re[j / 2][2 * r + j % 2], sums.im[j / 2][2 * r + j % 2]};
-      };
-      static_cast<Pair<Real>*>(stencil.out)[offset / 4 + row / 2] = {number(0), number(1)};
+  const std::int64_t next_source = source_pitch(plan, site);
+  __syncthreads();
+  for (int i = thread; i < sources * pairs; i += warps * Warp::size) {
+    const int row = first_row + i % pairs * 2;
+    if (const int source = first_source + i / pairs; row < plan.n && source < plan.sources) {
+      const std::int64_t offset = first_offset + source * next_source;
+      Pair<Real> sum{diagonal_number<Real>(stencil, offset, row),
+                     diagonal_number<Real>(stencil, offset, row + 1)};
+#pragma unroll 1
+      for (int w = 0; w < warps; ++w) {
+        const Pair<Real> term = partial[(w * sources + i / pairs) * pitch + i % pairs];
+        sum = {sum.first + term.first, sum.second + term.second};
+      }
+      static_cast<Pair<Real>*>(stencil.out)[offset / 4 + row / 2] = sum;
     }
   }
 }
 
+template <class Stored, int Rows = most_row_tiles(sizeof(Stored))>
+auto kernel_for(int rows, int sources) {
+  if constexpr (Rows > 1) {
+    if (rows < Rows) {
+      return kernel_for<Stored, Rows - 1>(rows, sources);
+    }
+  }
+  return sources == 1 ? wide_kernel<Stored, Rows, 1> : wide_kernel<Stored, Rows, 2>;
+}
+
 } // namespace
 
-void launch_wide_stencil(const Stencil& stencil, CudaQueue& queue) {
+void launch_wide_stencil(const Stencil& stencil, std::optional<StencilShape> tuned,
+                         CudaQueue& queue) {
   const StencilPlan& plan = stencil.plan;
-  const int row_tiles = divide_up(plan.n, tile_rows);
-  const int source_tiles = divide_up(plan.sources, tile_sources);
-  const int warps = row_tiles % 3 == 0 ? 3 : most_warps; // those of a block share their vectors
-  const bool fixed_halo = is_fixed(plan.halo) && !plan.ghost_hops.empty();
+  const StencilShape shape = tuned ? *tuned : wide_shapes(plan, queue.gpu())[0];
   const auto kernel = with_storage(plan.links, [&]<class Stored>(Stored) {
-    return fixed_halo ? wide_kernel<Stored, sizeof(Stored) < 8> : wide_kernel<Stored, false>;
+    return kernel_for<Stored>(shape.slab / tile_rows, source_tiles(plan));
   });
-  const int blocks = divide_up(items_of(plan) * source_tiles * row_tiles, warps);
-  queue.launch(kernel,
-               {.grid = {static_cast<unsigned>(blocks), 1, 1},
-                .block = {Warp::size, static_cast<unsigned>(warps), 1},
-                .starts_early = true},
+  queue.launch(kernel, wide_launch(plan, shape),
                {.stencil = stencil,
-                .row_tiles = Divisor(row_tiles),
-                .source_tiles = Divisor(source_tiles),
-                .steps = Divisor(divide_up(plan.n, step_columns)),
+                .slabs = Divisor(divide_up(plan.n, shape.slab)),
+                .batches = Divisor(divide_up(plan.sources, source_tiles(plan) * tile_sources)),
+                .steps = Divisor(divide_up(plan.n, tile_columns)),
+                .warps = Divisor(shape.groups),
                 .resident_sites = resident_sites(plan, queue.gpu())});
 }
 

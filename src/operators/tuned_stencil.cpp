@@ -1,6 +1,7 @@
 #include "operators/tuned_stencil.hpp"
 
 #include "codelets/both_hops.hpp"
+#include "codelets/wide_stencil.hpp"
 #include "graph/engine.hpp"
 #include "graph/gpus.hpp"
 
@@ -144,12 +145,13 @@ std::optional<StencilShape> choose_shape(const ScaledLinks& links, const CoarseO
   const Lattice& lattice = links.field().lattice();
   const Engine& engine = Internals::of(lattice.context());
   const bool both_hops = reads_links_once(usage) && role != Role::exterior;
-  const bool has_shapes = both_hops || (usage.sources == 1 && !usage.symmetric);
+  const bool has_shapes = both_hops || usage.sources > 1 || !usage.symmetric;
   if (engine.gpus() == nullptr || !engine.tuner().measures() || !has_shapes) {
     return std::nullopt;
   }
   Trial trial(links, options, usage, dagger);
-  const Vector stand_in = Vector::slot(lattice, {options.n, options.precision});
+  const Vector stand_in =
+      Vector::slot(lattice, {options.n, options.precision, Parity::both, usage.sources});
   Stage stage{.role = role,
               .name = to_string(role),
               .halo = options.halo.value_or(options.precision),
@@ -159,7 +161,8 @@ std::optional<StencilShape> choose_shape(const ScaledLinks& links, const CoarseO
       stage, 0);
   // All ranks need the same candidates, whatever their GPUs and the parities of their corners.
   plan.geometry = Geometry({.extents = domains_of(lattice)[0].box.extents});
-  const std::vector<StencilShape> shapes = (both_hops ? both_hops_shapes : shapes_for)(
+  const auto general_shapes = usage.sources > 1 ? wide_shapes : shapes_for;
+  const std::vector<StencilShape> shapes = (both_hops ? both_hops_shapes : general_shapes)(
       plan, engine.communicator().gather(engine.gpus()->traits(0))[0]);
   std::vector<Candidate> candidates;
   for (const StencilShape& shape : shapes) {

@@ -1,5 +1,6 @@
 #include "codelets/both_hops.hpp"
 #include "codelets/stencil_shape.hpp"
+#include "codelets/wide_stencil.hpp"
 
 #include <gtest/gtest.h>
 
@@ -28,6 +29,17 @@ void expect_both_hops_launchable(const StencilPlan& plan, const GpuTraits& gpu) 
   }
 }
 
+void expect_wide_launchable(StencilPlan plan, const GpuTraits& gpu) {
+  plan.sources = plan.dagger ? 17 : 3;
+  const std::vector<StencilShape> shapes = wide_shapes(plan, gpu);
+  EXPECT_FALSE(shapes.empty());
+  for (const StencilShape& shape : shapes) {
+    EXPECT_EQ(shape.slab % tile_rows, 0);
+    EXPECT_LE(shape.slab, plan.links == Precision::f64 ? 32 : 64);
+    EXPECT_LE(wide_launch(plan, shape).shared_bytes, max_stencil_shared_bytes);
+  }
+}
+
 TEST(StencilShape, IsLaunchableForEverySize) {
   constexpr std::array gpus{GpuTraits{132, 50 << 20}, GpuTraits{108, 40 << 20},
                             GpuTraits{4, 1 << 20}};
@@ -44,6 +56,7 @@ TEST(StencilShape, IsLaunchableForEverySize) {
             expect_launchable(plan, shape);
           }
           expect_both_hops_launchable(plan, gpu);
+          expect_wide_launchable(plan, gpu);
           ASSERT_FALSE(HasFailure()) << "n " << n << ", case " << i << ", extent " << extent;
         }
       }
