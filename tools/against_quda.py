@@ -68,7 +68,9 @@ def draw(rows: list[Report], path: Path) -> None:
         bars = axes.barh(
             [row["case"] for row, _ in own], [row["quda"] / time for row, time in own], label=kind
         )
-        axes.bar_label(bars, [f"{time:.3g} us against {row['quda']}" for row, time in own], padding=4)
+        axes.bar_label(
+            bars, [f"{time:.3g} us against {row['quda']}" for row, time in own], padding=4
+        )
     axes.axvline(1, color="black", linewidth=1)
     axes.invert_yaxis()
     axes.margins(x=0.3, y=0.02)

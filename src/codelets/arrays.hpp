@@ -2,6 +2,7 @@
 
 // One domain's part of some vectors, as codelets take it and as kernels do.
 
+#include "codelets/team.hpp"
 #include "fields/formats.hpp"
 
 #include <halograph/graph/codelet.hpp>
@@ -18,6 +19,12 @@ struct Stack {
   int sources;
 
   [[nodiscard]] constexpr std::int64_t size() const { return length * sources; }
+
+  /// Itself, in a form that the compiler can fold if it is known to have `OneSource`.
+  template <bool OneSource>
+  [[nodiscard]] constexpr Stack known() const {
+    return {length, even, OneSource ? 1 : sources};
+  }
 
   [[nodiscard]] constexpr std::int64_t at(int source, std::int64_t i) const {
     return i + (i < even ? source * even : (sources - 1) * even + source * (length - even));
@@ -105,27 +112,36 @@ public:
 
   [[nodiscard]] constexpr const Stack& stack() const { return stack_; }
   [[nodiscard]] constexpr int count() const { return per_source_.value() * stack_.sources; }
-  [[nodiscard]] constexpr int source_of(int item) const { return item / per_source_; }
 
-  [[nodiscard]] constexpr int length_of(int item) const {
-    const std::int64_t left = stack_.length - begin_of(item);
+  // These are quicker for a team that only ever has one source.
+
+  template <class Team = Solo>
+  [[nodiscard]] constexpr int source_of(int item, Team /*team*/ = {}) const {
+    return Team::one_source ? 0 : item / per_source_;
+  }
+
+  template <class Team = Solo>
+  [[nodiscard]] constexpr int length_of(int item, Team team = {}) const {
+    const std::int64_t left = stack_.length - begin_of(item, team);
     return static_cast<int>(left < stretch_ ? left : stretch_);
   }
 
   /// Where index `i` of a stretch lies in the vector.
-  [[nodiscard]] constexpr std::int64_t at(int item, int i) const {
-    return stack_.at(source_of(item), begin_of(item) + i);
+  template <class Team = Solo>
+  [[nodiscard]] constexpr std::int64_t at(int item, int i, Team team = {}) const {
+    return stack_.known<Team::one_source>().at(source_of(item, team), begin_of(item, team) + i);
   }
 
   /// Shares the places of a stretch among a team.
   template <class Team, class Function>
   constexpr void for_each(int item, Team team, Function function) const {
-    team.for_each(length_of(item), [&](int i) { function(at(item, i)); });
+    team.for_each(length_of(item, team), [&](int i) { function(at(item, i, team)); });
   }
 
 private:
-  [[nodiscard]] constexpr std::int64_t begin_of(int item) const {
-    return std::int64_t{item % per_source_} * stretch_;
+  template <class Team>
+  [[nodiscard]] constexpr std::int64_t begin_of(int item, Team team) const {
+    return std::int64_t{item - source_of(item, team) * per_source_.value()} * stretch_;
   }
 
   Stack stack_;

@@ -39,7 +39,7 @@ struct Combine {
 
   template <class Team>
   constexpr void operator()(int item, Team team) const {
-    const int source = stretches.source_of(item);
+    const int source = stretches.source_of(item, team);
     const auto kept = convert<Real>(keep.at(source, 0));
     stretches.for_each(item, team, [&](std::int64_t at) {
       std::array<Pair<Real>, most> sums{};

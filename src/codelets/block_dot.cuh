@@ -30,14 +30,15 @@ struct DotQuarter {
 
 /// What a block works on: blockIdx.x is its part, y its tile's row, and z the column and source.
 struct DotBlock {
+  Stack pairs;
   int source;
   int first_row;
   int first_column;
   unsigned siblings; ///< the blocks of its source
 
-  __device__ explicit DotBlock(const BlockDot& job) {
-    const bool several = job.pairs.sources > 1;
-    const unsigned across = several ? gridDim.z / job.pairs.sources : gridDim.z;
+  __device__ DotBlock(const BlockDot& job, const Stack& stack) : pairs(stack) {
+    const bool several = pairs.sources != 1;
+    const unsigned across = several ? gridDim.z / pairs.sources : gridDim.z;
     source = several ? static_cast<int>(blockIdx.z / across) : 0;
     first_row = static_cast<int>(blockIdx.y) * job.shape.tile;
     first_column = static_cast<int>(blockIdx.z - source * across) * job.shape.tile;
@@ -55,7 +56,7 @@ struct TileVectors {
   __device__ void look_up(const BlockDot& job, const DotBlock& block) {
     const auto fill = [&](Pair<Real>** table, const ArrayList& list, int first) {
       const auto i = first + static_cast<int>(threadIdx.x);
-      table[threadIdx.x] = i < list.count() ? list.get<Real>(i, job.pairs.size()) : nullptr;
+      table[threadIdx.x] = i < list.count() ? list.get<Real>(i, block.pairs.size()) : nullptr;
     };
     if (threadIdx.x < dot_tile && threadIdx.y == 0) {
       fill(x, job.x, block.first_row);
@@ -69,7 +70,7 @@ struct TileVectors {
 
 /// A warp's sums over every `slices`th run of 8 pairs in the block's share.
 template <class Real>
-__device__ DotQuarter sum_quarter(const BlockDot& job, int source, const Pair<Real>* x,
+__device__ DotQuarter sum_quarter(const BlockDot& job, const DotBlock& block, const Pair<Real>* x,
                                   const Pair<Real>* y, Pair<Real>* copy, int slice, int slices) {
   constexpr int loads = 32 / sizeof(Real); // of each vector, that a lane keeps in flight
   const std::int64_t begin = blockIdx.x * job.shape.share;
@@ -79,7 +80,7 @@ __device__ DotQuarter sum_quarter(const BlockDot& job, int source, const Pair<Re
   for (int first = slice * 8; first < length; first += loads * 4 * slices) {
     const auto run = [&](int l) { return first + l / 2 * 8 * slices + l % 2 * 4; };
     const auto place = [&](int l) { return run(l) + static_cast<int>(threadIdx.x % 4); };
-    const auto at = [&](int l) { return job.pairs.at(source, begin + place(l)); };
+    const auto at = [&](int l) { return block.pairs.at(block.source, begin + place(l)); };
     Pair<Real> xs[loads] = {};
     Pair<Real> ys[loads] = {};
 #pragma unroll
@@ -128,7 +129,7 @@ __device__ void sum_tile(const BlockDot& job, const DotBlock& block,
     const int i = top(q) + lane / 4;
     const int j = left(q) + lane / 4;
     const DotQuarter sums = sum_quarter<Real>(
-        job, block.source, first_row + i < rows ? vectors.x[i] : nullptr, vectors.y[j],
+        job, block, first_row + i < rows ? vectors.x[i] : nullptr, vectors.y[j],
         first_row + top(q) == 0 ? vectors.copies[j] : nullptr, warp >> (tall + wide), slices);
     of_warp[warp][2 * lane] = {sums.re_im[0], sums.re_im[2]};
     of_warp[warp][2 * lane + 1] = {sums.re_im[1], sums.re_im[3]};
@@ -150,10 +151,10 @@ __device__ void sum_tile(const BlockDot& job, const DotBlock& block,
   }
 }
 
-template <class Conclusion, class Real>
+template <class Conclusion, class Real, bool OneSource>
 __global__ void __launch_bounds__(dot_threads, 1)
     block_dot_kernel(const __grid_constant__ BlockDot job) {
-  const DotBlock block(job);
+  const DotBlock block(job, job.pairs.known<OneSource>());
   const Reduction reduction = job.reductions[block.source];
   __shared__ TileVectors<Real> vectors;
   vectors.look_up(job, block);
@@ -182,8 +183,11 @@ void launch_block_dot(const BlockDot& job, Precision precision, CudaQueue& queue
   const auto tiles = [&](const ArrayList& list) {
     return static_cast<unsigned>(divide_up(list.count(), job.shape.tile));
   };
-  queue.launch(precision == Precision::f64 ? block_dot_kernel<Conclusion, double>
-                                           : block_dot_kernel<Conclusion, float>,
+  const auto kernel = with_real(precision, [&]<class Real>(Real) {
+    return job.pairs.sources == 1 ? block_dot_kernel<Conclusion, Real, true>
+                                  : block_dot_kernel<Conclusion, Real, false>;
+  });
+  queue.launch(kernel,
                {.grid = {static_cast<unsigned>(job.shape.parts), tiles(job.x),
                          tiles(job.y) * static_cast<unsigned>(job.pairs.sources)},
                 .block = {Warp::size, dot_warps, 1},

@@ -180,7 +180,7 @@ struct GcrUpdate {
 
   template <class Team>
   constexpr void operator()(int item, Team team) const {
-    const Scalars scalars = sets[stretches.source_of(item)];
+    const Scalars scalars = sets[stretches.source_of(item, team)];
     const KrylovState& state = state_of(scalars);
     const int basis = state.settings.basis;
     const int k = state.column;
@@ -327,7 +327,7 @@ struct CaGcrUpdate {
 
   template <class Team>
   constexpr void operator()(int item, Team team) const {
-    const Scalars scalars = sets[stretches.source_of(item)];
+    const Scalars scalars = sets[stretches.source_of(item, team)];
     const int count = state_of(scalars).flush;
     if (count == 0) {
       return;

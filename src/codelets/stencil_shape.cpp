@@ -68,6 +68,10 @@ StencilShape choose_shape(const StencilPlan& plan, const GpuTraits& gpu) {
       shape = wider;
     }
   }
+  // Where a site has little more than a packet a lane, a second warp costs more than it loads.
+  while (!small && packets < 64 && threads_of(launch_for(plan, shape)) > 32 && shape.groups > 1) {
+    --shape.groups;
+  }
   return shape;
 }
 

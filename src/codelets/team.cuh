@@ -23,6 +23,7 @@ inline __device__ void take_over_briefly() {
 /// The GPU's team; `Solo` documents the members.
 struct Warp {
   static constexpr int size = 32;
+  static constexpr bool one_source = false;
 
   template <class Function>
   __device__ static void for_each(int count, Function function) {
@@ -74,8 +75,10 @@ struct LoneWarp : Warp {
   }
 };
 
-template <class Body>
-constexpr bool is_lone = requires { requires Body::uses_scratch; };
+/// The index arithmetic of several sources would show in a small lattice's latency.
+struct OneSourceWarp : Warp {
+  static constexpr bool one_source = true;
+};
 
 template <class Body>
 struct TeamArguments {
@@ -86,20 +89,25 @@ struct TeamArguments {
 constexpr int teams_in_block = 4;
 
 // The bounds leave a body the registers to keep many loads in flight.
-template <class Body>
+template <class Body, class Team>
 __global__ void __launch_bounds__(teams_in_block* Warp::size, 3)
     run_teams(const __grid_constant__ TeamArguments<Body> arguments) {
   const auto item = static_cast<int>(blockIdx.x * blockDim.y + threadIdx.y);
   take_over_briefly();
   if (item < arguments.items) {
-    arguments.body(item, std::conditional_t<is_lone<Body>, LoneWarp, Warp>{});
+    arguments.body(item, Team{});
   }
 }
 
 template <class Body>
 void launch_teams(const Body& body, int items, CudaQueue& queue) {
-  constexpr unsigned warps = is_lone<Body> ? 1 : teams_in_block;
-  queue.launch(run_teams<Body>,
+  constexpr bool lone = requires { requires Body::uses_scratch; };
+  constexpr unsigned warps = lone ? 1 : teams_in_block;
+  auto kernel = run_teams<Body, std::conditional_t<lone, LoneWarp, Warp>>;
+  if constexpr (requires { body.stretches; }) {
+    kernel = body.stretches.stack().sources == 1 ? run_teams<Body, OneSourceWarp> : kernel;
+  }
+  queue.launch(kernel,
                {.grid = {divide_up(static_cast<unsigned>(items), warps), 1, 1},
                 .block = {Warp::size, warps, 1},
                 .starts_early = true},

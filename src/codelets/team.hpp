@@ -22,6 +22,9 @@ namespace halograph::detail {
 constexpr bool built_with_cuda = HALOGRAPH_WITH_CUDA != 0;
 
 struct Solo {
+  /// Whether it is only ever given vectors of one source.
+  static constexpr bool one_source = false;
+
   /// Shares the indices below `count` among the members.
   template <class Function>
   static void for_each(int count, Function function) {

@@ -152,6 +152,7 @@ TEST_P(Schur, AfterAHundredUpdatesItEqualsAFreshOneWithNoCaptureAndNoMoreMemory)
     target.set_links(Source::random(i, 0.1 * (1 + i % 5)), Source::random(i + 1000, 0.1));
   };
   m.set_twisted_mass(1);
+  update(m, 0); // which ends the symmetry of zeros
   applied(schur);
   Counters first;
   for (std::uint32_t i = 1; i <= 100; ++i) {
