@@ -84,8 +84,8 @@ __global__ void __launch_bounds__(max_stencil_threads, 1)
 
   __shared__ Leg<Stored> leg[kept + 1];
   for (int m = thread; m <= kept; m += down * groups) {
-    leg[m] =
-        m < kept ? find_leg<Stored>(stencil, site, dimensions + m) : job.back_from<Stored>(site);
+    leg[m] = m < kept ? find_leg<Stored, true>(stencil, site, dimensions + m)
+                      : job.back_from<Stored>(site);
     if (m < kept) {
       share[m] = m < dimensions ? job.share<Real>(m, plan.geometry.neighbour(site, dimensions + m))
                                 : job.share<Real>(dimensions + part, site);

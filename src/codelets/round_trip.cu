@@ -121,7 +121,7 @@ __global__ void __launch_bounds__(max_stencil_threads, 1)
     take_over_briefly();
     return;
   }
-  const Leg<Stored> leg = find_leg<Stored>(job.hop, site, d);
+  const Leg<Stored> leg = find_leg<Stored, true>(job.hop, site, d);
   const std::uint64_t policy = ptx::cache_policy(site < arguments.resident_sites);
   bench.start_copy(1 + d, leg.matrix, row, n, policy);
   bench.start_copy(0, job.inverse<Stored>(site, nullptr).matrix, d * n + row, directions * n,
@@ -140,7 +140,7 @@ __global__ void __launch_bounds__(max_stencil_threads, 1)
   if (const int later = static_cast<int>(blockIdx.x) + arguments.at_once;
       row == 0 && later < items_of(plan)) {
     const int its_site = site_of(plan, later);
-    ptx::prefetch(find_leg<Stored>(job.hop, its_site, d).matrix, bench.matrix_bytes());
+    ptx::prefetch(find_leg<Stored, true>(job.hop, its_site, d).matrix, bench.matrix_bytes());
     if (d == 0) {
       ptx::prefetch(job.inverse<Stored>(its_site, nullptr).matrix, bench.matrix_bytes());
     }

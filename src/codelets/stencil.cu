@@ -49,7 +49,7 @@ __global__ void __launch_bounds__(max_stencil_threads, 1)
   for (int l = thread; l < legs; l += threads) {
     const int site = site_of(stencil.plan, static_cast<int>(blockIdx.x) / arguments.slabs);
     if (site != no_site) {
-      const Leg<Stored> found = find_leg<Stored>(stencil, site, l);
+      const Leg<Stored> found = find_leg<Stored, true>(stencil, site, l);
       leg[l] = found.adjoint == Dagger ? found : Leg<Stored>{};
     }
     if (l == 0) {

@@ -120,50 +120,46 @@ constexpr std::int64_t source_pitch(const StencilPlan& plan, int site) {
   return plan.sources > 1 ? std::int64_t{plan.geometry.source_pitch(site)} * 2 * plan.n : 0;
 }
 
-template <class Stored>
+/// A GPU waits for this before its first load, with a lane for each leg. So the legs share one path
+/// where they can, and a kernel for `OneSource` says so.
+template <class Stored, bool OneSource = false>
 constexpr Leg<Stored> find_leg(const Stencil& stencil, int site, int leg) {
   using Real = RealFor<Stored>;
   const StencilPlan& plan = stencil.plan;
   const Geometry& geometry = plan.geometry;
   const Links& links = stencil.links;
-  const auto from = [&](const Complex<Stored>* matrix, bool mirrored, const void* vector, int at,
-                        Parity held) {
-    return Leg<Stored>{matrix,
-                       static_cast<const Real*>(vector) + offset_of(plan, at, held),
-                       source_pitch(plan, at) * std::int64_t{sizeof(Real)},
-                       false,
-                       plan.dagger != mirrored,
-                       mirrored};
-  };
-  if (leg == clover_leg) { // where links are symmetric, X^+ is G X G
-    return plan.clover ? from(links.own<Complex<Stored>>(site, leg), plan.symmetric && plan.dagger,
-                              stencil.in_b, site, plan.parity)
-                       : Leg<Stored>{};
-  }
-  // Both links between two sites are kept at the backward one, and the adjoint swaps them.
-  const int slot = plan.dagger ? reversed(leg) : leg;
-  const bool mirrored = links.mirrors(slot);
+  const int sources = OneSource ? 1 : plan.sources;
   const int mu = dimension_of(leg);
-  if (plan.cut.has(mu) && geometry.on_face(site, leg)) {
-    if (!plan.ghost_hops.has(mu)) {
-      return {};
-    }
-    const auto bytes = static_cast<std::int64_t>(ghost_site_bytes(plan.n, plan.halo));
-    return {is_forward(leg) ? links.own<Complex<Stored>>(site, slot)
-                            : links.ghost<Complex<Stored>>(geometry.face_place(site, mu), slot),
-            static_cast<const std::byte*>(stencil.ghosts[leg]) +
-                geometry.face_place(site, mu, plan.parity) * bytes * plan.sources,
-            bytes,
-            true,
-            plan.dagger != mirrored,
-            mirrored};
-  }
-  if (!plan.inner_hops) {
+  const bool hops = leg != clover_leg;
+  const bool leaves = hops && plan.cut.has(mu) && geometry.on_face(site, leg);
+  const bool hop_is_taken = leaves ? plan.ghost_hops.has(mu) : plan.inner_hops;
+  if (!(hops ? hop_is_taken : plan.clover)) {
     return {};
   }
-  const int next = geometry.neighbour(site, leg);
-  return from(links.own<Complex<Stored>>(is_forward(leg) ? site : next, slot), mirrored,
-              stencil.in_a, next, opposite(plan.parity));
+  // Both links between two sites are kept at the backward one, and the adjoint swaps them. Where
+  // links are symmetric, X^+ is G X G.
+  const int slot = hops && plan.dagger ? reversed(leg) : leg;
+  const bool mirrored = hops ? links.mirrors(slot) : plan.symmetric && plan.dagger;
+  const int next = hops ? geometry.neighbour(site, leg) : site;
+  const Parity held = hops ? opposite(plan.parity) : plan.parity;
+  Leg<Stored> found{links.own<Complex<Stored>>(is_forward(leg) ? site : next, slot),
+                    nullptr,
+                    OneSource ? 0 : source_pitch(plan, next) * std::int64_t{sizeof(Real)},
+                    leaves,
+                    plan.dagger != mirrored,
+                    mirrored};
+  if (leaves) {
+    if (!is_forward(leg)) {
+      found.matrix = links.ghost<Complex<Stored>>(geometry.face_place(site, mu), slot);
+    }
+    found.source_bytes = static_cast<std::int64_t>(ghost_site_bytes(plan.n, plan.halo));
+    found.vector = static_cast<const std::byte*>(stencil.ghosts[leg]) +
+                   geometry.face_place(site, mu, plan.parity) * found.source_bytes * sources;
+  } else {
+    found.vector = static_cast<const Real*>(hops ? stencil.in_a : stencil.in_b) +
+                   std::int64_t{geometry.position(next, held, sources)} * 2 * plan.n;
+  }
+  return found;
 }
 
 /// Pair `i` of a leg's vector.

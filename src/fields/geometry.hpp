@@ -90,9 +90,9 @@ public:
   }
 
   [[nodiscard]] constexpr Parity parity(int site) const {
-    int sum = origin_parity_;
-    for (int mu = 0; mu < dimensions; ++mu) {
-      sum += coordinate(site, mu);
+    int sum = origin_parity_ + site; // of the coordinates, whose terms telescope
+    for (int mu = 1; mu < dimensions; ++mu) {
+      sum += site / strides_[mu] * (1 - extents_[mu - 1]);
     }
     return static_cast<Parity>(sum & 1);
   }

@@ -77,7 +77,8 @@ private:
   }
 
   template <class Kind>
-  std::vector<std::size_t> partners(const auto& work, std::size_t self, int Kind::* which) const {
+  [[nodiscard]] std::vector<std::size_t> partners(const auto& work, std::size_t self,
+                                                  int Kind::* which) const {
     std::vector<std::size_t> others;
     for (std::size_t other = 0; other < gpus_.size(); ++other) {
       const Kind* step = std::get_if<Kind>(&work);

@@ -177,7 +177,7 @@ TEST_P(Symmetric, ALargeSchurOperatorReadsEachLinkOnceAndIsTheSame) {
   for (const auto& [size, links, length] :
        {std::tuple(18, Precision::f64, 22), {48, Precision::f32, 6}, {56, Precision::i16, 10}}) {
     const Lattice lattice(by_rule, {4, 2, 4, length});
-    const Parity parity = static_cast<Parity>(i++ % 2);
+    const auto parity = static_cast<Parity>(i++ % 2);
     const CoarseOptions wanted{.n = size,
                                .precision = links == Precision::f64 ? links : Precision::f32,
                                .links = links,

@@ -40,6 +40,7 @@ ExitStatus run(const BenchDot& command) {
   const Lattice lattice(context, command.lattice, command.common.lattice);
   const VectorShape shape{command.n, command.common.precision, Parity::both, command.sources};
   std::vector<Vector> vectors;
+  vectors.reserve(static_cast<std::size_t>(command.block[0]) + command.block[1]);
   for (int i = 0; i < command.block[0] + command.block[1]; ++i) {
     vectors.push_back(random_vector(lattice, shape, command.sources, i));
   }

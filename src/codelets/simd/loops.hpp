@@ -41,8 +41,8 @@ public:
         re[s] = fill(v[0]);
         im[s] = fill(v[1]);
       }
-      Register back_re[Count] = {};
-      Register back_im[Count] = {};
+      Register back_re[Count] = {}; // NOLINT(misc-const-correctness): not with `BothWays`
+      Register back_im[Count] = {}; // NOLINT(misc-const-correctness)
       for (int i = 0; i < reals; i += lanes) {
         Register sum_re = Isa::load(by_re + i);
         Register sum_im = Isa::load(by_im + i);
