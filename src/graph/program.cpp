@@ -106,10 +106,12 @@ void ProgramState::add_loop(const Buffer& condition, const std::function<void()>
   require(unroll >= 1 && unroll <= max_unroll, "unroll must be from 1 to ", max_unroll);
   const bool captured = executor_ == Executor::captured;
   // With several GPUs, every block would read the guard from afar. A trace counts the trips.
-  if (!captured || engine_->gpu_count() > 1 || engine_->runtime().is_tracing()) {
-    unroll = 1;
-  }
-  loops_.push_back({.body = {}, .script = {}, .guard = unroll > 1 ? condition : Buffer()});
+  const bool unrolls =
+      unroll > 1 && captured && engine_->gpu_count() == 1 && !engine_->runtime().is_tracing();
+  loops_.push_back({.body = {},
+                    .script = {},
+                    .guard = unrolls ? condition : Buffer(),
+                    .short_trips = unroll > 1});
   try {
     body();
   } catch (...) {
@@ -127,8 +129,8 @@ void ProgramState::add_loop(const Buffer& condition, const std::function<void()>
         node.accesses, [&](const Access& access) { return access.buffer.overlaps(condition); });
   });
   const std::size_t trip = dag->nodes().size();
-  for (std::size_t i = 0; on_gpu && can_skip && i < trip * static_cast<std::size_t>(unroll - 1);
-       ++i) {
+  for (std::size_t i = 0;
+       unrolls && on_gpu && can_skip && i < trip * static_cast<std::size_t>(unroll - 1); ++i) {
     dag->add(dag->nodes()[i]);
   }
   place(make_node(Loop{condition, dag}, on_gpu));

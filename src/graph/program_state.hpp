@@ -55,6 +55,9 @@ public:
   /// Inside an unrolled loop, its condition: a codelet that finds it zero need not run. Else empty.
   [[nodiscard]] Buffer guard() const { return loops_.empty() ? Buffer() : loops_.back().guard; }
 
+  /// Inside a loop that asked to be unrolled, whether it is or not.
+  [[nodiscard]] bool in_short_trip() const { return !loops_.empty() && loops_.back().short_trips; }
+
   /// Whether what is being recorded should keep each domain to itself.
   [[nodiscard]] bool domain_local() const { return domain_local_; }
   void set_domain_local(bool local) { domain_local_ = local; }
@@ -72,6 +75,7 @@ private:
     Dag body;
     Script script;
     Buffer guard;
+    bool short_trips;
   };
 
   [[nodiscard]] Script& script() { return loops_.empty() ? script_ : loops_.back().script; }

@@ -4,6 +4,7 @@
 #include "codelets/wide_stencil.hpp"
 #include "graph/engine.hpp"
 #include "graph/gpus.hpp"
+#include "graph/program_state.hpp"
 
 namespace halograph::detail {
 namespace {
@@ -218,7 +219,15 @@ HaloRoute TunedStencil::route(const ScaledLinks& links, const VectorShape& writt
 
 void TunedStencil::record(Program& program, const ScaledLinks& links, const Application& job) {
   const Usage usage = usage_of(links, job.out.shape());
-  pipeline(links, usage).record(program, links, job, [&](Role role) {
+  // Shapes are timed back to back. Between a solver's reductions, a small lattice's hops have time
+  // to load links ahead, and the rule's shape is the one that loads the most.
+  constexpr std::int64_t small_bytes = 64 << 20;
+  const bool loads_ahead = Internals::of(program).in_short_trip() && !usage.full &&
+                           usage.sources == 1 && links.field().domain_bytes() <= small_bytes;
+  pipeline(links, usage).record(program, links, job, [&](Role role) -> std::optional<StencilShape> {
+    if (loads_ahead) {
+      return std::nullopt;
+    }
     const std::tuple kind(usage, role, job.dagger);
     if (!shapes_.contains(kind)) {
       shapes_[kind] = choose_shape(links, options_, role, usage, job.dagger);
