@@ -19,10 +19,10 @@ struct Arguments {
 
 /// `N` is 0 in the general kernel, which takes it from the plan.
 ///
-/// threadIdx.x counts packets down a column, and threadIdx.y columns. The operator sums over
-/// columns, so a block takes a slab of rows; its adjoint sums over rows, and takes a slab of
-/// columns. Here `Dagger` says which legs are taken: those that multiply by an adjoint, or the
-/// rest.
+/// threadIdx.x counts packets down a column, threadIdx.y columns, and threadIdx.z sites. The
+/// operator sums over columns, so a block takes a slab of rows; its adjoint sums over rows, and
+/// takes a slab of columns. Here `Dagger` says which legs are taken: those that multiply by an
+/// adjoint, or the rest.
 template <class Stored, int N, bool Dagger>
 __global__ void __launch_bounds__(max_stencil_threads, 1)
     stencil_kernel(const __grid_constant__ Arguments arguments) {
@@ -36,18 +36,33 @@ __global__ void __launch_bounds__(max_stencil_threads, 1)
   const int thread = static_cast<int>(threadIdx.y * blockDim.x + threadIdx.x);
   const int threads = static_cast<int>(blockDim.x * blockDim.y);
 
-  __shared__ Leg<Stored> leg[legs];
-  __shared__ std::int64_t site_offset;
-  __shared__ int shared_site;
+  // The threads of a group share their outputs with the other groups, and take turns at the sum.
+  const int slab = static_cast<int>(Dagger ? blockDim.y : blockDim.x * width);
+  const int groups = static_cast<int>(Dagger ? blockDim.x : blockDim.y);
+
+  constexpr int sites = sites_a_block(sizeof(Complex<Stored>), N);
+  const int own = sites > 1 ? static_cast<int>(threadIdx.z) : 0;
+  const int item = static_cast<int>(blockIdx.x) / arguments.slabs * sites + own;
+  struct OfSite {
+    Leg<Stored> leg[legs];
+    std::int64_t offset;
+    int site;
+  };
+  __shared__ OfSite of_site[sites];
+  Leg<Stored>* leg = of_site[own].leg;
+  std::int64_t& site_offset = of_site[own].offset;
+  int& shared_site = of_site[own].site;
   extern __shared__ Pair<double> dynamic_memory[];
-  auto* vectors = reinterpret_cast<Complex<Real>*>(dynamic_memory); // [legs][n]
-  auto* partial = vectors + legs * n;                               // [groups][slab + 1]
+  auto* vectors = reinterpret_cast<Complex<Real>*>(dynamic_memory) +
+                  own * stencil_numbers(n, {slab, groups}); // [legs][n]
+  auto* partial = vectors + legs * n;                       // [groups][slab + 1]
 
   // The guard is read before the preceding kernel has ended, and may be stale. Within a loop it
   // only ever falls, so the worst that can come of that is work that is not needed.
   const bool needed = thread > 0 || stencil.guard == nullptr || *stencil.guard != 0;
   for (int l = thread; l < legs; l += threads) {
-    const int site = site_of(stencil.plan, static_cast<int>(blockIdx.x) / arguments.slabs);
+    const int site =
+        sites == 1 || item < items_of(stencil.plan) ? site_of(stencil.plan, item) : no_site;
     if (site != no_site) {
       const Leg<Stored> found = find_leg<Stored, true>(stencil, site, l);
       leg[l] = found.adjoint == Dagger ? found : Leg<Stored>{};
@@ -63,11 +78,8 @@ __global__ void __launch_bounds__(max_stencil_threads, 1)
     return;
   }
 
-  // The threads of a group share their outputs with the other groups, and take turns at the sum.
-  const int slab = static_cast<int>(Dagger ? blockDim.y : blockDim.x * width);
   const int first_output = static_cast<int>(blockIdx.x) % arguments.slabs * slab;
   const int my_output = static_cast<int>(Dagger ? threadIdx.y : threadIdx.x * width);
-  const int groups = static_cast<int>(Dagger ? blockDim.x : blockDim.y);
   const int group = static_cast<int>(Dagger ? threadIdx.x : threadIdx.y);
   const int step = Dagger ? groups * width : groups;
   int term = Dagger ? group * width : group;

@@ -11,8 +11,12 @@ constexpr bool is_tuned(int n, std::integer_sequence<int, Tuned...> /*tuned*/) {
   return ((n == Tuned) || ...);
 }
 
+int tuned_n(const StencilPlan& plan) {
+  return is_tuned(plan.n, TunedSizes{}) ? plan.n : 0;
+}
+
 std::int64_t threads_of(const KernelLaunch& launch) {
-  return std::int64_t{launch.block[0]} * launch.block[1];
+  return std::int64_t{launch.block[0]} * launch.block[1] * launch.block[2];
 }
 
 bool fits(const StencilPlan& plan, const StencilShape& shape, std::int64_t most_threads) {
@@ -23,7 +27,7 @@ bool fits(const StencilPlan& plan, const StencilShape& shape, std::int64_t most_
 } // namespace
 
 int width_of(const StencilPlan& plan) {
-  return packet_width(complex_bytes(plan.links), is_tuned(plan.n, TunedSizes{}) ? plan.n : 0);
+  return packet_width(complex_bytes(plan.links), tuned_n(plan));
 }
 
 void sort_by_likeness(std::vector<StencilShape>& shapes) {
@@ -68,10 +72,6 @@ StencilShape choose_shape(const StencilPlan& plan, const GpuTraits& gpu) {
       shape = wider;
     }
   }
-  // Where a site has little more than a packet a lane, a second warp costs more than it loads.
-  while (!small && packets < 64 && threads_of(launch_for(plan, shape)) > 32 && shape.groups > 1) {
-    --shape.groups;
-  }
   return shape;
 }
 
@@ -82,7 +82,7 @@ std::vector<StencilShape> shapes_for(const StencilPlan& plan, const GpuTraits& g
   for (int slab = unit; slab <= plan.n; slab += unit) {
     for (const int passes : {1, 2, 3, 4, 6, 8, 12, 16}) {
       const StencilShape shape{.slab = slab, .groups = divide_up(terms, passes)};
-      if (plan.n % slab == 0 && threads_of(launch_for(plan, shape)) > 16 &&
+      if (plan.n % slab == 0 && threads_of(launch_for(plan, shape)) >= 32 &&
           fits(plan, shape, max_stencil_threads) && std::ranges::count(shapes, shape) == 0) {
         shapes.push_back(shape);
       }
@@ -104,10 +104,13 @@ KernelLaunch launch_for(const StencilPlan& plan, const StencilShape& shape) {
   const auto slab = static_cast<unsigned>(shape.slab);
   const auto groups = static_cast<unsigned>(shape.groups);
   const auto width = static_cast<unsigned>(width_of(plan));
-  const int numbers = legs * plan.n + shape.groups * (shape.slab + 1);
-  return {.grid = {static_cast<unsigned>(items_of(plan) * (plan.n / shape.slab)), 1, 1},
+  const int sites = sites_a_block(complex_bytes(plan.links), tuned_n(plan));
+  const auto deep = static_cast<unsigned>(sites);
+  const int numbers = sites * stencil_numbers(plan.n, shape);
+  return {.grid = {static_cast<unsigned>(divide_up(items_of(plan), sites) * (plan.n / shape.slab)),
+                   1, 1},
           .block =
-              plan.dagger ? std::array{groups, slab, 1U} : std::array{slab / width, groups, 1U},
+              plan.dagger ? std::array{groups, slab, deep} : std::array{slab / width, groups, deep},
           .shared_bytes = static_cast<std::size_t>(numbers * vector_number_bytes(plan)),
           .starts_early = true};
 }

@@ -24,10 +24,20 @@ constexpr int packet_width(int number_bytes, int tuned_n) {
   return std::min(16 / number_bytes, tuned_n > 0 ? 4 : 2);
 }
 
+/// A GPU cannot start blocks as fast as it reads the smallest sites, so those share one.
+constexpr int sites_a_block(int number_bytes, int tuned_n) {
+  return tuned_n == 12 && number_bytes <= 4 ? 4 : 1;
+}
+
 int width_of(const StencilPlan& plan);
 
 constexpr int vector_number_bytes(const StencilPlan& plan) {
   return complex_bytes(plan.links == Precision::f64 ? plan.links : Precision::f32);
+}
+
+/// That a site keeps in shared memory: its vectors, and each group's sums. It is even.
+constexpr int stencil_numbers(int n, const StencilShape& shape) {
+  return legs * n + divide_up(shape.groups * (shape.slab + 1), 2) * 2;
 }
 
 /// By how near they are to the first.

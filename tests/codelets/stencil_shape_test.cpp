@@ -13,9 +13,10 @@ void expect_launchable(const StencilPlan& plan, const StencilShape& shape) {
   EXPECT_EQ(plan.n % shape.slab, 0);
   EXPECT_GE(shape.groups, 1);
   EXPECT_LE(shape.groups * width, plan.n) << "a thread's first load would be out of bounds";
-  EXPECT_LE(launch.block[0] * launch.block[1], 1024U);
+  EXPECT_LE(launch.block[0] * launch.block[1] * launch.block[2], 1024U);
   EXPECT_LE(launch.shared_bytes, max_stencil_shared_bytes);
-  EXPECT_EQ(launch.grid[0] * shape.slab, items_of(plan) * plan.n);
+  EXPECT_EQ(launch.grid[0] * shape.slab,
+            divide_up<unsigned>(items_of(plan), launch.block[2]) * plan.n);
 }
 
 void expect_both_hops_launchable(const StencilPlan& plan, const GpuTraits& gpu) {
