@@ -73,7 +73,7 @@ def draw(rows: list[Report], path: Path) -> None:
         )
     axes.axvline(1, color="black", linewidth=1)
     axes.invert_yaxis()
-    axes.margins(x=0.3, y=0.02)
+    axes.margins(x=0.36, y=0.02)
     axes.set_title(f"halograph on {rows[0]['report']['device']}, N = 48")
     axes.set_xlabel("times the speed of QUDA on an H100")
     axes.legend(loc="upper right")

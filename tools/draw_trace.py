@@ -80,6 +80,14 @@ def stage_events(tasks: list[Task], several_ranks: bool) -> Iterator[str]:
         yield f"13\t{end}\tgf\t0"
 
 
+def with_unique_name(line: str) -> str:
+    """StarPU can give two threads one name, and StarVZ then draws their workers twice."""
+    fields = line.split("\t")
+    if fields[0] == "7" and fields[3:4] == ["T"]:
+        fields[5] = fields[2].upper()
+    return "\t".join(fields)
+
+
 def draw(folder: Path, work: Path, tasks: list[Task], kind: str, limits: Interval | None) -> Path:
     """`work` holds the converted trace."""
     starvz = find_starvz()
@@ -87,6 +95,7 @@ def draw(folder: Path, work: Path, tasks: list[Task], kind: str, limits: Interva
     paje = work / "paje.trace"
     # The end of a container ends its rows, and those of the stages are not among StarPU's.
     lines = [line for line in paje.read_text(errors="replace").splitlines() if line[:2] != "8\t"]
+    lines = [with_unique_name(line) for line in lines]
     lines += stage_events(tasks, len(traces.rank_files(folder)) > 1)
     paje.write_text("\n".join([*lines, ""]))
     traces.call(["bash", starvz, "--phase1", "--use-paje-trace", str(work)], work)

@@ -51,8 +51,10 @@ StencilShape choose_shape(const StencilPlan& plan, const GpuTraits& gpu) {
   const std::int64_t at_once = std::int64_t{gpu.multiprocessors} * max_stencil_threads;
   const std::int64_t waves = divide_up(std::int64_t{items_of(plan)} * packets, at_once);
   const bool small = waves <= 4;
+  const int light_passes = sites_a_block(number_bytes, tuned_n(plan)) > 1 ? 2 : 1;
+  const int least_passes = packets < 256 ? light_passes : 3;
   const int passes = small ? static_cast<int>(waves)
-                           : std::max(plan.dagger || packets < 256 ? 1 : 3, divide_up(terms, 48));
+                           : std::max(plan.dagger ? 1 : least_passes, divide_up(terms, 48));
   const std::int64_t most_threads = small || plan.dagger ? 512 : 800;
 
   // The widest slab that fits, and that leaves blocks for a fair share of the multiprocessors.

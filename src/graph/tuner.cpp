@@ -61,7 +61,7 @@ public:
 private:
   [[nodiscard]] std::optional<Program> record(const Candidate& candidate) const {
     Program chain(*context_);
-    if (!contest_->communicates) {
+    if (contest_->kernels_only && context_->backend() == Backend::cuda) {
       Internals::of(chain).set_executor(Executor::captured);
     }
     try {
@@ -139,7 +139,7 @@ std::size_t Tuner::choose(const Context& context, Contest contest,
   };
   TuningKey& key = contest.key;
   key.insert(platform_.begin(), platform_.end());
-  if (contest.communicates) {
+  if (!contest.kernels_only) {
     key.insert(network_.begin(), network_.end());
   }
   const auto [known, is_new] = chosen_.try_emplace(key);

@@ -19,16 +19,16 @@ struct Candidate {
 
 struct Contest {
   TuningKey key;
-  /// Whether the candidates move halos. If not, they are GPU kernels: those are timed as graphs
-  /// under either executor, and the choice holds for any ranks and policies.
-  bool communicates;
+  /// Whether the candidates move no halos. A GPU then times them as graphs under either executor,
+  /// and the choice holds for any ranks and policies.
+  bool kernels_only;
   std::chrono::duration<double> budget; ///< after which no further candidate is tried
 };
 
 /// Chooses by measurement, alike on all ranks, and remembers its choices.
 class Tuner {
 public:
-  /// `platform` is part of every key, and `network` of those that communicate.
+  /// `platform` is part of every key, and `network` of those that are not for kernels only.
   Tuner(const TuningOptions& options, TuningKey platform, TuningKey network)
       : measures_(options.measure.value_or(true)), cache_(options.cache),
         platform_(std::move(platform)), network_(std::move(network)) {}

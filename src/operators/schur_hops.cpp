@@ -51,13 +51,13 @@ bool prefers_round_trip(CoarseState& m) {
   }
   // Below this, both ways find their links in a cache.
   const bool is_large = field.domain_bytes() >= 16 << 20;
-  if (engine.gpus() == nullptr) {
-    return is_large;
-  }
-  if (!round_trip_fits({.geometry = {}, .n = field.n(), .links = field.precision()},
-                       engine.gpus()->traits(0))) {
+  const bool on_gpu = engine.gpus() != nullptr;
+  const StencilPlan plan{.geometry = {}, .n = field.n(), .links = field.precision()};
+  if (!(on_gpu ? round_trip_fits(plan, engine.gpus()->traits(0)) : is_large)) {
     return false;
   }
+  // It saves bytes and no arithmetic, which is no gain for a core with much bandwidth to itself.
+  const bool by_rule = on_gpu && is_large;
   std::vector<Vector> vectors;
   const auto candidate = [&](bool round_trip) -> Candidate {
     return {round_trip ? "each link once" : "X^-1 Y", [&, round_trip](Program& program, int times) {
@@ -73,10 +73,12 @@ bool prefers_round_trip(CoarseState& m) {
               }
             }};
   };
-  const std::size_t best = engine.tuner().choose(
-      context, {.key = key_of("Schur operator", field), .communicates = false, .budget = 150ms},
-      std::array{candidate(is_large), candidate(!is_large)});
-  return (best == 0) == is_large;
+  const Contest contest{.key = key_of("Schur operator", field),
+                        .kernels_only = true,
+                        .budget = on_gpu ? 150ms : 700ms};
+  const std::size_t best =
+      engine.tuner().choose(context, contest, std::array{candidate(by_rule), candidate(!by_rule)});
+  return (best == 0) == by_rule;
 }
 
 void record_schur_hops(Program& program, CoarseState& m, const SchurHops& job) {

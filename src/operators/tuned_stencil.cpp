@@ -137,7 +137,7 @@ Route choose_route(const ScaledLinks& links, const CoarseOptions& options, const
   TuningKey key = trial.key("route");
   key["candidates"] = concat(std::hex, digest(names));
   return routes[Internals::of(context).tuner().choose(
-      context, {.key = key, .communicates = true, .budget = route_budget}, candidates)];
+      context, {.key = key, .kernels_only = false, .budget = route_budget}, candidates)];
 }
 
 /// The kernels are timed alone, so that one cache gives the same bits under every policy.
@@ -184,7 +184,7 @@ std::optional<StencilShape> choose_shape(const ScaledLinks& links, const CoarseO
   TuningKey key = trial.key("shape of " + stage.name);
   key["domains a GPU"] = concat(plan.cache_sharers);
   const std::size_t best = engine.tuner().choose(
-      lattice.context(), {.key = key, .communicates = false, .budget = shape_budget}, candidates);
+      lattice.context(), {.key = key, .kernels_only = true, .budget = shape_budget}, candidates);
   return best > 0 ? std::optional(shapes[best]) : std::nullopt;
 }
 

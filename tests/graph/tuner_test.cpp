@@ -78,7 +78,7 @@ TEST_P(Tuning, TheCandidateThatIsFastestOnItsSlowestRankWins) {
        {"none", slow_on(-1)}}};
   const auto choice = [&](const char* key, std::chrono::seconds budget) {
     return detail::Internals::of(context).tuner().choose(
-        context, {.key = {{"test", key}}, .communicates = true, .budget = budget}, candidates);
+        context, {.key = {{"test", key}}, .kernels_only = false, .budget = budget}, candidates);
   };
   EXPECT_EQ(choice("ample", 100s), 3U);
   EXPECT_EQ(choice("no time", 0s), 0U);

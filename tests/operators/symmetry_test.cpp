@@ -1,5 +1,9 @@
 #include "support/systems.hpp"
 
+#include <nlohmann/json.hpp>
+
+#include <fstream>
+
 namespace halograph::test {
 namespace {
 
@@ -19,6 +23,23 @@ protected:
     m.ours.set_links(source_of(links, m.plain.lattice), source_of(clover, m.plain.lattice));
     m.plain.links = links;
     m.plain.clover = clover;
+  }
+
+  /// One where the large operators of `make` read each link once. A GPU's rule does so, and a CPU
+  /// is told by its cache.
+  static Context reading_once(const std::filesystem::path& cache,
+                              const std::function<CoarseOperator(const Context&)>& make) {
+    if (context().backend() == Backend::cuda) {
+      return context_with({.tuning = {.measure = false}});
+    }
+    const ContextOptions options{.tuning = {.measure = true, .cache = cache}};
+    std::ignore = SchurOperator(make(context_with(options))).uses_symmetry();
+    for (const auto& file : std::filesystem::directory_iterator(cache)) {
+      nlohmann::json entry = nlohmann::json::parse(std::ifstream(file.path()));
+      entry["choice"] = "each link once";
+      std::ofstream(file.path()) << entry;
+    }
+    return context_with(options);
   }
 };
 
@@ -172,26 +193,31 @@ TEST_P(Symmetric, ALargeSchurOperatorReadsEachLinkOnceAndIsTheSame) {
   if (ranks() > 1) {
     GTEST_SKIP() << "it does so only without halos";
   }
-  const Context by_rule = context_with({.tuning = {.measure = false}});
+  const ScratchFolder folder(context());
   int i = 0;
   for (const auto& [size, links, length] :
        {std::tuple(18, Precision::f64, 22), {48, Precision::f32, 6}, {56, Precision::i16, 10}}) {
-    const Lattice lattice(by_rule, {4, 2, 4, length});
     const auto parity = static_cast<Parity>(i++ % 2);
     const CoarseOptions wanted{.n = size,
                                .precision = links == Precision::f64 ? links : Precision::f32,
                                .links = links,
                                .kappa = 0.8,
                                .twisted_mass = 1};
-    std::vector<Values> results;
-    for (const Symmetry symmetry : {Symmetry::refuse, Symmetry::detect}) {
+    const Extents extents{4, 2, 4, length};
+    const auto make = [&](const Context& where, Symmetry symmetry = Symmetry::detect) {
       CoarseOptions options = wanted;
       options.symmetry = symmetry;
-      CoarseOperator m(lattice, options);
+      CoarseOperator m({where, extents}, options);
       m.set_links(Source::random_symmetric(1, 0.05), Source::random_symmetric(2, 0.02));
+      return m;
+    };
+    const Context once = reading_once(folder.path(), make);
+    std::vector<Values> results;
+    for (const Symmetry symmetry : {Symmetry::refuse, Symmetry::detect}) {
+      const CoarseOperator m = make(once, symmetry);
       const SchurOperator schur(m, {.parity = parity});
       EXPECT_EQ(schur.uses_symmetry(), symmetry == Symmetry::detect);
-      const auto v = random_vectors(lattice, schur.shape(), 2, a_seed);
+      const auto v = random_vectors(m.lattice(), schur.shape(), 2, a_seed);
       schur.apply(v[1], v[0]);
       results.push_back(gathered(v[1]));
       const Solver solver(schur, {.method = Method::ca_gcr, .tolerance = 1e-5, .basis = 4});
