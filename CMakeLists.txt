@@ -4,6 +4,11 @@ project(halograph VERSION 0.1.0 LANGUAGES C CXX
 
 set(HALOGRAPH_CUDA AUTO CACHE STRING "Build for NVIDIA GPUs: AUTO, ON or OFF")
 set_property(CACHE HALOGRAPH_CUDA PROPERTY STRINGS AUTO ON OFF)
+set(HALOGRAPH_STARPU AUTO CACHE STRING "StarPU: SYSTEM, BUILD, or AUTO to build it if none is found")
+set_property(CACHE HALOGRAPH_STARPU PROPERTY STRINGS AUTO SYSTEM BUILD)
+set(HALOGRAPH_STARPU_TARBALL "" CACHE FILEPATH "A StarPU 1.4 release to build, and not the pinned one")
+option(HALOGRAPH_COMMAND "Build the command" ${PROJECT_IS_TOP_LEVEL})
+option(HALOGRAPH_INSTALL "Install the library with the project" ON)
 option(HALOGRAPH_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(HALOGRAPH_WERROR "Treat warnings as errors" ${PROJECT_IS_TOP_LEVEL})
 
@@ -19,16 +24,25 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 
+include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
 include(cmake/Warnings.cmake)
 
 add_subdirectory(src)
 
-add_library(halograph_reference STATIC reference/reference.cpp reference/solvers.cpp)
-target_include_directories(halograph_reference PUBLIC reference)
-target_link_libraries(halograph_reference PRIVATE halograph_warnings)
+if(HALOGRAPH_TESTS)
+  set(HALOGRAPH_COMMAND ON)
+endif()
+if(HALOGRAPH_COMMAND)
+  add_library(halograph_reference STATIC reference/reference.cpp reference/solvers.cpp)
+  target_include_directories(halograph_reference PUBLIC reference)
+  target_link_libraries(halograph_reference PRIVATE halograph_warnings)
+  add_subdirectory(tools/cli)
+endif()
 
-add_subdirectory(tools/cli)
+if(HALOGRAPH_INSTALL)
+  include(cmake/Install.cmake)
+endif()
 
 if(HALOGRAPH_TESTS)
   enable_testing()

@@ -20,6 +20,7 @@ add_library(halograph SHARED
   graph/runtime.cpp
   graph/schedule.cpp
   graph/sharing.cpp
+  graph/starpu_start.cpp
   graph/starpu_tasks.cpp
   graph/storage.cpp
   graph/strands.cpp
@@ -32,6 +33,7 @@ add_library(halograph SHARED
   graph/tuning_cache.cpp
   graph/windows.cpp
   fields/boxes.cpp
+  fields/caller_array.cpp
   fields/decomposition.cpp
   fields/file.cpp
   fields/ghost_field.cpp
@@ -44,6 +46,7 @@ add_library(halograph SHARED
   codelets/blas.cpp
   codelets/block_dot.cpp
   codelets/both_hops.cpp
+  codelets/chunk.cpp
   codelets/dense.cpp
   codelets/even_odd.cpp
   codelets/exact_dot.cpp
@@ -62,23 +65,33 @@ add_library(halograph SHARED
   operators/all_reduce.cpp
   operators/bandwidth.cpp
   operators/blas.cpp
+  operators/checked_source.cpp
   operators/chunk_stream.cpp
   operators/coarse_operator.cpp
   operators/coarse_state.cpp
   operators/even_odd_links.cpp
+  operators/link_ghosts.cpp
   operators/link_import.cpp
   operators/reductions.cpp
   operators/scaled_links.cpp
   operators/schur_hops.cpp
   operators/schur_operator.cpp
   operators/stencil_pipeline.cpp
-  operators/symmetry.cpp
   operators/tuned_stencil.cpp
   operators/vector_io.cpp
   solvers/krylov_scalars.cpp
   solvers/methods.cpp
-  solvers/solver.cpp)
+  solvers/solver.cpp
+  capi/boundary.cpp
+  capi/context.cpp
+  capi/operator.cpp
+  capi/solver.cpp
+  capi/vector.cpp)
 add_library(halograph::halograph ALIAS halograph)
+set_target_properties(halograph PROPERTIES
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
+  LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+target_link_options(halograph PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 # Lets the library inline its own exported functions; a host call has only microseconds to spare.
 target_compile_options(halograph PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
 
@@ -132,9 +145,9 @@ endif()
 configure_file(${PROJECT_SOURCE_DIR}/cmake/version.hpp.in
                ${PROJECT_BINARY_DIR}/include/halograph/version.hpp)
 target_include_directories(halograph PUBLIC
-  ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include)
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>)
 target_compile_features(halograph INTERFACE cxx_std_20)
 target_link_libraries(halograph
-  PUBLIC MPI::MPI_CXX
+  PUBLIC $<BUILD_INTERFACE:MPI::MPI_CXX> # once installed, it takes the MPI of the driver's language
   PRIVATE halograph_internals Eigen3::Eigen nlohmann_json::nlohmann_json PkgConfig::STARPU
           PkgConfig::HWLOC Threads::Threads ${CMAKE_DL_LIBS} rt)

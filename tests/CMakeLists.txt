@@ -1,9 +1,17 @@
 find_package(GTest 1.11 CONFIG REQUIRED)
 include(GoogleTest)
 
+add_library(halograph_test_support STATIC support/arrays.cpp support/backends.cpp support/fields.cpp)
+target_include_directories(halograph_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_definitions(halograph_test_support PUBLIC HALOGRAPH_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+# The tests' own code is mostly set-up, and compiles in half the time like this.
+target_compile_options(halograph_test_support PUBLIC $<$<AND:$<CONFIG:Release>,$<COMPILE_LANGUAGE:CXX>>:-O1>)
+target_link_libraries(halograph_test_support PUBLIC
+  halograph::halograph halograph_internals halograph_reference GTest::gmock
+  $<$<BOOL:${HALOGRAPH_WITH_CUDA}>:CUDA::cudart>)
+
 add_executable(halograph_tests
-  support/backends.cpp
-  support/fields.cpp
+  support/main.cpp
   layers_test.cpp
   graph/context_test.cpp
   graph/dag_test.cpp
@@ -15,9 +23,11 @@ add_executable(halograph_tests
   graph/strands_test.cpp
   graph/tuner_test.cpp
   fields/geometry_test.cpp
+  fields/milc_links_test.cpp
   fields/npy_format_test.cpp
   codelets/simd_test.cpp
   codelets/stencil_shape_test.cpp
+  operators/arrays_test.cpp
   operators/blas_test.cpp
   operators/coarse_edges_test.cpp
   operators/coarse_interface_test.cpp
@@ -28,25 +38,27 @@ add_executable(halograph_tests
   operators/schur_test.cpp
   operators/shapes_test.cpp
   operators/sources_test.cpp
+  operators/stream_test.cpp
   operators/symmetry_test.cpp
   operators/vectors_test.cpp
   solvers/solver_test.cpp
   solvers/sources_test.cpp
   solvers/stall_test.cpp
-  solvers/status_test.cpp)
+  solvers/status_test.cpp
+  capi/calls_test.cpp
+  capi/driver.cpp
+  capi/misuse_test.cpp)
 if(HALOGRAPH_WITH_CUDA)
-  target_sources(halograph_tests PRIVATE graph/affine.cu graph/delay.cu)
+  target_sources(halograph_tests PRIVATE fields/add_ghosts.cu graph/affine.cu graph/delay.cu)
 endif()
-target_include_directories(halograph_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_compile_definitions(halograph_tests PRIVATE HALOGRAPH_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-# The tests' own code is mostly set-up, and compiles in half the time like this.
-target_compile_options(halograph_tests PRIVATE $<$<AND:$<CONFIG:Release>,$<COMPILE_LANGUAGE:CXX>>:-O1>)
-target_link_libraries(halograph_tests PRIVATE
-  halograph::halograph halograph_internals halograph_reference GTest::gmock
-  nlohmann_json::nlohmann_json)
+target_link_libraries(halograph_tests PRIVATE halograph_test_support nlohmann_json::nlohmann_json)
 
-gtest_discover_tests(halograph_tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST
-                     PROPERTIES TIMEOUT 900)
+add_executable(halograph_guest_tests guest/guest_test.cpp)
+target_link_libraries(halograph_guest_tests PRIVATE halograph_test_support PkgConfig::STARPU)
+
+foreach(tests halograph_tests halograph_guest_tests)
+  gtest_discover_tests(${tests} NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 900)
+endforeach()
 
 # Lets Open MPI run in a container, and with more ranks than cores.
 set(mpi_environment
@@ -54,10 +66,10 @@ set(mpi_environment
   OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe)
 
 # Further arguments are environment variables. Without a GPU, a cuda run is a skip.
-function(add_mpi_test name ranks filter label)
+function(add_mpi_test name ranks tests filter label)
   add_test(NAME ${name}
            COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${MPIEXEC_PREFLAGS}
-                   $<TARGET_FILE:halograph_tests> --gtest_brief=1 --gtest_filter=${filter})
+                   $<TARGET_FILE:${tests}> --gtest_brief=1 --gtest_filter=${filter})
   set(environment ${mpi_environment} ${ARGN})
   set_tests_properties(${name} PROPERTIES
     ENVIRONMENT "${environment}" LABELS ${label} RUN_SERIAL ON TIMEOUT 1800
@@ -71,17 +83,21 @@ foreach(ranks 2 3)
     if(backend STREQUAL "cuda")
       string(APPEND filter ":*AcrossTargets*")
     endif()
-    add_mpi_test(Ranks${ranks}/${backend} ${ranks} ${filter}-Large.* mpi)
+    add_mpi_test(Ranks${ranks}/${backend} ${ranks} halograph_tests ${filter}-Large.* mpi)
   endforeach()
+endforeach()
+foreach(backend cpu cuda)
+  add_mpi_test(Guest.Ranks2/${backend} 2 halograph_guest_tests */${backend}* mpi)
 endforeach()
 
 foreach(target cpu cuda_tasks cuda_captured)
-  add_mpi_test(Stall/${target} 2 Stalls.*/${target} mpi HALOGRAPH_TEST_STALL=1)
+  add_mpi_test(Stall/${target} 2 halograph_tests Stalls.*/${target} mpi HALOGRAPH_TEST_STALL=1)
 endforeach()
 
 # For a machine with several GPUs: one process on all of them, and ranks on one each.
 foreach(ranks 1 2)
-  add_mpi_test(SeveralGpus/ranks${ranks} ${ranks} Exchanges.*/cuda*:Halos.*/cuda*:Tuning.*/cuda*
+  add_mpi_test(SeveralGpus/ranks${ranks} ${ranks} halograph_tests
+               Exchanges.*/cuda*:Halos.*/cuda*:Tuning.*/cuda*:*SeveralGpusKeeps*
                multi-gpu HALOGRAPH_TEST_SEVERAL_GPUS=1)
 endforeach()
 
@@ -110,3 +126,15 @@ foreach(script commands halos input tools)
       ENVIRONMENT "${environment}" LABELS mpi RUN_SERIAL ON TIMEOUT 1800 SKIP_RETURN_CODE 77)
   endforeach()
 endforeach()
+
+# A sanitized library cannot be linked by a plain driver.
+if(HALOGRAPH_INSTALL AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  foreach(way Installed Fetched)
+    add_test(NAME Package.${way}
+             COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/package/test_package.py -v ${way})
+    set(environment ${mpi_environment}
+      HALOGRAPH_BUILD=${PROJECT_BINARY_DIR} CMAKE_COMMAND=${CMAKE_COMMAND})
+    set_tests_properties(Package.${way} PROPERTIES
+      ENVIRONMENT "${environment}" LABELS package RUN_SERIAL ON TIMEOUT 3600)
+  endforeach()
+endif()

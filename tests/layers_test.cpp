@@ -30,7 +30,7 @@ Words offences(const std::string& folder, const Words& forbidden) {
   return found;
 }
 
-const Words layers{"graph/", "fields/", "codelets/", "operators/", "solvers/"};
+const Words layers{"graph/", "fields/", "codelets/", "operators/", "solvers/", "capi/"};
 
 TEST(Layers, IncludeOnlyFromThoseBelow) {
   for (auto layer = layers.begin(); layer != layers.end(); ++layer) {
@@ -39,7 +39,7 @@ TEST(Layers, IncludeOnlyFromThoseBelow) {
       above.insert(above.end(), {*later, "halograph/" + *later});
     }
     EXPECT_THAT(offences("src/" + *layer, above), testing::IsEmpty());
-    if (*layer != "codelets/") { // which has no public part
+    if (*layer != "codelets/" && *layer != "capi/") { // which have no public folder
       EXPECT_THAT(offences("include/halograph/" + *layer, above), testing::IsEmpty());
     }
   }
@@ -59,6 +59,7 @@ TEST(Layers, KeepTheRuntimesToThemselves) {
 TEST(Layers, DriversAndPublicHeadersSeeNoPrivateHeader) {
   EXPECT_THAT(offences("include", layers), testing::IsEmpty());
   EXPECT_THAT(offences("tools/cli", layers), testing::IsEmpty());
+  EXPECT_THAT(offences("examples", layers), testing::IsEmpty());
 }
 
 TEST(Layers, TheReferenceSharesNoCodeWithTheLibrary) {

@@ -15,7 +15,7 @@ fi
 files() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
 
 echo 'clang-format'
-files '*.cpp' '*.hpp' '*.cu' '*.cuh' | xargs -0 clang-format-19 --dry-run --Werror
+files '*.c' '*.h' '*.cpp' '*.hpp' '*.cu' '*.cuh' | xargs -0 clang-format-19 --dry-run --Werror
 echo 'shellcheck'
 files run .ci/run '*.sh' '*.sbatch' | xargs -0 shellcheck
 echo 'ruff'
@@ -25,7 +25,7 @@ echo 'mypy'
 "$python_tools/bin/mypy" --strict --ignore-missing-imports --cache-dir=/dev/null tools/*.py
 echo 'clang-tidy'
 run-clang-tidy-19 -p build -quiet -j "$(nproc)" -extra-arg=-Wno-unknown-warning-option '\.cpp$'
-if ! grep -q 'no_cuda\.cpp' build/compile_commands.json; then # which a CUDA build leaves out
-  clang-tidy-19 --quiet src/graph/no_cuda.cpp -- -std=c++20 -Iinclude -Isrc \
-    -isystem "$(pkg-config --variable=includedir mpi-cxx)" -DOMPI_SKIP_MPICXX
-fi
+# What that build leaves out.
+flags=(-Iinclude -Ibuild/include -isystem "$(pkg-config --variable=includedir mpi-cxx)" -DOMPI_SKIP_MPICXX)
+clang-tidy-19 --quiet src/graph/no_cuda.cpp examples/*/*.cpp -- -std=c++20 -Isrc "${flags[@]}"
+clang-tidy-19 --quiet examples/*/*.c -- -std=c99 "${flags[@]}"

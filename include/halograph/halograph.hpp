@@ -1,6 +1,8 @@
 #pragma once
 
+#include <halograph/fields/array.hpp>
 #include <halograph/fields/lattice.hpp>
+#include <halograph/fields/milc_links.hpp>
 #include <halograph/fields/source.hpp>
 #include <halograph/fields/vector.hpp>
 #include <halograph/graph/context.hpp>
@@ -9,6 +11,7 @@
 #include <halograph/operators/bandwidth.hpp>
 #include <halograph/operators/blas.hpp>
 #include <halograph/operators/coarse_operator.hpp>
+#include <halograph/operators/link_ghosts.hpp>
 #include <halograph/operators/normal_operator.hpp>
 #include <halograph/operators/reductions.hpp>
 #include <halograph/operators/schur_operator.hpp>

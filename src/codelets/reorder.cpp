@@ -3,26 +3,28 @@
 namespace halograph::detail {
 namespace {
 
-Chunk located(const StagedChunk& staged, const Operands& at) {
-  Chunk chunk = staged.chunk;
-  chunk.staged = at.get<Complex<double>>(staged.staging);
-  return chunk;
-}
-
-/// `items` that share the chunk's values equally.
-Workload over(const Chunk& chunk, int items) {
-  return {.items = items,
-          .bytes_per_item =
-              std::int64_t{chunk.sites} * chunk.per_site / items * complex_bytes(Precision::f64)};
+template <template <class> class Body>
+Codelet links_codelet(const char* name, const StagedChunk& staged, const LinkBuffers& links,
+                      bool storing, double scale) {
+  const Chunk& chunk = staged.chunk;
+  return with_storage(links.precision, [&]<class Stored>(Stored) {
+    return team_codelet(
+        name,
+        with_links({{staged.staging, storing ? Mode::read : Mode::write}}, links,
+                   storing ? Mode::write : Mode::read),
+        workload_of(chunk, chunk.sites * chunk.matrices.value() * links.n),
+        [=](const Operands& at) { return Body<Stored>{chunk, bound(links, at), scale}; });
+  });
 }
 
 template <template <class> class Body>
 Codelet vector_codelet(const char* name, const StagedChunk& staged, Mode staging_mode,
                        const Access& vector, const VectorShape& shape, int source) {
+  const Chunk& chunk = staged.chunk;
   return with_real(shape.precision, [&]<class Real>(Real) {
     return team_codelet(name, {{staged.staging, staging_mode}, vector},
-                        over(staged.chunk, staged.chunk.sites), [=](const Operands& at) {
-                          return Body<Real>{located(staged, at),
+                        workload_of(chunk, chunk.sites), [=](const Operands& at) {
+                          return Body<Real>{chunk,
                                             {at.get<Complex<Real>>(vector.buffer), shape.parity,
                                              shape.sources, source}};
                         });
@@ -32,18 +34,11 @@ Codelet vector_codelet(const char* name, const StagedChunk& staged, Mode staging
 } // namespace
 
 Codelet store_links_codelet(const StagedChunk& from, const LinkBuffers& to, double largest) {
-  const int matrices = from.chunk.per_site / (to.n * to.n);
-  return with_storage(to.precision, [&]<class Stored>(Stored) {
-    return team_codelet("store_links", with_links({{from.staging, Mode::read}}, to, Mode::write),
-                        over(from.chunk, from.chunk.sites * matrices * to.n),
-                        [=](const Operands& at) {
-                          return StoreLinks<Stored>{.chunk = located(from, at),
-                                                    .links = bound(to, at),
-                                                    .n = Divisor(to.n),
-                                                    .matrices = Divisor(matrices),
-                                                    .largest = largest};
-                        });
-  });
+  return links_codelet<StoreLinks>("store_links", from, to, true, largest);
+}
+
+Codelet load_links_codelet(const StagedChunk& to, const LinkBuffers& from, double step) {
+  return links_codelet<LoadLinks>("reorder", to, from, false, step);
 }
 
 Codelet store_vector_codelet(const StagedChunk& from, const Buffer& to, const VectorShape& shape,
@@ -58,11 +53,16 @@ Codelet load_vector_codelet(const StagedChunk& to, const Buffer& from, const Vec
                                     source);
 }
 
-Codelet measure_chunk_codelet(const StagedChunk& from, const Buffer& largest) {
-  return team_codelet("measure", {{from.staging, Mode::read}, {largest, Mode::read_write}},
-                      over(from.chunk, from.chunk.sites), [=](const Operands& at) {
-                        return MeasureChunk{located(from, at), at.get<Magnitude>(largest)};
-                      });
+Codelet copy_last_slice_codelet(const Buffer& message, const ArrayView& array, const Geometry& rank,
+                                int direction, int first) {
+  const int matrix_bytes = array.part_size.value() * complex_bytes(array.precision);
+  const Workload work{.items = static_cast<int>(message.size()) / matrix_bytes,
+                      .bytes_per_item = matrix_bytes};
+  return with_storage(array.precision, [&]<class Stored>(Stored) {
+    return team_codelet("pack_links", {{message, Mode::write}}, work, [=](const Operands& at) {
+      return CopyLastSlice<Stored>{array, rank, direction, first, at.get<Stored>(message)};
+    });
+  });
 }
 
 } // namespace halograph::detail

@@ -1,67 +1,32 @@
 #pragma once
 
-// Moves values between the order of files (lexicographic sites, row-major matrices, f64) and the
-// fields' own, a chunk of consecutive sites at a time.
+// Moves values between arrays (fields/array_view.hpp) and the fields' own order, a chunk of
+// consecutive sites at a time.
 
-#include "codelets/magnitude.hpp"
-#include "codelets/team.hpp"
-#include "fields/link_layout.hpp"
+#include "codelets/chunk.hpp"
 
 #include <halograph/fields/vector.hpp>
 
 namespace halograph::detail {
 
-/// Number `index` of a random field, uniform in [-1, 1): the top 24 bits of SplitMix64's output.
-constexpr double uniform_noise(std::uint32_t seed, std::uint64_t index) {
-  std::uint64_t z = (std::uint64_t{seed} << 32) + index + 0x9E3779B97F4A7C15;
-  z = (z ^ (z >> 30)) * 0xBF58476D1CE4E5B9;
-  z = (z ^ (z >> 27)) * 0x94D049BB133111EB;
-  return static_cast<std::int32_t>((z ^ (z >> 31)) >> 40) * 0x1p-23 - 1;
-}
+/// One row of one of the matrices in a chunk of links or clover terms.
+struct MatrixRow {
+  int i; ///< the chunk's site
+  int slot;
+  int row;
+  int first_entry;
 
-/// Consecutive sites of a domain, and their values: staged in host memory, or else random.
-struct Chunk {
-  Geometry domain;
-  int first_site = 0;
-  int sites = 0;
-  int per_site = 0; ///< complex numbers
-  Complex<double>* staged = nullptr;
-
-  std::uint32_t seed = 0;
-  double amplitude = 0;
-  int tied_matrices = 0; ///< a site, if the random values are those of a symmetric operator
-  Divisor n = {};
-  std::int64_t global_origin = 0; ///< the domain's first site, in the whole lattice
-  std::array<std::int64_t, dimensions> global_strides{};
-
-  /// A function that gives the numbers of the chunk's site `i`.
-  [[nodiscard]] constexpr auto values(int i) const {
-    std::int64_t global = global_origin;
-    for (int mu = 0; mu < dimensions; ++mu) {
-      global += domain.coordinate(first_site + i, mu) * global_strides[mu];
-    }
-    return [this, i, first = static_cast<std::uint64_t>(global * per_site)](int entry) {
-      if (staged != nullptr) {
-        return staged[std::int64_t{i} * per_site + entry];
-      }
-      const auto noise = [&](int at) {
-        const std::uint64_t index = 2 * (first + static_cast<std::uint64_t>(at));
-        return amplitude * Scalar{uniform_noise(seed, index), uniform_noise(seed, index + 1)};
-      };
-      if (tied_matrices == 0) {
-        return noise(entry);
-      }
-      const Twin twin = Twin::of(entry, n, tied_matrices);
-      if (twin.entry == entry) {
-        return Scalar{noise(entry).re, 0};
-      }
-      return (twin.entry < entry) == twin.conjugate ? twin.image(noise(twin.entry)) : noise(entry);
-    };
+  static constexpr MatrixRow of(int item, Divisor n, Divisor matrices) {
+    const int given = item / n % matrices;
+    return {.i = item / n / matrices,
+            .slot = matrices.value() == 1 ? LinkLayout::clover_slot : given,
+            .row = item % n,
+            .first_entry = (given * n.value() + item % n) * n.value()};
   }
 };
 
-/// Stores links or clover terms as `LinkLayout` says. An item is one row of one given matrix.
-/// Symmetric links take the mean of each entry and its twin's image.
+/// Stores links or clover terms as `LinkLayout` says. An item is a `MatrixRow`. Symmetric links
+/// take the mean of each entry and its twin's image.
 ///
 /// The links of the last slice in a cut dimension also go to the domain's own ghost zone, from
 /// where a shift takes them to the neighbour's.
@@ -69,37 +34,57 @@ template <class Stored>
 struct StoreLinks {
   Chunk chunk;
   Links links;
-  Divisor n;
-  Divisor matrices; ///< a site: 8 for links, 1 for clover terms
   double largest;
 
   template <class Team>
   constexpr void operator()(int item, Team team) const {
-    const int row = item % n;
-    const int given = item / n % matrices;
-    const int i = item / n / matrices;
-    const int site = chunk.first_site + i;
-    const int slot = matrices.value() == 1 ? LinkLayout::clover_slot : given;
-    if (links.mirrors(slot)) {
+    const MatrixRow at = MatrixRow::of(item, chunk.n, chunk.matrices);
+    const int site = chunk.first_site + at.i;
+    const int n = chunk.n.value();
+    if (links.mirrors(at.slot)) {
       return;
     }
-    const int mu = dimension_of(slot);
-    const bool shared = slot != LinkLayout::clover_slot && links.layout.zone_size(mu) > 0 &&
+    const int mu = dimension_of(at.slot);
+    const bool shared = at.slot != LinkLayout::clover_slot && links.layout.zone_size(mu) > 0 &&
                         chunk.domain.on_face(site, dimensions + mu);
-    auto* own = links.own<Complex<Stored>>(site, slot);
+    auto* own = links.own<Complex<Stored>>(site, at.slot);
     auto* ghost =
-        shared ? links.ghost<Complex<Stored>>(chunk.domain.face_place(site, mu), slot) : own;
-    const auto value = chunk.values(i);
-    team.for_each(n.value(), [&](int column) {
-      const int index = (given * n.value() + row) * n.value() + column;
-      Scalar entry = value(index);
+        shared ? links.ghost<Complex<Stored>>(chunk.domain.face_place(site, mu), at.slot) : own;
+    const auto value = chunk.values(at.i);
+    team.for_each(n, [&](int column) {
+      Scalar entry = value(at.first_entry + column);
       if (links.is_symmetric()) {
-        const Twin twin = Twin::of(index, n, matrices.value());
+        const Twin twin = chunk.twin(at.first_entry + column);
         entry = 0.5 * entry + 0.5 * twin.image(value(twin.entry));
       }
-      const bool adjoint = slot < dimensions;
-      const int at = adjoint ? row * n.value() + column : column * n.value() + row;
-      own[at] = ghost[at] = encode<Stored>(adjoint ? conj(entry) : entry, largest);
+      const bool adjoint = at.slot < dimensions;
+      const int to = adjoint ? at.row * n + column : column * n + at.row;
+      own[to] = ghost[to] = encode<Stored>(adjoint ? conj(entry) : entry, largest);
+    });
+  }
+};
+
+/// The inverse, which gives all eight links of a symmetric operator too.
+template <class Stored>
+struct LoadLinks {
+  Chunk chunk;
+  Links links;
+  double step; ///< what a stored 1 stands for
+
+  template <class Team>
+  constexpr void operator()(int item, Team team) const {
+    const MatrixRow at = MatrixRow::of(item, chunk.n, chunk.matrices);
+    const int n = chunk.n.value();
+    const bool mirrored = links.mirrors(at.slot);
+    const bool adjoint = at.slot < dimensions && !mirrored;
+    const auto* own = links.own<Complex<Stored>>(chunk.first_site + at.i, at.slot);
+    const std::int64_t place = chunk.place(at.i);
+    team.for_each(n, [&](int column) {
+      const Scalar entry =
+          convert<double>(own[adjoint ? at.row * n + column : column * n + at.row]);
+      const int sign = mirrored ? chirality(at.row, n) * chirality(column, n) : 1;
+      chunk.array.write(place, at.first_entry + column,
+                        sign * step * (adjoint ? conj(entry) : entry));
     });
   }
 };
@@ -139,7 +124,7 @@ struct StoreVector {
   }
 };
 
-/// Writes the staged values, with zeros for a parity that the vector does not hold.
+/// The inverse. An array in lexicographic order gets zeros for a parity that the vector lacks.
 template <class Real>
 struct LoadVector {
   Chunk chunk;
@@ -148,36 +133,48 @@ struct LoadVector {
   template <class Team>
   constexpr void operator()(int item, Team team) const {
     const Complex<Real>* from = sites.find(chunk, item);
-    Complex<double>* to = chunk.staged + std::int64_t{item} * chunk.per_site;
-    team.for_each(chunk.per_site, [&](int i) {
-      to[i] = from != nullptr ? convert<double>(from[i]) : Complex<double>{};
-    });
+    if (from != nullptr || !chunk.array.by_parity) {
+      const std::int64_t place = chunk.place(item);
+      team.for_each(chunk.per_site, [&](int i) {
+        chunk.array.write(place, i, from != nullptr ? convert<double>(from[i]) : Scalar{});
+      });
+    }
   }
 };
 
-/// Raises `largest` to the chunk's largest real or imaginary part. An item is a site.
-struct MeasureChunk {
-  Chunk chunk;
-  Magnitude* largest;
+/// Copies, bit for bit, a stretch of what is to be the next rank's ghost zone `direction`. An item
+/// is a matrix.
+template <class Stored>
+struct CopyLastSlice {
+  ArrayView array;
+  Geometry rank; ///< its sites
+  int direction;
+  int first;
+  Stored* message;
 
   template <class Team>
   constexpr void operator()(int item, Team team) const {
-    raise_magnitude(*largest, team, chunk.per_site, chunk.values(item));
+    const int mu = dimension_of(direction);
+    const int half = rank.face_places(mu, Parity::even);
+    const int site = rank.face_site((first + item) % half, dimensions + mu,
+                                    static_cast<Parity>((first + item) / half));
+    const int size = array.part_size.value();
+    const auto* from = array.find<Stored>(array.place(rank, site), direction * size);
+    Stored* to = message + std::int64_t{2} * item * size;
+    team.for_each(2 * size, [&](int i) { to[i] = from[i]; });
   }
-};
-
-/// A chunk, and the host buffer that its values are staged in; empty for random values.
-struct StagedChunk {
-  Chunk chunk;
-  Buffer staging;
 };
 
 /// `largest` is the real or imaginary part that fixed point stores at full scale.
 Codelet store_links_codelet(const StagedChunk& from, const LinkBuffers& to, double largest);
+Codelet load_links_codelet(const StagedChunk& to, const LinkBuffers& from, double step);
 Codelet store_vector_codelet(const StagedChunk& from, const Buffer& to, const VectorShape& shape,
                              int source);
 Codelet load_vector_codelet(const StagedChunk& to, const Buffer& from, const VectorShape& shape,
                             int source);
-Codelet measure_chunk_codelet(const StagedChunk& from, const Buffer& largest);
+
+/// Fills `message`, from the zone's matrix `first` on.
+Codelet copy_last_slice_codelet(const Buffer& message, const ArrayView& array, const Geometry& rank,
+                                int direction, int first);
 
 } // namespace halograph::detail

@@ -4,12 +4,12 @@
 
 #include "fields/geometry.hpp"
 
+#include <halograph/fields/fixed_point.hpp>
 #include <halograph/fields/precision.hpp>
 
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <limits>
 #include <type_traits>
 
 namespace halograph::detail {
@@ -111,32 +111,21 @@ constexpr bool is_fixed(Precision precision) {
   return precision == Precision::i16 || precision == Precision::i8;
 }
 
-/// The integer that stands for a fixed-point field's largest real or imaginary part.
 constexpr int full_scale(Precision precision) {
-  return precision == Precision::i16 ? std::numeric_limits<std::int16_t>::max()
-                                     : std::numeric_limits<std::int8_t>::max();
+  return precision == Precision::i16 ? full_scale_of<std::int16_t> : full_scale_of<std::int8_t>;
 }
 
-/// Fixed point rounds `value` / `largest` to the nearest step and clamps; 0 / 0 and NaN give 0.
 template <class Stored, class Real>
-constexpr Complex<Stored> encode(Complex<Real> value, [[maybe_unused]] Real largest) {
-  if constexpr (std::is_floating_point_v<Stored>) {
-    return convert<Stored>(value);
-  } else {
-    const auto steps = [&](Real part) {
-      constexpr auto full = static_cast<Real>(std::numeric_limits<Stored>::max());
-      const Real exact = part / largest * full;
-      if (exact > 0) {
-        return static_cast<Stored>(exact < full ? exact + Real{0.5} : full);
-      }
-      if (exact < 0) {
-        return static_cast<Stored>(exact > -full ? exact - Real{0.5} : -full);
-      }
-      return Stored{0};
-    };
-    return {steps(value.re), steps(value.im)};
-  }
+constexpr Complex<Stored> encode(Complex<Real> value, Real largest) {
+  return {encode_part<Stored>(value.re, largest), encode_part<Stored>(value.im, largest)};
 }
+
+/// What `Source::random` and `Source::random_symmetric` stand for.
+struct Noise {
+  std::uint32_t seed = 0;
+  double amplitude = 0;
+  bool symmetric = false;
+};
 
 /// A ghost site is its n numbers and, in fixed point, a float after them: the size of one step.
 constexpr std::size_t ghost_site_bytes(int n, Precision precision) {

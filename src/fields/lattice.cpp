@@ -11,7 +11,8 @@ static_assert(Decomposition::max_rank_domains * directions <= max_tag + 1);
 
 LatticeState::LatticeState(Context context, const Extents& extents, const LatticeOptions& options)
     : context_(std::move(context)), gpus_(std::max(1, Internals::of(context_).gpu_count())),
-      decomposition_(extents, options.grid, context_.size(), gpus_),
+      decomposition_(extents, options.grid, context_.size(), gpus_, options.rank_grid),
+      box_(decomposition_.box_of(context_.rank())),
       domains_(decomposition_.domains_of(context_.rank())), all_gather_(context_) {
   const Extents& grid = decomposition_.grid();
   for (int mu = 0; mu < dimensions; ++mu) {
@@ -59,11 +60,25 @@ Buffer LatticeState::scratch(std::string_view purpose, std::size_t bytes, Memory
 
 } // namespace detail
 
+namespace {
+
+std::string describe(const RankGrid& grid) {
+  constexpr std::size_t longest = 64;
+  const std::string ranks = detail::join(grid.ranks, ",");
+  return detail::concat(
+      ", rank_grid ", detail::join(grid.extents, ","), ranks.empty() ? "" : " of ",
+      ranks.size() <= longest ? ranks
+                              : detail::concat("ranks whose hash is ", detail::digest(ranks)));
+}
+
+} // namespace
+
 Lattice::Lattice(const Context& context, const Extents& extents, const LatticeOptions& options) {
   context.require_same("lattices",
                        detail::concat(detail::join(extents, ","), ", grid ",
                                       options.grid ? detail::join(*options.grid, ",") : "auto",
-                                      options.self_halo ? ", self-halo" : ""));
+                                      options.self_halo ? ", self-halo" : "",
+                                      options.rank_grid ? describe(*options.rank_grid) : ""));
   context.collectively(
       [&] { state_ = std::make_shared<detail::LatticeState>(context, extents, options); });
 }
@@ -85,7 +100,7 @@ bool Lattice::has_halos() const {
 }
 
 Box Lattice::local_box() const {
-  return state_->decomposition().box_of(context().rank());
+  return state_->box();
 }
 
 std::vector<Box> Lattice::local_domains() const {

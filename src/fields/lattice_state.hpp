@@ -22,6 +22,7 @@ public:
   [[nodiscard]] const Decomposition& decomposition() const { return decomposition_; }
 
   /// This rank's.
+  [[nodiscard]] const Box& box() const { return box_; }
   [[nodiscard]] const std::vector<Domain>& domains() const { return domains_; }
 
   /// The dimensions whose boundary hops go through a halo: the split ones, or with self-halo all.
@@ -64,6 +65,7 @@ private:
   Context context_;
   int gpus_;
   Decomposition decomposition_;
+  Box box_;
   std::vector<Domain> domains_;
   Dimensions cut_;
   Buffer domain_order_;

@@ -1,4 +1,3 @@
-#include "fields/boxes.hpp"
 #include "fields/formats.hpp"
 #include "fields/npy_file.hpp"
 #include "fields/source_state.hpp"
@@ -7,7 +6,6 @@
 #include <algorithm>
 #include <climits>
 #include <cmath>
-#include <numeric>
 #include <utility>
 
 namespace halograph {
@@ -48,21 +46,9 @@ SourceState from_file(const std::shared_ptr<const detail::NpyReader>& file, cons
 }
 
 template <class Real>
-SourceState from_memory(std::span<const std::complex<Real>> array) {
-  const auto open = [array](const Lattice& lattice, const Shape& site) -> Source::Reader {
-    const std::int64_t per_site =
-        std::reduce(site.begin(), site.end(), std::int64_t{1}, std::multiplies{});
-    const Box local = lattice.local_box();
-    require(std::ssize(array) == volume(local.extents) * per_site, "the array has ", array.size(),
-            " numbers, but this rank's sites hold ", volume(local.extents) * per_site);
-    return [=](const Box& box, std::span<std::complex<double>> values) {
-      detail::for_each_run(box, local, [&](detail::SiteRun run) {
-        std::copy_n(array.begin() + run.outer * per_site, run.length * per_site,
-                    values.begin() + run.inner * per_site);
-      });
-    };
-  };
-  return {"the array", open};
+SourceState from_memory(std::span<const std::complex<Real>> values) {
+  const Precision precision = std::is_same_v<Real, double> ? Precision::f64 : Precision::f32;
+  return {"the array", detail::GivenArray{values.data(), {.precision = precision}, values.size()}};
 }
 
 SourceState from_noise(const detail::Noise& noise) {
@@ -84,6 +70,10 @@ Source Source::memory(std::span<const std::complex<double>> values) {
 
 Source Source::memory(std::span<const std::complex<float>> values) {
   return Source(from_memory(values));
+}
+
+Source Source::array(const void* data, const ArrayFormat& format) {
+  return Source({"", detail::GivenArray{data, format}});
 }
 
 Source Source::function(std::string name, Reader reader) {

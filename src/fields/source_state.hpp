@@ -1,20 +1,23 @@
 #pragma once
 
+#include "fields/formats.hpp"
 #include "fields/npy_format.hpp"
 
 #include <halograph/fields/lattice.hpp>
 #include <halograph/fields/source.hpp>
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <variant>
 
 namespace halograph::detail {
 
-struct Noise {
-  std::uint32_t seed;
-  double amplitude;
-  bool symmetric = false;
+/// It is checked once the field is known.
+struct GivenArray {
+  const void* data;
+  ArrayFormat format;
+  std::optional<std::size_t> numbers = {}; ///< if the caller has said
 };
 
 /// Checks that the values fit a field with `site` at each site, and gives their reader.
@@ -22,8 +25,8 @@ using Opener = std::function<Source::Reader(const Lattice& lattice, const Shape&
 
 /// What a `Source` refers to.
 struct SourceState {
-  std::string name;
-  std::variant<Noise, Opener> values;
+  std::string name; ///< or empty, to go by the argument's
+  std::variant<Noise, Opener, GivenArray> values;
 };
 
 } // namespace halograph::detail

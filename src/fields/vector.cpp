@@ -1,3 +1,4 @@
+#include "fields/caller_array.hpp"
 #include "fields/formats.hpp"
 #include "fields/lattice_state.hpp"
 #include "fields/vector_block.hpp"
@@ -22,6 +23,13 @@ const char* describe(Parity parity) {
     return "all sites";
   }
   return parity == Parity::even ? "the even sites" : "the odd sites";
+}
+
+void require_common(const Lattice& lattice, const VectorShape& shape) {
+  lattice.context().require_same(
+      "vectors", detail::concat("n ", shape.n, ", ", to_string(shape.precision), ", ",
+                                describe(shape.parity), ", sources ", shape.sources));
+  detail::validate(lattice, shape);
 }
 
 } // namespace
@@ -68,10 +76,7 @@ bool overlap(const Vector& a, const Vector& b) {
 
 VectorBlock::VectorBlock(const Lattice& lattice, const VectorShape& shape, int count)
     : lattice_(lattice), shape_(shape), count_(count) {
-  lattice.context().require_same("vectors",
-                                 concat("n ", shape.n, ", ", to_string(shape.precision), ", ",
-                                        describe(shape.parity), ", sources ", shape.sources));
-  validate(lattice, shape);
+  require_common(lattice, shape);
   lattice.context().collectively([&] {
     for (const Domain& domain : domains_of(lattice)) {
       buffers_.push_back(Internals::of(lattice).buffer_for(
@@ -114,6 +119,18 @@ Vector Vector::slot(const Lattice& lattice, const VectorShape& shape) {
                                                               detail::Storage::Kind::slot));
   }
   return {lattice, shape, std::move(slots)};
+}
+
+Vector Vector::wrap(const Lattice& lattice, const VectorShape& shape, void* data) {
+  require_common(lattice, shape);
+  const std::vector<Domain>& domains = detail::domains_of(lattice);
+  require(domains.size() == 1, "wrapping needs one domain a rank, and lattice has ",
+          domains.size());
+  detail::require_order("data", Order::space_spin_colour, lattice, {shape.n});
+  Buffer buffer;
+  lattice.context().collectively(
+      [&] { buffer = Buffer::wrap(lattice.context(), data, bytes_of(domains[0], shape)); });
+  return {lattice, shape, {buffer}};
 }
 
 Vector Vector::view(Parity parity) const {

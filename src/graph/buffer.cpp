@@ -42,6 +42,11 @@ Buffer Buffer::slot(const Context& context, std::size_t bytes, Memory memory) {
       std::make_shared<Storage>(Internals::shared(context), bytes, memory, Storage::Kind::slot));
 }
 
+Buffer Buffer::wrap(const Context& context, void* data, std::size_t bytes) {
+  return Buffer(std::make_shared<Storage>(Internals::shared(context),
+                                          std::span(static_cast<std::byte*>(data), bytes)));
+}
+
 Buffer Buffer::slice(std::size_t offset, std::size_t bytes) const {
   require(offset <= size_ && bytes <= size_ - offset, "a slice of ", bytes, " bytes at ", offset,
           " does not fit a buffer of ", size_);

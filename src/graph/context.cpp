@@ -65,6 +65,10 @@ bool Context::reaches(int rank) const {
   return state_->policies().has_peer() && state_->windows().reach(rank);
 }
 
+void Context::set_stream(CUstream_st* stream) const {
+  state_->follow(stream);
+}
+
 void Context::wait() const {
   state_->wait();
 }

@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 
 namespace halograph::detail {
@@ -54,6 +55,10 @@ public:
 };
 
 std::size_t host_capacity();
+
+/// False if either end of `bytes` is known not to be readable, as a GPU's memory is not.
+bool host_can_read(std::span<const std::byte> bytes);
+
 std::unique_ptr<Device> open_host(std::string name);
 
 } // namespace halograph::detail

@@ -1,6 +1,6 @@
 #include "graph/engine.hpp"
 
-#include "graph/dag.hpp"
+#include "graph/gpus.hpp"
 
 #include <algorithm>
 
@@ -49,6 +49,53 @@ void Engine::release(void* address, std::size_t bytes, Memory memory) noexcept {
   bytes_held(memory) -= static_cast<std::int64_t>(bytes);
 }
 
+std::optional<int> Engine::locate(std::string_view argument, std::span<const std::byte> bytes,
+                                  std::size_t alignment) const {
+  require(bytes.data() != nullptr, argument, " is null");
+  require(reinterpret_cast<std::uintptr_t>(bytes.data()) % alignment == 0, argument,
+          " is not aligned to ", alignment, " bytes");
+  if (const std::optional<int> number =
+          gpus_ != nullptr ? gpus_->holder(bytes.data()) : std::nullopt) {
+    const auto found = std::ranges::find(placement_.gpus, *number);
+    if (found == placement_.gpus.end()) {
+      throw InvalidArgument(concat(argument, " is on GPU ", *number, ", and the context drives ",
+                                   join(placement_.gpus, ","), ": choose it with gpu_ids"));
+    }
+    return static_cast<int>(found - placement_.gpus.begin());
+  }
+  require(host_can_read(bytes), argument, " is not ", bytes.size(), " bytes of host memory",
+          gpus_ != nullptr ? " or of a GPU's" : ", which the cpu backend needs");
+  return std::nullopt;
+}
+
+std::optional<int> Engine::borrow(std::span<const std::byte> bytes) {
+  require(!bytes.empty(), "there are no bytes to wrap");
+  const std::optional<int> gpu = locate("data", bytes, 16);
+  require(gpu || gpus_ == nullptr, "data is on the host, and the context computes on a GPU");
+  const auto next = borrowed_.lower_bound(bytes.data() + bytes.size());
+  require(next == borrowed_.begin() ||
+              std::prev(next)->first + std::prev(next)->second <= bytes.data(),
+          "data overlaps memory that is wrapped already");
+  follow_caller();
+  borrowed_.emplace(bytes.data(), bytes.size());
+  return gpu;
+}
+
+void Engine::follow(CUstream_st* stream) {
+  require(gpus_ != nullptr || stream == nullptr, "stream must be null on the cpu backend");
+  enter(Lane::stream);
+  if (gpus_ != nullptr) {
+    gpus_->use_stream(stream);
+  }
+  follows_caller_ = true;
+}
+
+void Engine::follow_caller() {
+  if (!follows_caller_) {
+    follow(nullptr);
+  }
+}
+
 void Engine::enter(Lane lane) {
   watchdog_.check();
   if (lane_ == lane) {
@@ -69,7 +116,13 @@ void Engine::settle() {
     tracker_.wait(watchdog_);
   }
   awake_.reset();
-  lane_ = Lane::idle;
+  lane_ = follows_caller_ ? Lane::stream : Lane::idle; // the caller may add to its stream at will
+}
+
+void Engine::leave() {
+  if (follows_caller_) {
+    wait();
+  }
 }
 
 void Engine::wait() {

@@ -71,12 +71,29 @@ public:
   [[nodiscard]] void* allocate(std::size_t bytes, Memory memory, int gpu);
   void release(void* address, std::size_t bytes, Memory memory) noexcept;
 
+  /// Which of the rank's GPUs holds some memory of the caller's; none for the host. Throws, naming
+  /// `argument`, if it is null, misaligned, or out of the context's reach.
+  [[nodiscard]] std::optional<int>
+  locate(std::string_view argument, std::span<const std::byte> bytes, std::size_t alignment) const;
+
+  /// Locates what `Buffer::wrap` was given, and holds it until it is given back. Edges follow from
+  /// buffers and not from addresses, so no byte can be borrowed twice.
+  [[nodiscard]] std::optional<int> borrow(std::span<const std::byte> bytes);
+  void give_back(const std::byte* address) noexcept { borrowed_.erase(address); }
+
+  /// See `Context::set_stream`. `follow_caller` keeps a stream that has been set.
+  void follow(CUstream_st* stream);
+  void follow_caller();
+
   /// The first of `max_tag` + 1 tags for the next exchange with `peer` through StarPU-MPI. Messages
   /// leave when their data is ready, not in order, so each exchange has tags of its own.
   [[nodiscard]] std::int64_t next_tags(int peer);
 
   /// Call before putting work in `lane`.
   void enter(Lane lane);
+
+  /// Call after handing work to StarPU, which no stream of the caller's would wait for.
+  void leave();
 
   /// Waits for all work, and throws what a codelet threw.
   void wait();
@@ -109,6 +126,8 @@ private:
   Buffer token_;
 
   Lane lane_ = Lane::idle;
+  bool follows_caller_ = false;
+  std::map<const std::byte*, std::size_t> borrowed_;
   std::optional<Runtime::Awake> awake_;
   TaskTracker tracker_;
   std::map<int, std::uint32_t> exchanges_;

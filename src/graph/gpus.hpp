@@ -41,6 +41,12 @@ public:
 
   [[nodiscard]] virtual const GpuTraits& traits(int gpu) const = 0;
 
+  /// CUDA's number of the GPU whose memory `address` is, managed or not; none for the host's.
+  [[nodiscard]] virtual std::optional<int> holder(const void* address) const = 0;
+
+  /// Makes a stream of the caller's the first GPU's own, after what the present one holds.
+  virtual void use_stream(CUstream_st* stream) = 0;
+
   /// Puts `work` on the first GPU's own stream.
   virtual void run(const Work& work) = 0;
 

@@ -2,8 +2,10 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <cstring>
 #include <new>
 #include <random>
@@ -91,6 +93,16 @@ private:
 std::size_t host_capacity() {
   return static_cast<std::size_t>(::sysconf(_SC_PHYS_PAGES)) *
          static_cast<std::size_t>(::sysconf(_SC_PAGESIZE));
+}
+
+bool host_can_read(std::span<const std::byte> bytes) {
+  const auto can_read = [](const std::byte& byte) {
+    std::byte copy{};
+    const iovec to{&copy, 1};
+    const iovec from{const_cast<std::byte*>(&byte), 1}; // NOLINT(*-const-cast): it is only read
+    return ::process_vm_readv(::getpid(), &to, 1, &from, 1, 0) >= 0 || errno != EFAULT;
+  };
+  return bytes.empty() || (can_read(bytes.front()) && can_read(bytes.back()));
 }
 
 std::unique_ptr<Device> open_host(std::string name) {

@@ -194,6 +194,7 @@ void ProgramState::run(const std::vector<Binding>& bindings, Route route) {
   recording_ = false;
   if (executor_ == Executor::tasks) {
     submit_nodes(*engine_, dag_, values);
+    engine_->leave();
     return;
   }
   if (!captured_) {
@@ -201,34 +202,37 @@ void ProgramState::run(const std::vector<Binding>& bindings, Route route) {
   }
   if (route == Route::in_task || engine_->runtime().is_tracing()) {
     submit_captured(*engine_, *captured_, values);
+    engine_->leave();
   } else {
     engine_->enter(Lane::stream);
     captured_->launch(values);
   }
 }
 
+void start_once(const Context& context, const std::function<void(Program&)>& record) {
+  Program program(context);
+  Engine& engine = Internals::of(context);
+  if (engine.executor() == Executor::captured && engine.gpu_count() == 1 &&
+      !engine.runtime().is_tracing()) {
+    Internals::of(program).start_eagerly();
+    record(program);
+    return;
+  }
+  Internals::of(program).set_executor(Executor::tasks);
+  record(program);
+  program.submit();
+  context.wait();
+}
+
 void run_once(const Context& context, const std::function<void(Program&)>& record,
               const std::function<bool()>& done) {
   using namespace std::chrono_literals;
-  Program program(context);
-  Engine& engine = Internals::of(context);
-  const bool eager = engine.executor() == Executor::captured && engine.gpu_count() == 1 &&
-                     !engine.runtime().is_tracing();
-  if (eager) {
-    Internals::of(program).start_eagerly();
-  } else {
-    Internals::of(program).set_executor(Executor::tasks);
-  }
-  record(program);
-  if (!eager) {
-    program.submit();
-  } else if (done) {
-    const auto until = std::chrono::steady_clock::now() + 1ms;
-    while (std::chrono::steady_clock::now() < until) {
-      if (done()) {
-        engine.watchdog().check();
-        return;
-      }
+  start_once(context, record);
+  const auto until = std::chrono::steady_clock::now() + 1ms;
+  while (done && std::chrono::steady_clock::now() < until) {
+    if (done()) {
+      Internals::of(context).watchdog().check();
+      return;
     }
   }
   context.wait();

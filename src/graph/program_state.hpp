@@ -100,8 +100,12 @@ private:
   bool domain_local_ = false;
 };
 
-/// Runs what `record` adds once, with no capture, and waits for it. `done` may cut that wait short:
-/// a result shows in host memory some microseconds before CUDA says that its kernel has ended.
+/// Runs what `record` adds once, with no capture. What can go straight onto the GPU's stream is not
+/// waited for.
+void start_once(const Context& context, const std::function<void(Program&)>& record);
+
+/// The same, and waits. `done` may cut that wait short: a result shows in host memory some
+/// microseconds before CUDA says that its kernel has ended.
 void run_once(const Context& context, const std::function<void(Program&)>& record,
               const std::function<bool()>& done = {});
 

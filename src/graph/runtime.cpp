@@ -1,15 +1,16 @@
 #include "graph/runtime.hpp"
 
-#include "graph/calibration_folder.hpp"
-#include "graph/environment.hpp"
+#include "graph/starpu_start.hpp"
 
 #include <starpu.h>
 #include <starpu_mpi.h>
 
 #include <algorithm>
 #include <array>
-#include <system_error>
+#include <atomic>
 #include <thread>
+#include <utility>
+#include <vector>
 
 namespace halograph::detail {
 namespace {
@@ -17,6 +18,9 @@ namespace {
 struct Registry {
   std::mutex mutex;
   std::unique_ptr<Runtime> runtime;
+  /// Their communicators can be freed only once StarPU-MPI has stopped, which for the caller's we
+  /// never learn. They then wait here for the next context.
+  std::vector<Runtime::Channel> channels;
   int users = 0;
   bool has_started = false;
   std::int64_t serial = 0; ///< the highest that a context of this process has had
@@ -48,18 +52,27 @@ unsigned give_way(void* /*unused*/) {
 }
 
 /// StarPU-MPI starts to listen on a communicator only when no receive is pending on another.
-void warm_up(MPI_Comm comm) {
+void warm_up(MPI_Comm comm, Watchdog& watchdog) {
+  struct Echo {
+    std::array<int, 2> words{};
+    std::atomic<bool> has_arrived = false;
+  };
+  auto* echo = new Echo; // after a time-out, StarPU may still write there
   int rank = 0;
   MPI_Comm_rank(comm, &rank);
-  std::array<int, 2> words{};
   std::array<starpu_data_handle_t, 2> handles{};
   for (std::size_t i = 0; i < 2; ++i) {
     starpu_variable_data_register(&handles[i], STARPU_MAIN_RAM,
-                                  reinterpret_cast<uintptr_t>(&words[i]), sizeof(int));
+                                  reinterpret_cast<uintptr_t>(&echo->words[i]), sizeof(int));
   }
   starpu_mpi_isend_detached(handles[0], rank, 0, comm, nullptr, nullptr);
-  starpu_mpi_recv(handles[1], rank, 0, comm, MPI_STATUS_IGNORE);
+  starpu_mpi_irecv_detached(
+      handles[1], rank, 0, comm, [](void* it) { static_cast<Echo*>(it)->has_arrived = true; },
+      echo);
+  watchdog.poll([&] { return echo->has_arrived.load(); },
+                [] { return "StarPU-MPI, which must have no receive pending"; });
   std::ranges::for_each(handles, starpu_data_unregister);
+  delete echo;
 }
 
 } // namespace
@@ -69,8 +82,7 @@ Runtime::Channel Runtime::find_channel(const Communicator& communicator) {
   Channel mine;
   {
     const std::scoped_lock lock(shared.mutex);
-    for (const Channel& known :
-         shared.runtime ? shared.runtime->channels_ : std::vector<Channel>()) {
+    for (const Channel& known : shared.channels) {
       mine = communicator.has_ranks_of(known.comm) ? known : mine;
     }
     mine.serial = ++shared.serial;
@@ -83,18 +95,22 @@ Runtime::Channel Runtime::find_channel(const Communicator& communicator) {
   return mine;
 }
 
-std::shared_ptr<Runtime> Runtime::acquire(const Channel& channel, const Workers& workers,
-                                          const std::filesystem::path& trace) {
+std::shared_ptr<Runtime> Runtime::acquire(const Channel& channel, const Request& request,
+                                          Watchdog& watchdog) {
   Registry& shared = registry();
   const std::scoped_lock lock(shared.mutex);
   shared.serial = std::max(shared.serial, channel.serial);
-  if (shared.runtime) {
-    shared.runtime->adopt(channel);
-  } else {
-    shared.runtime = std::make_unique<Runtime>(channel, workers, trace);
-    shared.has_started = true;
+  if (channel.id == channel.serial) {
+    shared.channels.push_back(channel);
   }
-  ++shared.users;
+  if (!shared.runtime) {
+    shared.runtime = std::make_unique<Runtime>(channel.comm, request);
+    shared.has_started = true;
+  } else if (Watchdog::any_expired()) {
+    throw Error("StarPU is unusable after another context's time-out");
+  }
+  ++shared.users; // for good, if this times out
+  shared.runtime->open(channel, watchdog);
   return {shared.runtime.get(), [&shared](Runtime* /*unused*/) {
             const std::scoped_lock release(shared.mutex);
             if (--shared.users == 0 && mpi_is_running()) {
@@ -105,7 +121,7 @@ std::shared_ptr<Runtime> Runtime::acquire(const Channel& channel, const Workers&
 
 std::optional<Runtime::Workers> Runtime::running_workers() {
   const std::scoped_lock lock(registry().mutex);
-  return registry().runtime ? std::optional(registry().runtime->workers()) : std::nullopt;
+  return starpu_is_initialized() != 0 ? std::optional(starpu_workers()) : std::nullopt;
 }
 
 bool Runtime::has_ever_started() {
@@ -113,68 +129,53 @@ bool Runtime::has_ever_started() {
   return registry().has_started;
 }
 
-Runtime::Runtime(const Channel& channel, Workers workers, const std::filesystem::path& trace)
-    : workers_(std::move(workers)), tracing_(!trace.empty()), channels_{channel} {
-  require(starpu_is_initialized() == 0, "StarPU is already running; halograph must start it");
-  const CalibrationFolder calibration(workers_.gpus.empty() ? "cpu" : "cuda");
-  EnvironmentDefaults defaults;
-  defaults.set("STARPU_HOME", calibration.path());
-  defaults.set("STARPU_PERF_MODEL_DIR", calibration.path());
-  defaults.set("STARPU_SILENT", "1");
-  defaults.set("STARPU_FXT_TRACE", "0");
-  if (tracing_) {
-    defaults.force("STARPU_FXT_TRACE", "1");
-    defaults.force("STARPU_FXT_PREFIX", std::filesystem::absolute(trace));
-    defaults.force("STARPU_FXT_SUFFIX", trace_name);
-  }
-  defaults.set("STARPU_NWORKER_PER_CUDA", "3");
-  defaults.set("STARPU_MPI_CACHE", "0");
-  // The threads stay where this one is bound. StarPU would pin all ranks' to the same cores.
-  defaults.set("STARPU_WORKERS_NOBIND", "1");
-  defaults.set("STARPU_MPI_NOBIND", "1");
-
-  starpu_conf conf{};
-  starpu_conf_init(&conf);
-  starpu_conf_noworker(&conf);
-  conf.precedence_over_environment_variables = 1;
-  conf.catch_signals = 0;
-  conf.ncpus = std::min(workers_.cpus, STARPU_MAXCPUS);
-  for (const int gpu : workers_.gpus) {
-    require(gpu < STARPU_MAXCUDADEVS, "this StarPU was built for GPUs with numbers below ",
-            STARPU_MAXCUDADEVS, ", so hide others than GPU ", gpu, " with CUDA_VISIBLE_DEVICES");
-    conf.use_explicit_workers_cuda_gpuid = 1;
-    conf.workers_cuda_gpuid[conf.ncuda++] = static_cast<unsigned>(gpu);
-  }
-  if (const int status = starpu_mpi_init_conf(nullptr, nullptr, 0, channel.comm, &conf);
-      status != 0) {
-    throw Error("StarPU did not start: " + std::generic_category().message(-status));
-  }
-  workers_.cpus = static_cast<int>(starpu_cpu_worker_get_count());
-  idle_hook_ = starpu_idle_hook_register(give_way, nullptr);
+Runtime::Runtime(MPI_Comm comm, const Request& request)
+    : comm_(comm), caller_(request.caller), tracing_(!request.trace.empty()) {
+  start_starpu(comm, request);
+  workers_ = starpu_workers();
   starpu_void_data_register(&turn_);
-  warm_up(channel.comm);
-  starpu_pause();
+  if (caller_ == CallerStarpu::none) {
+    idle_hook_ = starpu_idle_hook_register(give_way, nullptr);
+    starpu_pause();
+  }
 }
 
 Runtime::~Runtime() {
-  starpu_resume();
+  lift_pauses();
   starpu_data_unregister(turn_);
-  starpu_idle_hook_deregister(idle_hook_);
-  starpu_mpi_shutdown_comm(channels_.front().comm);
-  for (Channel& channel : channels_) {
-    MPI_Comm_free(&channel.comm);
+  if (caller_ == CallerStarpu::none) {
+    starpu_idle_hook_deregister(idle_hook_);
+  }
+  if (caller_ == CallerStarpu::with_mpi) {
+    starpu_shutdown(); // which only drops our share in it
+  } else {
+    starpu_mpi_shutdown_comm(comm_);
+    for (Channel& channel : std::exchange(registry().channels, {})) {
+      MPI_Comm_free(&channel.comm);
+    }
+  }
+  if (starpu_is_initialized() != 0) {
+    restore_pauses();
   }
 }
 
-void Runtime::adopt(const Channel& channel) {
-  if (Watchdog::any_expired()) {
-    throw Error("StarPU is unusable after another context's time-out");
-  }
-  if (channel.id == channel.serial) {
+void Runtime::open(const Channel& channel, Watchdog& watchdog) {
+  if (open_channels_.insert(channel.id).second) {
     const Awake awake(*this);
-    channels_.push_back(channel);
     starpu_mpi_comm_register(channel.comm);
-    warm_up(channel.comm);
+    warm_up(channel.comm, watchdog);
+  }
+}
+
+void Runtime::lift_pauses() {
+  for (; starpu_is_paused() != 0; ++lifted_pauses_) {
+    starpu_resume();
+  }
+}
+
+void Runtime::restore_pauses() {
+  for (; lifted_pauses_ > 0; --lifted_pauses_) {
+    starpu_pause();
   }
 }
 
@@ -204,14 +205,14 @@ void Runtime::note_work() {
 Runtime::Awake::Awake(Runtime& runtime) : runtime_(&runtime) {
   const std::scoped_lock lock(runtime_->mutex_);
   if (runtime_->awake_++ == 0) {
-    starpu_resume();
+    runtime_->lift_pauses();
   }
 }
 
 Runtime::Awake::~Awake() {
   const std::scoped_lock lock(runtime_->mutex_);
   if (--runtime_->awake_ == 0) {
-    starpu_pause();
+    runtime_->restore_pauses();
   }
 }
 

@@ -2,25 +2,33 @@
 
 #include "graph/communicator.hpp"
 
+#include <halograph/graph/context.hpp>
+
 #include <cstdint>
 #include <filesystem>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <set>
-#include <vector>
 
 struct _starpu_data_state; // NOLINT(bugprone-reserved-identifier): StarPU's name
 
 namespace halograph::detail {
 
-/// StarPU and StarPU-MPI. They are process-wide, so all contexts share one of these, which the
-/// first starts and the last stops.
+/// StarPU and StarPU-MPI. They are process-wide, so all contexts share one of these. The first
+/// starts what the caller has not, and the last stops that.
 class Runtime {
 public:
   struct Workers {
     int cpus = 1;
     std::set<int> gpus; ///< by CUDA's numbers
+  };
+
+  /// What a context asks for. Only the first one's counts.
+  struct Request {
+    Workers workers;
+    CallerStarpu caller;
+    std::filesystem::path trace;
   };
 
   /// Each GPU has a worker, and so a stream, for each of these.
@@ -29,7 +37,8 @@ public:
   /// What the name of each rank's trace begins with.
   static constexpr const char* trace_name = "prof_file_halograph";
 
-  /// Keeps the workers looking for tasks. While there is none of these they sleep.
+  /// Keeps the workers looking for tasks. While there is none of these they sleep, unless they are
+  /// the caller's and it has not paused them.
   class Awake {
   public:
     explicit Awake(Runtime& runtime);
@@ -52,14 +61,14 @@ public:
   /// the same one. Collective.
   [[nodiscard]] static Channel find_channel(const Communicator& communicator);
 
-  /// Takes over the channel's communicator.
-  static std::shared_ptr<Runtime> acquire(const Channel& channel, const Workers& workers,
-                                          const std::filesystem::path& trace);
+  static std::shared_ptr<Runtime> acquire(const Channel& channel, const Request& request,
+                                          Watchdog& watchdog);
 
+  /// Whoever started them.
   [[nodiscard]] static std::optional<Workers> running_workers();
   [[nodiscard]] static bool has_ever_started();
 
-  Runtime(const Channel& channel, Workers workers, const std::filesystem::path& trace);
+  Runtime(MPI_Comm comm, const Request& request);
   Runtime(const Runtime&) = delete;
   Runtime& operator=(const Runtime&) = delete;
   ~Runtime();
@@ -82,15 +91,20 @@ public:
   [[nodiscard]] _starpu_data_state* turn() const { return turn_; }
 
 private:
-  void adopt(const Channel& channel);
+  void open(const Channel& channel, Watchdog& watchdog);
+  void lift_pauses();
+  void restore_pauses();
 
+  MPI_Comm comm_; ///< that StarPU-MPI was started on, if not by the caller
+  CallerStarpu caller_;
   Workers workers_;
   bool tracing_;
-  std::vector<Channel> channels_; ///< their communicators live until StarPU-MPI stops
+  std::set<std::int64_t> open_channels_;
   int idle_hook_ = -1;
   _starpu_data_state* turn_ = nullptr;
   std::mutex mutex_;
   int awake_ = 0;
+  int lifted_pauses_ = 0;
 };
 
 } // namespace halograph::detail

@@ -30,15 +30,24 @@ Storage::Storage(std::shared_ptr<Engine> engine, std::size_t bytes, Memory memor
   }
 }
 
+Storage::Storage(std::shared_ptr<Engine> engine, std::span<std::byte> borrowed)
+    : engine_(std::move(engine)), bytes_(borrowed.size()), kind_(Kind::borrowed),
+      on_gpu_(engine_->gpus() != nullptr), gpu_(engine_->borrow(borrowed)),
+      address_(borrowed.data()) {}
+
 Storage::~Storage() {
-  if (kind_ != Kind::allocation || !engine_->drain()) {
+  if (address_ == nullptr || !engine_->drain()) {
     return;
   }
   if (handle_ != nullptr) {
     const Runtime::Awake awake(engine_->runtime());
     starpu_data_unregister(handle_);
   }
-  engine_->release(address_, allocated(bytes_), memory());
+  if (kind_ == Kind::borrowed) {
+    engine_->give_back(address_);
+  } else {
+    engine_->release(address_, allocated(bytes_), memory());
+  }
 }
 
 starpu_data_handle_t Storage::handle() {

@@ -17,18 +17,20 @@ class Engine;
 
 /// The allocation behind a `Buffer` and its slices, or a slot, which has none.
 ///
-/// CUDA graphs hold addresses, so the memory is ours: StarPU is told where it lives, orders the
-/// tasks that use it, and never copies or evicts it.
+/// CUDA graphs hold addresses, so the memory is ours or the caller's: StarPU is told where it
+/// lives, orders the tasks that use it, and never copies or evicts it.
 class Storage {
 public:
   enum class Kind : std::uint8_t {
     allocation,
+    borrowed,
     slot,
     token ///< see `Engine::token`
   };
 
   Storage(std::shared_ptr<Engine> engine, std::size_t bytes, Memory memory, Kind kind,
           std::optional<int> gpu = std::nullopt);
+  Storage(std::shared_ptr<Engine> engine, std::span<std::byte> borrowed);
   Storage(const Storage&) = delete;
   Storage& operator=(const Storage&) = delete;
   ~Storage();

@@ -5,119 +5,124 @@
 #include "graph/program_state.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <limits>
+#include <cstring>
 
 namespace halograph::detail {
+namespace {
 
-Chunker::Chunker(const Lattice& lattice, const Shape& site, bool staged) : lattice_(lattice) {
-  constexpr std::int64_t chunk_numbers = 1 << 20; // 16 MiB
-  for (const std::int64_t extent : site) {
-    per_site_ *= static_cast<int>(extent);
-  }
-  max_sites_ = std::clamp<std::int64_t>(chunk_numbers / per_site_, 1,
-                                        domains_of(lattice).front().geometry.sites());
-  if (staged) {
-    staging_ = Buffer(lattice.context(),
-                      static_cast<std::size_t>(max_sites_ * per_site_) * sizeof(Complex<double>),
-                      Memory::host);
-  }
+using Visit = std::function<void(std::size_t domain, const Box& box, Chunk& chunk)>;
+
+constexpr std::int64_t staged_bytes = 16 << 20;
+constexpr std::int64_t direct_numbers = 1 << 30; // which keeps a codelet's items in an int
+
+std::int64_t sites_within(const Lattice& lattice, SiteShape site, std::int64_t numbers) {
+  return std::clamp<std::int64_t>(numbers / numbers_of(site), 1,
+                                  domains_of(lattice).front().geometry.sites());
 }
 
-void Chunker::for_each(const Visit& visit) const {
-  const Box whole{.extents = lattice_.extents()};
-  Chunk chunk{.domain = {}, .per_site = per_site_, .global_strides = {1}};
-  for (int mu = 1; mu < dimensions; ++mu) {
-    chunk.global_strides[mu] = chunk.global_strides[mu - 1] * whole.extents[mu - 1];
-  }
-  const auto& domains = domains_of(lattice_);
-  for (std::size_t i = 0; i < domains.size(); ++i) {
-    chunk.domain = domains[i].geometry;
-    chunk.global_origin = index_in(whole, domains[i].box.origin);
-    for (const Box& box : chunks_of(domains[i].box, max_sites_)) {
-      chunk.first_site = static_cast<int>(index_in(domains[i].box, box.origin));
+void for_each_chunk(const Lattice& lattice, SiteShape site, std::int64_t max_sites,
+                    const Visit& visit) {
+  const Box whole{.extents = lattice.extents()};
+  for (std::size_t i = 0; const Domain& domain : domains_of(lattice)) {
+    Chunk chunk{.domain = domain.geometry,
+                .global = {whole.extents, index_in(whole, domain.box.origin)},
+                .per_site = numbers_of(site),
+                .n = Divisor(site.n),
+                .matrices = Divisor(parts_of(site))};
+    for (const Box& box : chunks_of(domain.box, max_sites)) {
+      chunk.first_site = static_cast<int>(index_in(domain.box, box.origin));
       chunk.sites = static_cast<int>(volume(box.extents));
-      visit(i, box, {chunk, staging_});
+      visit(i, box, chunk);
     }
+    ++i;
   }
 }
 
-std::span<std::complex<double>> Chunker::values(const StagedChunk& chunk) {
-  return {static_cast<std::complex<double>*>(
-              static_cast<void*>(Region::of(chunk.staging).bytes().data())),
-          static_cast<std::size_t>(std::int64_t{chunk.chunk.sites} * chunk.chunk.per_site)};
+/// `complete` says where each chunk's values are.
+void start_in_place(const Lattice& lattice, SiteShape site, const Visit& complete,
+                    const ChunkWork& work) {
+  start_once(lattice.context(), [&](Program& program) {
+    for_each_chunk(lattice, site, sites_within(lattice, site, direct_numbers),
+                   [&](std::size_t domain, const Box& box, Chunk& chunk) {
+                     complete(domain, box, chunk);
+                     program.add(work(domain, {chunk, {}}));
+                   });
+  });
 }
 
-CheckedSource::CheckedSource(const Source& source, const Lattice& lattice, const Shape& site,
-                             Precision precision, const Inspector& inspect)
-    : source_(source), lattice_(lattice), site_(site) {
-  const SourceState& state = Internals::of(source);
+/// `carry` moves each chunk's values into the staging buffer, or out of it. That is kept for work
+/// that `recurs`, since page-locked memory takes a millisecond to get.
+void run_staged(const Lattice& lattice, SiteShape site, const ArrayFormat& format, Flow flow,
+                bool recurs, const Visit& carry, const ChunkWork& work) {
   const Context& context = lattice.context();
-  context.collectively([&] {
-    if (const auto* open = std::get_if<Opener>(&state.values)) {
-      reader_ = (*open)(lattice, site);
-    } else {
-      require(site.size() > 1 || !std::get<Noise>(state.values).symmetric,
-              "random_symmetric fills links and clover terms, and no vector");
+  const int number_bytes = complex_bytes(format.precision);
+  const std::int64_t max_sites = sites_within(lattice, site, staged_bytes / number_bytes);
+  const auto bytes = static_cast<std::size_t>(max_sites * numbers_of(site) * number_bytes);
+  const Buffer staging = recurs ? Internals::of(lattice).scratch("staging", bytes, Memory::host)
+                                : Buffer(context, bytes, Memory::host);
+  context.wait(); // the caller's stream may still be writing the array
+  for_each_chunk(lattice, site, max_sites, [&](std::size_t domain, const Box& box, Chunk& chunk) {
+    chunk.array = dense_view(Region::of(staging).bytes().data(), site, format,
+                             {domains_of(lattice)[domain].box.extents, -chunk.first_site});
+    if (flow == Flow::in) {
+      carry(domain, box, chunk);
     }
-    largest_ = reader_ ? scan_values(inspect) : scan_noise();
-    require(precision == Precision::f64 || largest_ <= std::numeric_limits<float>::max(),
-            state.name, ": the value ", largest_, " is not finite in f32");
+    run_once(context, [&](Program& program) { program.add(work(domain, {chunk, staging})); });
+    if (flow == Flow::out) {
+      carry(domain, box, chunk);
+    }
   });
-  largest_ = std::ranges::max(Internals::of(context).communicator().gather(largest_));
 }
 
-double CheckedSource::scan_values(const Inspector& inspect) const {
-  double largest = 0;
-  Chunker(lattice_, site_, true)
-      .for_each([&](std::size_t /*domain*/, const Box& box, const StagedChunk& chunk) {
-        const auto values = Chunker::values(chunk);
-        reader_(box, values);
-        for (std::size_t i = 0; i < values.size(); ++i) {
-          if (!std::isfinite(values[i].real()) || !std::isfinite(values[i].imag())) {
-            const Extents at =
-                coordinates_in(box, static_cast<std::int64_t>(i) / chunk.chunk.per_site);
-            throw InvalidArgument(Internals::of(source_).name + ": a value at the site x,y,z,t = " +
-                                  join(at, ",") + " is not finite");
-          }
-          largest = std::max({largest, std::abs(values[i].real()), std::abs(values[i].imag())});
-        }
-        if (inspect) {
-          inspect(box, values);
-        }
-      });
-  return largest;
+} // namespace
+
+void stream_noise(const Lattice& lattice, SiteShape site, const Noise& noise,
+                  const ChunkWork& work) {
+  start_in_place(
+      lattice, site, [&](std::size_t, const Box&, Chunk& chunk) { chunk.noise = noise; }, work);
+  lattice.context().wait();
 }
 
-double CheckedSource::scan_noise() const {
-  const Buffer magnitude(lattice_.context(), sizeof(Magnitude));
-  feed_locally([&](std::size_t /*domain*/, const StagedChunk& chunk) {
-    return measure_chunk_codelet(chunk, magnitude);
-  });
-  double largest = 0;
-  magnitude.read(std::span(&largest, 1));
-  return largest;
+void stream_values(const Lattice& lattice, SiteShape site, Flow flow,
+                   const std::function<void(const Box&, std::span<std::complex<double>>)>& visit,
+                   const ChunkWork& work) {
+  const auto carry = [&](std::size_t /*domain*/, const Box& box, const Chunk& chunk) {
+    visit(box, {static_cast<std::complex<double>*>(static_cast<void*>(chunk.array.parts[0])),
+                static_cast<std::size_t>(std::int64_t{chunk.sites} * chunk.per_site)});
+  };
+  run_staged(lattice, site, {}, flow, false, carry, work);
 }
 
-void CheckedSource::feed(const Consumer& consumer) const {
-  lattice_.context().collectively([&] { feed_locally(consumer); });
-}
-
-void CheckedSource::feed_locally(const Consumer& consumer) const {
-  const Chunker chunker(lattice_, site_, reader_ != nullptr);
-  chunker.for_each([&](std::size_t domain, const Box& box, StagedChunk chunk) {
-    if (const auto* noise = std::get_if<Noise>(&Internals::of(source_).values)) {
-      chunk.chunk.seed = noise->seed;
-      chunk.chunk.amplitude = noise->amplitude;
-      if (noise->symmetric) {
-        chunk.chunk.tied_matrices = site_.size() > 2 ? directions : 1;
-        chunk.chunk.n = Divisor(static_cast<int>(site_.back()));
+void stream_array(const CallerArray& array, int source, Flow flow, const ChunkWork& work) {
+  const Lattice& lattice = array.lattice();
+  const auto view_of = [&](std::size_t domain) {
+    return array.view(domains_of(lattice)[domain].box, source);
+  };
+  if (array.is_on_gpu()) {
+    Internals::of(lattice.context()).follow_caller();
+  }
+  if (array.is_in_reach()) {
+    start_in_place(
+        lattice, array.site(),
+        [&](std::size_t domain, const Box&, Chunk& chunk) { chunk.array = view_of(domain); }, work);
+    return;
+  }
+  const auto carry = [&](std::size_t domain, const Box& /*box*/, const Chunk& chunk) {
+    const ArrayView view = view_of(domain);
+    const auto bytes = static_cast<std::size_t>(chunk.array.site_bytes / chunk.matrices.value());
+    for (int i = 0; i < chunk.sites; ++i) {
+      const int site = chunk.first_site + i;
+      const std::int64_t place = view.place(chunk.domain, site);
+      const int parts = array.has(chunk.domain.parity(site)) ? chunk.matrices.value() : 0;
+      for (int part = 0; part < parts; ++part) {
+        std::byte* theirs = view.part(place, part);
+        std::byte* ours = chunk.array.part(i, part);
+        std::memcpy(flow == Flow::in ? ours : theirs, flow == Flow::in ? theirs : ours, bytes);
       }
-    } else {
-      reader_(box, Chunker::values(chunk));
     }
-    run_once(lattice_.context(), [&](Program& program) { program.add(consumer(domain, chunk)); });
-  });
+  };
+  const bool is_vector = array.site().matrices == 0; // which a driver gives in every cycle
+  run_staged(lattice, array.site(), array.format(), flow, is_vector, carry, work);
 }
 
 } // namespace halograph::detail

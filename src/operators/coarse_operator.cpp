@@ -3,6 +3,29 @@
 #include "operators/replay.hpp"
 
 namespace halograph {
+namespace {
+
+constexpr detail::InputNames one_input{"in", "in"};
+constexpr detail::InputNames two_inputs{"in_a", "in_b"};
+
+void launch(detail::CoarseState& m, detail::Replays& replays, const detail::Application& job,
+            ApplyOptions options) {
+  std::shared_ptr<const detail::OwnKappa> kappa;
+  if (options.kappa) {
+    kappa = m.call_kappa(*options.kappa);
+    options.kappa = 0; // one program serves all values
+  }
+  // A slot that is not recorded with may stand for anything.
+  replays.launch(options, {job.out, job.in_a.value_or(job.out), job.in_b.value_or(job.out)},
+                 [&](Program& program, const detail::Replay::Vectors& slots) {
+                   detail::Application on_slots =
+                       m.application(slots[0], slots[1], slots[2], options, two_inputs);
+                   on_slots.kappa = kappa;
+                   m.record(program, on_slots, options.halo);
+                 });
+}
+
+} // namespace
 
 std::string_view to_string(Form form) {
   switch (form) {
@@ -56,31 +79,36 @@ void CoarseOperator::set_twisted_mass(double mu) {
   state_->set_twisted_mass(mu);
 }
 
+double CoarseOperator::export_links(void* data, const ArrayFormat& format) const {
+  return state_->export_matrices(detail::directions, data, format);
+}
+
+double CoarseOperator::export_clover(void* data, const ArrayFormat& format) const {
+  return state_->export_matrices(1, data, format);
+}
+
 void CoarseOperator::apply(const Vector& out, const Vector& in_a, const Vector& in_b,
                            const ApplyOptions& options) const {
-  const detail::Application job = state_->application(out, in_a, in_b, options);
-  // A slot that is not recorded with may stand for anything.
-  replays_->launch(options, {job.out, job.in_a.value_or(job.out), job.in_b.value_or(job.out)},
-                   [&](Program& program, const detail::Replay::Vectors& slots) {
-                     record(program, slots[0], slots[1], slots[2], options);
-                   });
+  launch(*state_, *replays_, state_->application(out, in_a, in_b, options, two_inputs), options);
 }
 
 void CoarseOperator::apply(const Vector& out, const Vector& in, const ApplyOptions& options) const {
-  apply(out, in, in, options);
+  launch(*state_, *replays_, state_->application(out, in, in, options, one_input), options);
 }
 
 void CoarseOperator::record(Program& program, const Vector& out, const Vector& in_a,
                             const Vector& in_b, const ApplyOptions& options) const {
-  state_->record(program, state_->application(out, in_a, in_b, options));
+  detail::Application job = state_->application(out, in_a, in_b, options, two_inputs);
+  job.kappa = options.kappa ? state_->make_kappa(*options.kappa) : nullptr;
+  state_->record(program, job, options.halo);
 }
 
 void CoarseOperator::record(Program& program, const Vector& out, const Vector& in) const {
-  record(program, out, in, in);
+  state_->record(program, state_->application(out, in, in, {}, one_input));
 }
 
 void CoarseOperator::record_adjoint(Program& program, const Vector& out, const Vector& in) const {
-  record(program, out, in, in, {.dagger = true});
+  state_->record(program, state_->application(out, in, in, {.dagger = true}, one_input));
 }
 
 } // namespace halograph

@@ -1,5 +1,6 @@
 #include "operators/coarse_state.hpp"
 
+#include "codelets/reorder.hpp"
 #include "fields/vector_block.hpp"
 #include "graph/text.hpp"
 #include "operators/link_import.hpp"
@@ -14,6 +15,12 @@ void require_common(const Lattice& lattice, const char* what, double value) {
   require(std::isfinite(value), what, " is not finite");
 }
 
+void require_pairing(Precision stored, const char* what, Precision vectors) {
+  require((stored == Precision::f64) == (vectors == Precision::f64), to_string(stored), ' ', what,
+          " need the precision ", stored == Precision::f64 ? "f64" : "f32", " for vectors, not ",
+          to_string(vectors));
+}
+
 CoarseOptions completed(const Lattice& lattice, CoarseOptions options) {
   lattice.context().require_same(
       "operators", concat("n ", options.n, ", vectors ", to_string(options.precision), ", links ",
@@ -24,12 +31,8 @@ CoarseOptions completed(const Lattice& lattice, CoarseOptions options) {
                               static_cast<std::size_t>(options.symmetry))));
   validate(lattice, {.n = options.n, .precision = options.precision});
   const auto complete = [&](std::optional<Precision>& given, const char* what) {
-    const Precision precision = given.value_or(options.precision);
-    require((precision == Precision::f64) == (options.precision == Precision::f64),
-            to_string(precision), ' ', what, " need the precision ",
-            precision == Precision::f64 ? "f64" : "f32", " for vectors, not ",
-            to_string(options.precision));
-    given = precision;
+    given = given.value_or(options.precision);
+    require_pairing(*given, what, options.precision);
   };
   complete(options.links, "links");
   complete(options.halo, "halos");
@@ -42,8 +45,14 @@ CoarseOptions completed(const Lattice& lattice, CoarseOptions options) {
 
 CoarseState::CoarseState(const Lattice& lattice, const CoarseOptions& options)
     : options_(completed(lattice, options)),
-      links_(lattice, options_, options.symmetry != Symmetry::refuse), stencil_(options_) {
+      links_(lattice, options_, options.symmetry != Symmetry::refuse) {
   refresh();
+}
+
+TunedStencil& CoarseState::stencil(std::optional<Precision> halo) {
+  CoarseOptions options = options_;
+  options.halo = halo ? halo : options_.halo;
+  return stencils_.try_emplace(options.halo.value_or(options.precision), options).first->second;
 }
 
 const EvenOddLinks& CoarseState::even_odd() {
@@ -57,9 +66,36 @@ const EvenOddLinks& CoarseState::even_odd() {
 
 void CoarseState::refresh() {
   links_.publish(options_.kappa, options_.twisted_mass);
+  for (const std::weak_ptr<OwnKappa>& each : own_kappas_) {
+    if (const auto own = each.lock()) {
+      publish(*own);
+    }
+  }
   if (even_odd_) {
     even_odd_->refresh(links_, options_);
   }
+}
+
+void CoarseState::publish(const OwnKappa& own) const {
+  own.factors.publish(links_.steps(), own.kappa, options_.twisted_mass);
+}
+
+std::shared_ptr<OwnKappa> CoarseState::make_kappa(double kappa) {
+  auto own = std::make_shared<OwnKappa>(OwnKappa{kappa, DeviceFactors(lattice())});
+  publish(*own);
+  std::erase_if(own_kappas_, [](const auto& each) { return each.expired(); });
+  own_kappas_.push_back(own);
+  return own;
+}
+
+std::shared_ptr<OwnKappa> CoarseState::call_kappa(double kappa) {
+  if (!call_kappa_) {
+    call_kappa_ = make_kappa(kappa);
+  } else if (call_kappa_->kappa != kappa) {
+    call_kappa_->kappa = kappa;
+    publish(*call_kappa_);
+  }
+  return call_kappa_;
 }
 
 void CoarseState::set_links(const Source& links, const Source& clover) {
@@ -69,7 +105,22 @@ void CoarseState::set_links(const Source& links, const Source& clover) {
     ++*edition_;
   }
   links_.set_steps(checked.store_in(links_.field()));
+  largest_ = checked.largest();
   refresh();
+}
+
+double CoarseState::export_matrices(int matrices, void* data, const ArrayFormat& format) const {
+  const auto of_these = [&](const StencilFactors& both) {
+    return matrices == 1 ? both.clover : both.hop;
+  };
+  CallerArray array("data", data, format, lattice(), {options_.n, matrices});
+  if (array.lacks_scale()) {
+    array.scale_for(of_these(largest_));
+  }
+  stream_array(array, 0, Flow::out, [&](std::size_t domain, const StagedChunk& chunk) {
+    return load_links_codelet(chunk, links_.field().buffers(domain), of_these(links_.steps()));
+  });
+  return array.format().largest;
 }
 
 void CoarseState::set_kappa(double kappa) {
@@ -88,7 +139,7 @@ void CoarseState::set_twisted_mass(double mu) {
 }
 
 Application CoarseState::application(const Vector& out, const Vector& in_a, const Vector& in_b,
-                                     const ApplyOptions& options) const {
+                                     const ApplyOptions& options, InputNames names) const {
   const auto checked = [&](const char* name, const Vector& given, Parity parity) {
     Vector used = given.shape().parity == Parity::both ? given.view(parity) : given;
     require_shape(name, used, lattice(),
@@ -100,21 +151,23 @@ Application CoarseState::application(const Vector& out, const Vector& in_a, cons
     require(!overlap(out, used), "out shares its values with ", name);
     return used;
   };
+  require(std::isfinite(options.kappa.value_or(0)), "kappa is not finite");
+  require_pairing(options.halo.value_or(options_.precision), "halos", options_.precision);
   const Parity parity = out.shape().parity;
   Application job{
       .out = checked("out", out, parity), .dagger = options.dagger, .comm_dim = options.comm_dim};
   if (options.terms != Terms::clover) {
-    job.in_a = input("in_a", in_a, opposite(parity));
+    job.in_a = input(names[0], in_a, opposite(parity));
   }
   if (options.terms != Terms::hop) {
-    job.in_b = input("in_b", in_b, parity);
+    job.in_b = input(names[1], in_b, parity);
   }
   return job;
 }
 
-void CoarseState::record(Program& program, const Application& job) {
+void CoarseState::record(Program& program, const Application& job, std::optional<Precision> halo) {
   record_revisable(
-      program, [job](Program& into, CoarseState& m) { m.stencil_.record(into, m.links_, job); });
+      program, [=](Program& into, CoarseState& m) { m.stencil(halo).record(into, m.links_, job); });
 }
 
 void CoarseState::record_revisable(Program& program,

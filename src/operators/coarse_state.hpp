@@ -3,9 +3,14 @@
 #include "operators/even_odd_links.hpp"
 #include "operators/tuned_stencil.hpp"
 
+#include <map>
 #include <memory>
+#include <vector>
 
 namespace halograph::detail {
+
+/// What errors call the inputs of the hops and of the clover term.
+using InputNames = std::array<const char*, 2>;
 
 /// What a `CoarseOperator` refers to.
 class CoarseState : public std::enable_shared_from_this<CoarseState> {
@@ -15,7 +20,9 @@ public:
   [[nodiscard]] const Lattice& lattice() const { return links_.field().lattice(); }
   [[nodiscard]] const CoarseOptions& options() const { return options_; }
   [[nodiscard]] const ScaledLinks& links() const { return links_; }
-  [[nodiscard]] TunedStencil& stencil() { return stencil_; }
+
+  /// By default for the operator's own halo precision.
+  [[nodiscard]] TunedStencil& stencil(std::optional<Precision> halo = {});
 
   /// Made on first use, and kept up to date from then on.
   [[nodiscard]] const EvenOddLinks& even_odd();
@@ -24,12 +31,23 @@ public:
   void set_kappa(double kappa);
   void set_twisted_mass(double mu);
 
-  /// Checks a caller's vectors, and cuts them down to the parities that are used.
+  /// Of the links, or with one matrix a site of the clover terms. Gives the array's `largest`.
+  double export_matrices(int matrices, void* data,
+                         const ArrayFormat& format) const; // NOLINT(*-use-nodiscard)
+
+  /// One that follows later changes of the links and the twisted mass. Collective.
+  [[nodiscard]] std::shared_ptr<OwnKappa> make_kappa(double kappa);
+
+  /// The one that all single calls share, set to `kappa`. Only the first call is collective.
+  [[nodiscard]] std::shared_ptr<OwnKappa> call_kappa(double kappa);
+
+  /// Checks a caller's vectors and options, and cuts the vectors down to the parities that are
+  /// used.
   [[nodiscard]] Application application(const Vector& out, const Vector& in_a, const Vector& in_b,
-                                        const ApplyOptions& options) const;
+                                        const ApplyOptions& options, InputNames names) const;
 
   /// Records `job` with the operator's own links.
-  void record(Program& program, const Application& job);
+  void record(Program& program, const Application& job, std::optional<Precision> halo = {});
 
   /// For work that depends on whether the links are symmetric, and is recorded anew if that
   /// changes.
@@ -37,10 +55,14 @@ public:
 
 private:
   void refresh();
+  void publish(const OwnKappa& own) const;
 
   CoarseOptions options_;
   ScaledLinks links_;
-  TunedStencil stencil_;
+  StencilFactors largest_{.hop = 0, .clover = 0};
+  std::map<Precision, TunedStencil> stencils_; ///< by their halos
+  std::vector<std::weak_ptr<OwnKappa>> own_kappas_;
+  std::shared_ptr<OwnKappa> call_kappa_;
   std::optional<EvenOddLinks> even_odd_;
   std::shared_ptr<int> edition_ = std::make_shared<int>(0);
 };

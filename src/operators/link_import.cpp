@@ -1,8 +1,8 @@
 #include "operators/link_import.hpp"
 
+#include "codelets/reorder.hpp"
 #include "graph/copy.hpp"
 #include "graph/program_state.hpp"
-#include "operators/symmetry.hpp"
 
 namespace halograph::detail {
 namespace {
@@ -43,19 +43,14 @@ void shift_ghost_zones(const LinkField& field, int slot) {
 LinkImport::LinkImport(const LinkField& field, const Source& links, const Source& clover,
                        Symmetry symmetry)
     : symmetric_(symmetry != Symmetry::refuse),
-      links_(check(field, links, {directions, field.n(), field.n()}, symmetry)),
-      clover_(check(field, clover, {field.n(), field.n()}, symmetry)) {}
+      links_(check("links", field, links, directions, symmetry)),
+      clover_(check("clover", field, clover, 1, symmetry)) {}
 
-CheckedSource LinkImport::check(const LinkField& field, const Source& source, const Shape& site,
-                                Symmetry symmetry) {
-  if (!symmetric_) {
-    return {source, field.lattice(), site, field.precision()};
-  }
-  SymmetryCheck test(field.lattice(), field.n(), field.precision(),
-                     site.size() > 2 ? directions : 1);
-  CheckedSource checked(source, field.lattice(), site, field.precision(),
-                        std::bind_front(&SymmetryCheck::inspect, &test));
-  if (const std::optional<std::string> flaw = test.flaw(source)) {
+CheckedSource LinkImport::check(std::string_view argument, const LinkField& field,
+                                const Source& source, int matrices, Symmetry symmetry) {
+  CheckedSource checked(argument, source, field.lattice(), {field.n(), matrices}, field.precision(),
+                        symmetric_);
+  if (const std::optional<std::string>& flaw = checked.asymmetry()) {
     require(symmetry != Symmetry::require, *flaw);
     symmetric_ = false;
   }

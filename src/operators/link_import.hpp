@@ -2,7 +2,7 @@
 
 #include "codelets/stencil.hpp"
 #include "fields/link_field.hpp"
-#include "operators/chunk_stream.hpp"
+#include "operators/checked_source.hpp"
 
 #include <halograph/operators/coarse_operator.hpp>
 
@@ -16,12 +16,15 @@ public:
 
   [[nodiscard]] bool is_symmetric() const { return symmetric_; }
 
+  /// The largest real or imaginary part of each on any rank.
+  [[nodiscard]] StencilFactors largest() const { return {links_.largest(), clover_.largest()}; }
+
   /// Fills a field of that form, ghost zones included, and gives what a stored 1 stands for.
   [[nodiscard]] StencilFactors store_in(const LinkField& field) const;
 
 private:
-  CheckedSource check(const LinkField& field, const Source& source, const Shape& site,
-                      Symmetry symmetry);
+  CheckedSource check(std::string_view argument, const LinkField& field, const Source& source,
+                      int matrices, Symmetry symmetry);
 
   bool symmetric_;
   CheckedSource links_;

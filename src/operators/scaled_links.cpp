@@ -2,20 +2,27 @@
 
 namespace halograph::detail {
 
-ScaledLinks::ScaledLinks(const Lattice& lattice, const CoarseOptions& options, bool symmetric)
-    : field_(lattice, options.n, options.links.value_or(options.precision), symmetric) {
+DeviceFactors::DeviceFactors(const Lattice& lattice) {
+  const LatticeState& state = Internals::of(lattice);
   lattice.context().collectively([&] {
-    for (int gpu = 0; gpu < Internals::of(lattice).gpus(); ++gpu) {
-      factors_.push_back(buffer_on(lattice.context(), gpu, sizeof(StencilFactors)));
+    for (std::size_t i = 0; i < state.domains().size(); ++i) {
+      const bool shares = i > 0 && state.gpu_of(i) == state.gpu_of(i - 1);
+      buffers_.push_back(shares ? buffers_.back() : state.buffer_for(i, sizeof(StencilFactors)));
     }
   });
 }
 
-void ScaledLinks::publish(double kappa, double twist) const {
-  const StencilFactors factors{.hop = -kappa * steps_.hop, .clover = steps_.clover, .twist = twist};
-  for (const Buffer& buffer : factors_) {
-    buffer.write(std::span(&factors, 1));
+void DeviceFactors::publish(const StencilFactors& steps, double kappa, double twist) const {
+  const StencilFactors factors{.hop = -kappa * steps.hop, .clover = steps.clover, .twist = twist};
+  for (std::size_t i = 0; i < buffers_.size(); ++i) {
+    if (i == 0 || buffers_[i] != buffers_[i - 1]) {
+      buffers_[i].write(std::span(&factors, 1));
+    }
   }
 }
+
+ScaledLinks::ScaledLinks(const Lattice& lattice, const CoarseOptions& options, bool symmetric)
+    : field_(lattice, options.n, options.links.value_or(options.precision), symmetric),
+      factors_(lattice) {}
 
 } // namespace halograph::detail

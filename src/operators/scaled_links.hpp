@@ -9,6 +9,27 @@
 
 namespace halograph::detail {
 
+/// `StencilFactors`, on each of a rank's GPUs.
+class DeviceFactors {
+public:
+  /// Collective.
+  explicit DeviceFactors(const Lattice& lattice);
+
+  [[nodiscard]] const Buffer& of(std::size_t domain) const { return buffers_[domain]; }
+
+  /// `steps` are what a stored 1 stands for.
+  void publish(const StencilFactors& steps, double kappa, double twist) const;
+
+private:
+  std::vector<Buffer> buffers_; ///< by domain; those of a GPU share one
+};
+
+/// For applications with another kappa than their operator's.
+struct OwnKappa {
+  double kappa;
+  DeviceFactors factors;
+};
+
 /// A link field, and what turns its stored numbers into the operator's.
 class ScaledLinks {
 public:
@@ -18,21 +39,19 @@ public:
   void set_symmetric(bool symmetric) { field_.set_symmetric(symmetric); }
 
   [[nodiscard]] const LinkField& field() const { return field_; }
-  [[nodiscard]] const Buffer& factors(std::size_t domain) const {
-    return factors_[Internals::of(field_.lattice()).gpu_of(domain)];
-  }
+  [[nodiscard]] const Buffer& factors(std::size_t domain) const { return factors_.of(domain); }
 
   /// What a stored 1 stands for.
   [[nodiscard]] const StencilFactors& steps() const { return steps_; }
   void set_steps(const StencilFactors& steps) { steps_ = steps; }
 
   /// Sends the steps to the device, with these.
-  void publish(double kappa, double twist) const;
+  void publish(double kappa, double twist) const { factors_.publish(steps_, kappa, twist); }
 
 private:
   LinkField field_;
   StencilFactors steps_{.hop = 0, .clover = 0};
-  std::vector<Buffer> factors_; ///< on each GPU
+  DeviceFactors factors_;
 };
 
 } // namespace halograph::detail

@@ -70,7 +70,7 @@ StencilBuffers buffers_of(Program& program, const ScaledLinks& links, const Appl
                           const Stage& stage, std::size_t domain) {
   const bool inner = stage.role != Role::exterior;
   return {.links = links.field().buffers(domain),
-          .factors = links.factors(domain),
+          .factors = job.kappa ? job.kappa->factors.of(domain) : links.factors(domain),
           .in_a = inner ? part_of(job.in_a, domain) : Buffer(),
           .in_b = inner ? part_of(job.in_b, domain) : Buffer(),
           .ghosts = stage.ghost_hops.empty() ? FaceBuffers() : stage.ghosts(domain),

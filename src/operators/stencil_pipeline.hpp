@@ -20,6 +20,7 @@ struct Application {
   bool subtract_hops = false;
   bool dagger = false;
   std::array<bool, 4> comm_dim{true, true, true, true};
+  std::shared_ptr<const OwnKappa> kappa = {};
 };
 
 /// The legs that a kernel takes: those within a domain, those that read ghosts, or both.

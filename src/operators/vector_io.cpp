@@ -1,36 +1,72 @@
 #include <halograph/operators/vector_io.hpp>
 
+#include "codelets/reorder.hpp"
 #include "fields/boxes.hpp"
 #include "fields/npy_file.hpp"
-#include "graph/program_state.hpp"
-#include "operators/chunk_stream.hpp"
+#include "graph/storage.hpp"
+#include "graph/text.hpp"
+#include "operators/checked_source.hpp"
+
+#include <halograph/operators/reductions.hpp>
 
 #include <algorithm>
+#include <cmath>
 
 namespace halograph {
 namespace {
 
-using detail::Chunker;
+using detail::CallerArray;
+using detail::ChunkWork;
+using detail::Flow;
+using detail::require;
 using detail::StagedChunk;
 using Values = std::span<const std::complex<double>>;
+
+ChunkWork moving(Flow flow, const Vector& vector, int source) {
+  return [=, &vector](std::size_t domain, const StagedChunk& chunk) {
+    const auto codelet =
+        flow == Flow::in ? detail::store_vector_codelet : detail::load_vector_codelet;
+    return codelet(chunk, vector.buffers()[domain], vector.shape(), source);
+  };
+}
 
 /// Gives `sink` each run of sites with the place of its first number, as if each source were an
 /// array over `whole`.
 void drain(const Vector& vector, const Box& whole,
            const std::function<void(std::int64_t first, Values)>& sink) {
-  const std::int64_t n = vector.shape().n;
-  const Chunker chunker(vector.lattice(), {n}, true);
+  const int n = vector.shape().n;
   for (int source = 0; source < vector.shape().sources; ++source) {
-    chunker.for_each([&](std::size_t domain, const Box& box, const StagedChunk& chunk) {
-      detail::run_once(vector.lattice().context(), [&](Program& program) {
-        program.add(load_vector_codelet(chunk, vector.buffers()[domain], vector.shape(), source));
-      });
+    const auto visit = [&](const Box& box, Values values) {
       detail::for_each_run(box, whole, [&](detail::SiteRun run) {
         sink((source * volume(whole.extents) + run.outer) * n,
-             Chunker::values(chunk).subspan(static_cast<std::size_t>(run.inner * n),
-                                            static_cast<std::size_t>(run.length * n)));
+             values.subspan(static_cast<std::size_t>(run.inner * n),
+                            static_cast<std::size_t>(run.length * n)));
       });
-    });
+    };
+    stream_values(vector.lattice(), {n}, Flow::out, visit, moving(Flow::out, vector, source));
+  }
+}
+
+/// The caller's array for one source of `vector`, or for all.
+CallerArray array_for(const Vector& vector, const void* data, const ArrayFormat& format,
+                      std::optional<int> source) {
+  const VectorShape& shape = vector.shape();
+  require(source.value_or(0) >= 0 && source.value_or(0) < shape.sources, "source is ",
+          source.value_or(0), ", but must be from 0 to ", shape.sources - 1);
+  CallerArray array("data", data, format, vector.lattice(), {shape.n},
+                    {shape.parity, source ? 1 : shape.sources});
+  for (const Buffer& buffer : vector.buffers()) {
+    require(!detail::Internals::of(buffer).is_slot(), "a slot holds no values");
+    require(!array.overlaps(detail::Region::of(buffer).bytes()),
+            "data shares its values with vector");
+  }
+  return array;
+}
+
+void move_sources(Flow flow, const Vector& vector, const CallerArray& array,
+                  std::optional<int> source) {
+  for (int i = 0; i < (source ? 1 : vector.shape().sources); ++i) {
+    stream_array(array, i, flow, moving(flow, vector, source.value_or(i)));
   }
 }
 
@@ -42,18 +78,39 @@ void fill(const Vector& vector, const Source& source) {
 
 void fill(const Vector& vector, std::span<const Source> sources) {
   const VectorShape& shape = vector.shape();
-  detail::require(std::ssize(sources) == shape.sources, "the vector has sources = ", shape.sources,
-                  ", but is given ", sources.size());
+  require(std::ssize(sources) == shape.sources, "the vector has sources = ", shape.sources,
+          ", but is given ", sources.size());
   std::vector<detail::CheckedSource> checked;
   checked.reserve(sources.size());
   for (const Source& source : sources) {
-    checked.emplace_back(source, vector.lattice(), detail::Shape{shape.n}, shape.precision);
+    checked.emplace_back("source", source, vector.lattice(), detail::SiteShape{shape.n},
+                         shape.precision);
   }
   for (int i = 0; i < shape.sources; ++i) {
-    checked[i].feed([&](std::size_t domain, const StagedChunk& chunk) {
-      return store_vector_codelet(chunk, vector.buffers()[domain], shape, i);
-    });
+    checked[i].feed(moving(Flow::in, vector, i));
   }
+}
+
+void import_vector(const Vector& vector, const void* data, const ArrayFormat& format,
+                   std::optional<int> source) {
+  const CallerArray array = array_for(vector, data, format, source);
+  array.require_scale("data");
+  move_sources(Flow::in, vector, array, source);
+}
+
+double export_vector(const Vector& vector, void* data, const ArrayFormat& format,
+                     std::optional<int> source) {
+  const bool measures = detail::is_fixed(format.precision) && format.largest == 0;
+  std::vector<double> sizes = measures ? maximum(vector, Scope::global) : std::vector<double>();
+  CallerArray array = array_for(vector, data, format, source);
+  if (measures) {
+    sizes = source ? std::vector{sizes[*source]} : sizes;
+    require(std::ranges::all_of(sizes, [](double size) { return std::isfinite(size); }),
+            "vector is not finite, so it has no scale in fixed point");
+    array.scale_for(std::ranges::max(sizes));
+  }
+  move_sources(Flow::out, vector, array, source);
+  return array.format().largest;
 }
 
 std::vector<std::complex<double>> local_values(const Vector& vector) {

@@ -225,6 +225,7 @@ class Others(Case):
         size = ["--lattice", "2,2,2,4", "--n", "12", "--backend", BACKEND]
         for words, ranks in [
             (["schur", "--dagger"], None),
+            (["calls", "--rhs", "2"], 2),
             (["dot", "--block", "3,17"], 2),
             (["gcr", "--iterations", "6"], 2),
             (["ca-gcr", "--iterations", "40"], None),
@@ -260,7 +261,8 @@ class Others(Case):
         self.assertLess(json.loads(done.stdout)["error"], 1e-8)
 
     def test_help_and_version(self):
-        benchmarks = [["bench", word] for word in ("apply", "schur", "dot", "gcr", "ca-gcr")]
+        words = ("apply", "schur", "calls", "dot", "gcr", "ca-gcr")
+        benchmarks = [["bench", word] for word in words]
         for command in (
             [],
             ["apply"],

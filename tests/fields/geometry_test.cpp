@@ -184,6 +184,31 @@ TEST(Decomposition, RefusesWhatDoesNotFit) {
   EXPECT_THAT(refusal({16, 16, 16, 2}, Extents{16, 16, 16, 2}, 1), HasSubstr("4096 domains"));
 }
 
+TEST(Decomposition, FollowsTheCallersRankGrid) {
+  const RankGrid t_fastest{{2, 1, 1, 3}, {0, 3, 1, 4, 2, 5}};
+  const Decomposition cut({4, 16, 4, 12}, {}, 6, 2, t_fastest);
+  EXPECT_EQ(cut.grid(), (Extents{2, 2, 1, 3})); // the second GPU takes the longest side
+  EXPECT_EQ(cut.box_of(4), (Box{{2, 0, 0, 4}, {2, 16, 4, 4}}));
+  for (const auto& [direction, rank] : {std::pair(0, 1), {1, 4}, {3, 3}, {7, 5}}) {
+    EXPECT_EQ(cut.next_rank(4, direction), rank);
+    EXPECT_EQ(cut.domains_of(4)[1].neighbours[direction].rank, rank);
+  }
+}
+
+TEST(Decomposition, RefusesARankGridThatDoesNotFit) {
+  const auto refusal = [](const RankGrid& ranks, const std::optional<Extents>& grid = {}) {
+    return message_of([&] { return Decomposition({4, 4, 3, 4}, grid, 2, 1, ranks); });
+  };
+  EXPECT_EQ(refusal({{1, 1, 1, 4}}), "rank_grid is 1,1,1,4, but the context has 2 ranks");
+  EXPECT_THAT(refusal({{-1, 1, 1, -2}}), HasSubstr("rank_grid is -1,1,1,-2"));
+  EXPECT_EQ(refusal({{1, 1, 2, 1}}), "rank_grid 1,1,2,1 does not divide the lattice 4,4,3,4");
+  EXPECT_EQ(refusal({{2, 1, 1, 1}, {1, 1}}), "rank_grid has the rank 1 twice");
+  EXPECT_THAT(refusal({{2, 1, 1, 1}, {0, 2}}), HasSubstr("has the rank 2, but"));
+  EXPECT_THAT(refusal({{2, 1, 1, 1}, {0}}), HasSubstr("lists 1 ranks"));
+  EXPECT_EQ(refusal({{2, 1, 1, 1}}, Extents{1, 2, 1, 1}),
+            "the grid 1,2,1,1 is no multiple of rank_grid 2,1,1,1");
+}
+
 TEST(FixedPoint, RoundsAndClamps) {
   const auto steps = [](double value, double largest) {
     return int{encode<std::int8_t>(Complex<double>{value, 0}, largest).re};

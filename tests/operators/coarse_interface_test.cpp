@@ -59,6 +59,26 @@ TEST_P(CoarseInterface, AHundredFieldsNewLinksAndNewKappaMakeOneCapture) {
   EXPECT_EQ(context().counters().captures - before, GetParam() == Target::cuda_captured ? 1 : 0);
 }
 
+TEST_P(CoarseInterface, ARecordedApplicationKeepsItsOwnKappaAndFollowsTheLinks) {
+  const Lattice lattice(context(), {2, 2, 2, 2 * ranks()}, {.self_halo = true});
+  const CoarseOptions options{.n = 4, .precision = Precision::f32, .links = Precision::i16};
+  Twins m = symmetric_twins(lattice, options);
+  const auto v = random_vectors(lattice, m.ours.shape(), 3, a_seed);
+  Program program(context());
+  m.ours.record(program, v[1], v[0], v[0], {.kappa = 0.25});
+  m.ours.record(program, v[2], v[0], v[0], {.kappa = -3});
+  m.ours.set_links(Source::random(7, 10), Source::random(8)); // of another scale, and not symmetric
+  m.ours.set_kappa(100);
+  program.launch();
+  const auto in = reference::random_field(a_seed);
+  for (const auto& [i, kappa] : {std::pair(1, 0.25), {2, -3}}) {
+    const reference::Operator plain{lattice.extents(), 4, reference::random_field(7, 10),
+                                    reference::random_field(8), kappa};
+    EXPECT_LE(reference::relative_error(gathered(v[i]), reference::apply(plain, in, in)),
+              tolerance_of(options));
+  }
+}
+
 TEST_P(CoarseInterface, OneParityOfAFieldMayBeComputedFromTheOther) {
   const Lattice lattice(context(), {2, 2, 6, 2 * ranks()}, {.grid = Extents{1, 1, 2, ranks()}});
   const Twins m = random_twins(lattice, {.n = 6});

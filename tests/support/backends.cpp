@@ -22,15 +22,12 @@ std::optional<Context>& widest() {
   return context;
 }
 
-/// Stops StarPU while MPI and CUDA are still up.
-class Contexts : public testing::Environment {
-  void TearDown() override {
-    contexts().clear();
-    widest().reset();
-  }
-};
-
 } // namespace
+
+void end_contexts() {
+  contexts().clear();
+  widest().reset();
+}
 
 const std::string& why_no_gpu() {
   static const std::string reason = []() -> std::string {
@@ -121,11 +118,3 @@ std::filesystem::path shared_data(const std::string& name) {
 }
 
 } // namespace halograph::test
-
-int main(int argc, char** argv) {
-  halograph::detail::EnvironmentDefaults defaults;
-  defaults.set("HALOGRAPH_TUNE", "off"); // tests compare bits, and count captures
-  testing::InitGoogleTest(&argc, argv);
-  testing::AddGlobalTestEnvironment(new halograph::test::Contexts);
-  return RUN_ALL_TESTS();
-}

@@ -17,6 +17,7 @@ const std::string& why_no_gpu();
 
 /// Made on first use, and kept until the tests end.
 const Context& context_for(Target target);
+void end_contexts();
 
 /// This rank's GPUs in turn, which on a machine with one is that one each time.
 std::vector<int> test_gpus(int count);

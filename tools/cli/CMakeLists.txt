@@ -2,7 +2,7 @@ find_package(CLI11 2.1 REQUIRED)
 
 add_executable(halograph_command
   apply.cpp
-  bench.cpp bench_dot.cpp bench_operator.cpp bench_solver.cpp
+  bench.cpp bench_calls.cpp bench_dot.cpp bench_operator.cpp bench_solver.cpp
   command_line.cpp
   dot.cpp example.cpp info.cpp
   main.cpp
@@ -11,4 +11,7 @@ add_executable(halograph_command
 set_target_properties(halograph_command PROPERTIES OUTPUT_NAME halograph)
 target_link_libraries(halograph_command PRIVATE
   halograph::halograph halograph_reference halograph_warnings
-  CLI11::CLI11 nlohmann_json::nlohmann_json)
+  CLI11::CLI11 nlohmann_json::nlohmann_json
+  $<$<BOOL:${HALOGRAPH_WITH_CUDA}>:CUDA::cudart>) # to keep arrays as a driver would
+set_source_files_properties(bench_calls.cpp PROPERTIES
+  COMPILE_DEFINITIONS HALOGRAPH_WITH_CUDA=$<BOOL:${HALOGRAPH_WITH_CUDA}>)

@@ -112,6 +112,11 @@ void describe(CLI::App& app, BenchOperator& command) {
   halograph bench schur --lattice 8,8,8,8 --n 48 --links i16 --rhs 16)");
 }
 
+void describe(CLI::App& app, BenchCalls& command) {
+  add_bench(app, command);
+  app.footer("Example:\n  halograph bench calls --lattice 8,8,8,8 --links i16");
+}
+
 void describe(CLI::App& app, BenchDot& command) {
   add_bench(app, command);
   add_converted(app, "--block", command.block, "two whole numbers from 1 to 4096, as in 8,8",
@@ -179,6 +184,7 @@ Exit status: 0 success, 2 bad input or usage, 3 no convergence, 1 anything else.
   BenchOperator bench_apply;
   BenchOperator bench_schur;
   bench_schur.schur = true;
+  BenchCalls bench_calls;
   BenchDot bench_dot;
   BenchSolver bench_gcr;
   BenchSolver bench_ca_gcr;
@@ -192,6 +198,7 @@ Exit status: 0 success, 2 bad input or usage, 3 no convergence, 1 anything else.
   bench.footer("Example:\n  halograph bench apply --lattice 8,8,8,8 --n 48 --links i16");
   add_command(bench, "apply", bench_apply, "Hop and clover terms on all sites, in a chain");
   add_command(bench, "schur", bench_schur, "The symmetric even Schur operator, in a chain");
+  add_command(bench, "calls", bench_calls, "Single calls on a driver's own arrays");
   add_command(bench, "dot", bench_dot, "A block of dots, until it is on the host");
   add_command(bench, "gcr", bench_gcr, "A whole even-odd solve, divided by its steps");
   add_command(bench, "ca-gcr", bench_ca_gcr, "Likewise");
@@ -210,7 +217,7 @@ Exit status: 0 success, 2 bad input or usage, 3 no convergence, 1 anything else.
   }
   if (!chosen) {
     throw InvalidArgument(
-        bench ? "bench needs what to time: apply, schur, dot, gcr or ca-gcr (see --help)"
+        bench ? "bench needs what to time: apply, schur, calls, dot, gcr or ca-gcr (see --help)"
               : "a command is needed: apply, solve, dot, bench, example or info (see --help)");
   }
   return *chosen;

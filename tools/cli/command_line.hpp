@@ -12,8 +12,8 @@ struct Print {
   std::string text;
 };
 
-using Command =
-    std::variant<Print, Apply, Solve, Dot, BenchOperator, BenchDot, BenchSolver, Example, Info>;
+using Command = std::variant<Print, Apply, Solve, Dot, BenchOperator, BenchCalls, BenchDot,
+                             BenchSolver, Example, Info>;
 
 /// Throws `InvalidArgument`.
 Command parse(int argc, const char* const* argv);

@@ -75,6 +75,8 @@ struct BenchOperator : Bench {
   bool dagger = false;
 };
 
+struct BenchCalls : Bench {};
+
 struct BenchDot : Bench {
   std::array<int, 2> block{8, 8};
   bool reproducible = false;
@@ -97,6 +99,7 @@ ExitStatus run(const Apply& command);
 ExitStatus run(const Solve& command);
 ExitStatus run(const Dot& command);
 ExitStatus run(const BenchOperator& command);
+ExitStatus run(const BenchCalls& command);
 ExitStatus run(const BenchDot& command);
 ExitStatus run(const BenchSolver& command);
 ExitStatus run(const Example& command);

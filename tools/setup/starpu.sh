@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds StarPU with MPI and FxT, and with CUDA where nvcc is found, then prints its prefix.
-# Builds are cached outside the source tree, one for each toolchain.
+# Builds are cached outside the source tree, one for each toolchain, and can be moved.
 #
 #   tools/setup/starpu.sh [TARBALL]
 #
@@ -39,18 +39,43 @@ pinned_tarball() {
     done
   done
   rm -f "$file.part"
-  fail "no apt mirror has $pinned_file; download a StarPU 1.4 release and pass --starpu-tarball FILE"
+  fail "no apt mirror has $pinned_file; download a StarPU 1.4 release and pass --starpu-tarball FILE (CMake: HALOGRAPH_STARPU_TARBALL)"
 }
 
-readonly patches=(
-  # CUDA 13 dropped cudaDeviceProp::computeMode, which StarPU 1.4 reads in two places.
-  's/props\[devid\]\.computeMode/({ int m = 0; cudaDeviceGetAttribute(\&m, cudaDevAttrComputeMode, devid); m; })/'
-  # A copy of the library warns that its first prefix is gone; let STARPU_SILENT cover that.
-  's/_STARPU_MSG\(("Warning: directory <%s> as set %s does not exist\)/_STARPU_DISP\1/'
-)
-
 apply_patches() {
-  printf '%s\n' "${patches[@]}" | sed -i -f - src/drivers/cuda/driver_cuda*.c src/core/perfmodel/perfmodel.c
+  # CUDA 13 dropped cudaDeviceProp::computeMode, which StarPU 1.4 reads in two places.
+  sed -i 's/props\[devid\]\.computeMode/({ int m = 0; cudaDeviceGetAttribute(\&m, cudaDevAttrComputeMode, devid); m; })/' \
+    src/drivers/cuda/driver_cuda*.c
+  # A copy of the library warns that its first prefix is gone; let STARPU_SILENT cover that.
+  sed -i 's/_STARPU_MSG(\("Warning: directory <%s> as set %s does not exist\)/_STARPU_DISP(\1/' \
+    src/core/perfmodel/perfmodel.c
+  # Measuring the bus ends in cudaDeviceReset, which frees all of the program's GPU memory. This
+  # adds a variable that leaves the GPUs out, and a symbol that says so.
+  local bus=src/core/perfmodel/perfmodel_bus.c spare='if (starpu_getenv_number("STARPU_BUS_SPARE_GPUS") > 0)'
+  local host='struct dev_timing *t = dev_timing_per_cpu; t->timing_htod = t->timing_dtoh = t->latency_htod = t->latency_dtoh = 1'
+  sed -i -e "/^static void measure_bandwidth_between_host_and_dev_on_numa_with_cuda(/{n;s/{/{ $spare { $host; return; }/}" \
+    -e "/^static void measure_bandwidth_between_dev_and_dev_cuda(.*timingr/{n;s/{/{ $spare { *timingr = *latencyr = 1; return; }/}" $bus
+  if [[ $(grep -cF "$spare" $bus) == "$(grep -cF 'cudaDeviceReset();' $bus)" ]]; then
+    echo '__attribute__((visibility("default"))) const int starpu_bus_can_spare_gpus = 1;' >>$bus
+  fi
+}
+
+# Builds in the current folder, and leaves in $prefix what does not depend on where that is.
+build() {
+  local neutral=/opt/starpu run_path="\$ORIGIN:\$ORIGIN/../lib" folder
+  for folder in ${cuda_home:+"$cuda_home/lib64"} $(mpicc -show | grep -o ' -L[^ ]*' | cut -c4-) \
+    $(pkg-config --variable=libdir hwloc) $(pkg-config --variable=libdir fxt 2>/dev/null); do
+    [[ $folder == /usr/lib* ]] || run_path+=":$folder"
+  done
+  apply_patches &&
+    ./configure "--prefix=$neutral" "${options[@]}" &&
+    sed -i 's/^hardcode_libdir_flag_spec=.*/hardcode_libdir_flag_spec=""/; s/^runpath_var=.*/runpath_var=UNUSED/' libtool &&
+    LD_RUN_PATH=$run_path make -j"$(nproc)" &&
+    LD_RUN_PATH=$run_path make install-strip "DESTDIR=$PWD/staged" &&
+    cd "staged$neutral" &&
+    rm -rf share lib/modules lib/*.la "$prefix" &&
+    sed -i "s|^prefix=.*|prefix=\${pcfiledir}/../..|" lib/pkgconfig/*.pc &&
+    cp -a . "$prefix"
 }
 
 options=(
@@ -66,9 +91,10 @@ else
 fi
 toolchain=$("${CC:-cc}" --version && mpicc -show)
 if [[ ${HALOGRAPH_CUDA:-AUTO} != OFF ]] && nvcc=$(command -v nvcc); then
+  cuda_home=$(dirname "$(dirname "$(realpath "$nvcc")")")
   # cuSPARSE and cuSOLVER would be loaded by every process, for helpers that we do not call.
   options+=(
-    --enable-cuda --enable-maxcudadev=8 "--with-cuda-dir=$(dirname "$(dirname "$(realpath "$nvcc")")")"
+    --enable-cuda --enable-maxcudadev=8 "--with-cuda-dir=$cuda_home"
     NVCCFLAGS=-arch=sm_80 ac_cv_lib_cusparse_cusparseCreate=no ac_cv_lib_cusolver_cusolverDnCreate=no
   )
   toolchain+=$(nvcc --version)
@@ -79,7 +105,7 @@ fi
 tarball=${1:-}
 [[ -z $tarball || -f $tarball ]] || fail "$tarball: no such file"
 source_sha256=$([[ -n $tarball ]] && sha256 "$tarball" || echo "$pinned_sha256")
-prefix="$cache/starpu-$(sha256 <(echo "$source_sha256 ${patches[*]} ${options[*]} $toolchain") | cut -c1-12)"
+prefix="$cache/starpu-$(sha256 <(echo "$source_sha256 $(declare -f apply_patches build) ${options[*]} $toolchain") | cut -c1-12)"
 
 mkdir -p "$cache"
 exec 9>"$cache/lock"
@@ -90,10 +116,7 @@ if [[ ! -f $prefix/.complete ]]; then
   trap 'rm -rf "$work"' EXIT
   tar -xf "$tarball" -C "$work" --strip-components=1 || fail "$tarball is not a StarPU tarball"
   echo "run: building StarPU once, which takes a few minutes (log: $prefix.log)" >&2
-  (
-    cd "$work" && apply_patches && ./configure "--prefix=$prefix" "${options[@]}" &&
-      make -j"$(nproc)" && make install
-  ) >"$prefix.log" 2>&1 || {
+  (cd "$work" && build) >"$prefix.log" 2>&1 || {
     tail -n 20 "$prefix.log" >&2
     fail "StarPU did not build; see $prefix.log"
   }

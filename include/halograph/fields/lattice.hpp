@@ -12,6 +12,13 @@ namespace detail {
 class LatticeState;
 }
 
+/// The caller's own division of the lattice among the ranks.
+struct RankGrid {
+  Extents extents; ///< ranks along x, y, z and t
+  /// The context's rank at each position, with x fastest. If empty, they are 0, 1, 2 and so on.
+  std::vector<int> ranks = {};
+};
+
 struct LatticeOptions {
   /// Domains along x, y, z and t. Each divides its extent, and their product is a multiple of the
   /// number of ranks. The default has the least surface with one domain for each GPU, or on CPUs
@@ -19,6 +26,8 @@ struct LatticeOptions {
   std::optional<Extents> grid = {};
   /// Sends dimensions that are not split through pack and exchange as well.
   bool self_halo = false;
+  /// By default, the ranks share the domains with the least surface. `grid` must be a multiple.
+  std::optional<RankGrid> rank_grid = {};
 };
 
 /// A periodic four-dimensional lattice, cut into equal domains. Copies refer to the same lattice.

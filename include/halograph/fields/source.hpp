@@ -1,5 +1,6 @@
 #pragma once
 
+#include <halograph/fields/array.hpp>
 #include <halograph/fields/box.hpp>
 #include <halograph/graph/fwd.hpp>
 
@@ -32,6 +33,10 @@ public:
   /// The sites of `Lattice::local_box`. `values` must outlive the source.
   static Source memory(std::span<const std::complex<double>> values);
   static Source memory(std::span<const std::complex<float>> values);
+
+  /// The same sites, both parities of them, in any order and precision, on the host or on one of
+  /// the context's GPUs. The array is read when the source is used.
+  static Source array(const void* data, const ArrayFormat& format);
 
   /// `name` appears in errors.
   static Source function(std::string name, Reader reader);

@@ -29,6 +29,10 @@ public:
   /// A placeholder to record programs with. Each run binds it to a vector of the same shape.
   static Vector slot(const Lattice& lattice, const VectorShape& shape);
 
+  /// The caller's array in `Order::space_spin_colour` and the shape's precision, with no copy, as
+  /// by `Buffer::wrap`. The lattice has one domain a rank.
+  static Vector wrap(const Lattice& lattice, const VectorShape& shape, void* data);
+
   [[nodiscard]] const Lattice& lattice() const { return lattice_; }
   [[nodiscard]] const VectorShape& shape() const { return shape_; }
 

@@ -33,6 +33,11 @@ public:
   /// A placeholder to record programs with. Each run binds it to a buffer of the same size.
   static Buffer slot(const Context& context, std::size_t bytes, Memory memory = Memory::device);
 
+  /// The caller's own memory, with no copy: on one of the context's GPUs, or on the host for the
+  /// CPU backend. It is aligned to 16, outlives the buffer, and is not wrapped already. From now on
+  /// the context keeps the caller's order, as under `Context::set_stream`. Not collective.
+  static Buffer wrap(const Context& context, void* data, std::size_t bytes);
+
   explicit operator bool() const { return state_ != nullptr; }
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] Buffer slice(std::size_t offset, std::size_t bytes) const;

@@ -12,8 +12,6 @@
 #include <utility>
 #include <vector>
 
-struct CUstream_st; // what cudaStream_t points to, so that drivers need no CUDA header
-
 namespace halograph {
 
 enum class Mode {

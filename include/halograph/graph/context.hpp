@@ -32,7 +32,14 @@ enum class Executor {
   captured   ///< a program's GPU work is replayed as CUDA graphs
 };
 
-/// All ranks give the same, but for `cpu_workers`, `timeout` and the values of `gpu_ids`.
+/// What the program has started by itself. StarPU cannot be asked whether StarPU-MPI is running.
+enum class CallerStarpu {
+  none,        ///< the library starts and stops both
+  without_mpi, ///< `starpu_init`; the library adds StarPU-MPI for as long as it has contexts
+  with_mpi     ///< StarPU-MPI too, which must outlive the contexts
+};
+
+/// All ranks give the same, but for `cpu_workers`, `timeout`, `starpu` and the values of `gpu_ids`.
 struct ContextOptions {
   Backend backend = Backend::automatic;
   Executor executor = Executor::automatic;
@@ -50,6 +57,8 @@ struct ContextOptions {
   /// A folder for a StarVZ trace, which is written when the last context ends. Only for the
   /// process's first context, on all ranks of `MPI_COMM_WORLD`.
   std::filesystem::path trace = {};
+  /// With a StarPU of the caller's, its workers and GPUs are used, and left running between calls.
+  CallerStarpu starpu = CallerStarpu::none;
 };
 
 /// A rank's share of its node.
@@ -103,6 +112,15 @@ public:
 
   /// Whether `peer` is in use between this rank and `rank`.
   [[nodiscard]] bool reaches(int rank) const;
+
+  /// Puts all later calls in the order of a CUDA stream of the context's first GPU: each starts
+  /// after what the stream holds, and what is put there afterwards sees its results. Graphs go onto
+  /// the stream itself; a call whose work goes through StarPU waits for it.
+  ///
+  /// Null is the default stream, which the first use of the caller's GPU memory sets if no stream
+  /// is set. On the CPU backend only null is taken. The stream must live until it is replaced or
+  /// the context ends, and must not be capturing during a call. Not collective.
+  void set_stream(CUstream_st* stream) const;
 
   /// Returns when all of this rank's work has ended, and throws what a codelet threw.
   void wait() const;

@@ -1,5 +1,7 @@
 #pragma once
 
+struct CUstream_st; // what cudaStream_t points to, so that drivers need no CUDA header
+
 namespace halograph {
 
 class Buffer;

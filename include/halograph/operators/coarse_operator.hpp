@@ -66,6 +66,10 @@ struct ApplyOptions {
   bool dagger = false;
   /// False drops the hops between domains in that dimension. One that is not split still wraps.
   std::array<bool, 4> comm_dim{true, true, true, true};
+  /// In place of the operator's own, which stay as they are. Another kappa needs no new capture,
+  /// but `apply` waits for the context's work if it is not the last one that it was given.
+  std::optional<double> kappa = {};
+  std::optional<Precision> halo = {};
 
   friend auto operator<=>(const ApplyOptions&, const ApplyOptions&) = default;
 };
@@ -109,6 +113,12 @@ public:
   void set_links(const Source& links, const Source& clover);
   void set_kappa(double kappa);
   void set_twisted_mass(double mu);
+
+  /// Write the present links, all eight, or the clover terms, without the twisted mass, to the
+  /// caller's array. They treat it as `export_vector` does, and return its `largest`. Not
+  /// collective.
+  double export_links(void* data, const ArrayFormat& format) const;  // NOLINT(*-use-nodiscard)
+  double export_clover(void* data, const ArrayFormat& format) const; // NOLINT(*-use-nodiscard)
 
   /// Starts one application, without waiting for it. The first with given options and shape
   /// records a program, which later ones replay on any vectors.

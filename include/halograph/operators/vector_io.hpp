@@ -1,13 +1,14 @@
 #pragma once
 
-// Outside a vector, values are for all sites in lexicographic order. A vector of one parity ignores
-// the other on the way in, and gives zeros for it on the way out.
+// In lexicographic order, values are for all sites. A vector of one parity ignores the other on the
+// way in, and gives zeros for it on the way out.
 
 #include <halograph/fields/source.hpp>
 #include <halograph/fields/vector.hpp>
 
 #include <complex>
 #include <filesystem>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -16,6 +17,20 @@ namespace halograph {
 /// One for each of the vector's sources. All are checked whole before the vector changes.
 void fill(const Vector& vector, const Source& source);
 void fill(const Vector& vector, std::span<const Source> sources);
+
+/// Copy between a vector and the caller's array of the rank's sites, with no check of the values.
+/// An array on the host is done with on return. One on a GPU is used in the order of the caller's
+/// stream (`Context::set_stream`), with no wait. Not collective.
+///
+/// The array holds one `source`, or all: lexicographic ones one after another, and in
+/// space-spin-colour order the even sites of each and then the odd ones. In that order, a vector of
+/// one parity has a half-size array.
+void import_vector(const Vector& vector, const void* data, const ArrayFormat& format,
+                   std::optional<int> source = {});
+
+/// Returns the array's `largest`. Finding that, where fixed point leaves it 0, is collective.
+double export_vector(const Vector& vector, void* data, const ArrayFormat& format,
+                     std::optional<int> source = {});
 
 /// The sites of `Lattice::local_box`, for each source in turn. Not collective.
 [[nodiscard]] std::vector<std::complex<double>> local_values(const Vector& vector);

@@ -45,7 +45,7 @@ void CapturedGraphs::play(Rounds& rounds, const SlotValues& values) {
       start(round.during, values);
       while (goes_on(*engine_, *loop)) {
         for (int gpu = 0; gpu < gpus_->count(); ++gpu) {
-          stamper_.stamp_trip(*loop, gpu, gpus_->card(gpu).stream.get());
+          stamper_.stamp_trip(*loop, gpu, gpus_->card(gpu).stream);
         }
         play(round.body, values);
       }
@@ -91,8 +91,9 @@ void CapturedGraphs::launch(const SlotValues& values) {
     ++engine_->tally().captures;
   }
   const Annotation annotation("graph");
+  gpus_->fan_out();
   for (int gpu = 0; gpu < gpus_->count(); ++gpu) {
-    stamper_.stamp_run(gpu, gpus_->card(gpu).stream.get());
+    stamper_.stamp_run(gpu, gpus_->card(gpu).stream);
   }
   play(rounds_, values);
 }

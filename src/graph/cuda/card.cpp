@@ -12,12 +12,13 @@ Card open_card(int number) {
             .traits = {.multiprocessors = properties.multiProcessorCount,
                        .l2_bytes = properties.l2CacheSize,
                        .shared_bytes = properties.sharedMemPerBlockOptin},
-            .stream = make_stream(),
+            .own_stream = make_stream(),
             .flags = nullptr};
+  card.stream = card.own_stream.get();
   void* flags = nullptr;
   check(cudaMalloc(&flags, sizeof(Flags)), "allocating memory");
   card.flags.reset(static_cast<Flags*>(flags));
-  check(cudaMemsetAsync(flags, 0, sizeof(Flags), card.stream.get()), "clearing memory");
+  check(cudaMemsetAsync(flags, 0, sizeof(Flags), card.stream), "clearing memory");
   return card;
 }
 

@@ -13,7 +13,8 @@ struct Card {
   std::string name;
   std::size_t capacity = 0;
   GpuTraits traits;
-  Stream stream;
+  Stream own_stream;
+  cudaStream_t stream = nullptr; ///< that one, or the caller's
   Owner<Flags*, cudaFree> flags;
 };
 

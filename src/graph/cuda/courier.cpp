@@ -75,7 +75,7 @@ void Courier::deliver(const Messages& messages, const Communicator& communicator
     const Dock& dock = docks_[gpu];
     check(cudaEventRecord(dock.arrived.get(), dock.in.get()), "recording an event");
     for (const Card& card : cards_) {
-      check(cudaStreamWaitEvent(card.stream.get(), dock.arrived.get()), "joining streams");
+      check(cudaStreamWaitEvent(card.stream, dock.arrived.get()), "joining streams");
     }
     if (notice) {
       check(cudaStreamWaitEvent(aside, dock.arrived.get()), "joining streams");

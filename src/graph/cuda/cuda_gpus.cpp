@@ -62,7 +62,7 @@ void* CudaGpus::allocate(std::size_t bytes, Memory memory, int gpu) {
   if (memory == Memory::host) {
     return std::memset(address, 0, bytes);
   }
-  check(cudaMemsetAsync(address, 0, bytes, card(gpu).stream.get()), "clearing memory");
+  check(cudaMemsetAsync(address, 0, bytes, card(gpu).stream), "clearing memory");
   synchronize();
   return address;
 }
@@ -116,7 +116,8 @@ void CudaGpus::copy_async(CudaQueue& queue, void* to, const void* from, std::siz
 
 void CudaGpus::synchronize() {
   for (const Card& each : cards_) {
-    watchdog_->poll([&] { return is_done(cudaStreamQuery(each.stream.get())); },
+    const ScopedDevice current(each.number); // which says whose default stream is meant
+    watchdog_->poll([&] { return is_done(cudaStreamQuery(each.stream)); },
                     [] { return "the GPU"; });
   }
 }
@@ -133,8 +134,42 @@ Handshake CudaGpus::handshake(int gpu, unsigned to, unsigned from) const {
   return handshake;
 }
 
+std::optional<int> CudaGpus::holder(const void* address) const {
+  const ScopedDevice current(cards_[0].number);
+  cudaPointerAttributes memory{};
+  check(cudaPointerGetAttributes(&memory, address), "looking up a pointer");
+  if (memory.type == cudaMemoryTypeManaged) {
+    return cards_[0].number;
+  }
+  return memory.type == cudaMemoryTypeDevice ? std::optional(memory.device) : std::nullopt;
+}
+
+void CudaGpus::use_stream(cudaStream_t stream) {
+  Card& first = cards_[0];
+  if (stream == first.stream) {
+    return;
+  }
+  const ScopedDevice current(first.number);
+  if (cudaEventRecord(mark_.get(), stream) != cudaSuccess) { // which takes only its own GPU's
+    throw InvalidArgument(concat("stream is not a stream of GPU ", first.number, ": ",
+                                 cudaGetErrorString(cudaGetLastError())));
+  }
+  mark();
+  check(cudaStreamWaitEvent(stream, mark_.get()), "joining streams");
+  first.stream = stream;
+}
+
+void CudaGpus::fan_out() {
+  if (count() > 1 && cards_[0].stream != cards_[0].own_stream.get()) {
+    mark();
+    for (const Card& other : std::span(cards_).subspan(1)) {
+      check(cudaStreamWaitEvent(other.stream, mark_.get()), "joining streams");
+    }
+  }
+}
+
 void CudaGpus::mark() {
-  check(cudaEventRecord(mark_.get(), cards_[0].stream.get()), "recording an event");
+  check(cudaEventRecord(mark_.get(), cards_[0].stream), "recording an event");
 }
 
 void CudaGpus::wait_for_mark() {
@@ -150,7 +185,7 @@ void CudaGpus::deliver(const Messages& messages, const Communicator& communicato
 
 void CudaGpus::run(const Work& work) {
   const ScopedDevice current(cards_[0].number);
-  StreamQueue queue(cards_[0].stream.get(), cards_[0].traits);
+  StreamQueue queue(cards_[0].stream, cards_[0].traits);
   work(queue);
 }
 

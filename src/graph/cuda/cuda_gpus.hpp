@@ -22,6 +22,8 @@ public:
   void synchronize() override;
 
   [[nodiscard]] const GpuTraits& traits(int gpu) const override { return card(gpu).traits; }
+  [[nodiscard]] std::optional<int> holder(const void* address) const override;
+  void use_stream(cudaStream_t stream) override;
   void run(const Work& work) override;
   void run_in_task(int gpu, const Work& work) override;
   void hold_task() override;
@@ -36,6 +38,9 @@ public:
 
   /// For `gpu`, with a bit in `to` and `from` for each GPU; its own is ignored.
   [[nodiscard]] Handshake handshake(int gpu, unsigned to, unsigned from) const;
+
+  /// Makes the other GPUs wait for what the caller has put on the first one's stream.
+  void fan_out();
 
   /// Marks the present end of the GPUs' own streams.
   void mark();

@@ -49,9 +49,9 @@ StageClock::StageClock(std::span<const Card> cards, std::filesystem::path file)
     check(cudaMalloc(&entries, StampList::capacity * sizeof(Stamp)), "allocating a trace");
     Log& log = logs_.emplace_back(Log{Owner<Stamp*, cudaFree>(static_cast<Stamp*>(entries))});
     for (int attempt = 0; attempt < 2; ++attempt) { // the first loads the kernel
-      check(cudaMemsetAsync(entries, 0, sizeof(Stamp), card.stream.get()), "clearing memory");
-      stamp(0, Moment::run, static_cast<int>(logs_.size()) - 1, card.stream.get());
-      check(cudaStreamSynchronize(card.stream.get()), "reading the GPU's clock");
+      check(cudaMemsetAsync(entries, 0, sizeof(Stamp), card.stream), "clearing memory");
+      stamp(0, Moment::run, static_cast<int>(logs_.size()) - 1, card.stream);
+      check(cudaStreamSynchronize(card.stream), "reading the GPU's clock");
     }
     log.first_microseconds =
         std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - epoch).count();

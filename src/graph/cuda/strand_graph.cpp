@@ -104,7 +104,7 @@ StrandGraph::StrandGraph(const Strand& strand, const SlotValues& values, int gpu
   executable_.reset(executable);
   if (setting.gpus->count() >
       1) { // a first launch may need an idle GPU, and find it waiting for this graph
-    check(cudaGraphUpload(executable, card().stream.get()), "uploading a graph");
+    check(cudaGraphUpload(executable, card().stream), "uploading a graph");
   }
 }
 
@@ -195,7 +195,7 @@ void StrandGraph::bind(const SlotValues& values) {
 
 void StrandGraph::launch() {
   const ScopedDevice current(card().number);
-  check(cudaGraphLaunch(executable_.get(), card().stream.get()), "launching a graph");
+  check(cudaGraphLaunch(executable_.get(), card().stream), "launching a graph");
 }
 
 } // namespace halograph::detail::cuda

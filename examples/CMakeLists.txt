@@ -1,0 +1,53 @@
+# Drivers that link an installed halograph:
+#
+#   cmake -S examples -B build-examples -DCMAKE_PREFIX_PATH=/where/halograph/is
+#   cmake --build build-examples && ctest --test-dir build-examples
+
+cmake_minimum_required(VERSION 3.22)
+project(halograph_examples LANGUAGES C CXX)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 99)
+set(CMAKE_C_EXTENSIONS OFF)
+
+if(NOT TARGET halograph::halograph)
+  find_package(halograph 0.1 REQUIRED)
+endif()
+
+add_executable(two_level two_level/coarse.c two_level/fine.c two_level/main.c two_level/transfer.c)
+target_link_libraries(two_level PRIVATE halograph::halograph m)
+
+add_executable(own_codelet own_codelet/main.cpp)
+target_link_libraries(own_codelet PRIVATE halograph::halograph)
+
+# Only the driver's own kernel needs nvcc. Without it, this example asks for the CPU backend.
+include(CheckLanguage)
+if(halograph_WITH_CUDA)
+  check_language(CUDA)
+endif()
+if(halograph_WITH_CUDA AND CMAKE_CUDA_COMPILER)
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
+    set(CMAKE_CUDA_ARCHITECTURES 80-real 90)
+  endif()
+  enable_language(CUDA)
+  if(CMAKE_VERSION VERSION_LESS 3.25.2) # which is the first to know nvcc's C++20
+    set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+    set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+    list(APPEND CMAKE_CUDA_COMPILE_FEATURES cuda_std_20)
+    list(APPEND CMAKE_CUDA20_COMPILE_FEATURES cuda_std_20)
+  endif()
+  target_sources(own_codelet PRIVATE own_codelet/gamma5.cu)
+  target_compile_definitions(own_codelet PRIVATE WITH_CUDA)
+  # The kernel is launched by the library, so both must use one CUDA runtime.
+  set_target_properties(own_codelet PROPERTIES CUDA_STANDARD 20 CUDA_RUNTIME_LIBRARY Shared)
+endif()
+
+enable_testing()
+foreach(example two_level own_codelet)
+  add_test(NAME ${example} COMMAND ${example})
+  add_test(NAME ${example}/2_ranks
+           COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2 ${MPIEXEC_PREFLAGS}
+                   $<TARGET_FILE:${example}>)
+endforeach()

@@ -1,0 +1,401 @@
+/* The C99 interface. docs/api.md has the rules in full; in short:
+ *
+ * - A call that can fail returns a status, and halograph_last_error says why. After
+ *   HALOGRAPH_INVALID_ARGUMENT nothing has changed, the results included.
+ * - Each handle is destroyed once, in any order. It keeps alive what it was made from.
+ * - One thread at a time uses a context and its objects. Calls are collective unless marked local.
+ * - A struct begins with its size, so that later versions can add to it. Set that, and zero what
+ *   you leave to its default: halograph_solver_options options = {.size = sizeof options};
+ *   Null options are all defaults.
+ * - A complex number is its real part and then its imaginary part. */
+
+#ifndef HALOGRAPH_H
+#define HALOGRAPH_H
+
+/* NOLINTBEGIN(modernize-*,readability-identifier-naming): this is C */
+
+#include <mpi.h>
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct halograph_context halograph_context;
+typedef struct halograph_lattice halograph_lattice;
+typedef struct halograph_vector halograph_vector;
+typedef struct halograph_operator halograph_operator;
+typedef struct halograph_solver halograph_solver;
+
+/* ---- Statuses ---- */
+
+typedef int halograph_status;
+enum {
+  HALOGRAPH_SUCCESS,
+  HALOGRAPH_INVALID_ARGUMENT,
+  HALOGRAPH_OUT_OF_MEMORY, /* the context remains usable */
+  HALOGRAPH_TIMEOUT,       /* the context is dead: destroy its handles, and call MPI_Abort */
+  HALOGRAPH_SINGULAR,      /* even-odd work needs a clover term's inverse, and there is none */
+  HALOGRAPH_NOT_CONVERGED, /* the report says how the solve ended */
+  HALOGRAPH_FAILURE        /* of MPI, CUDA, StarPU or anything else */
+};
+
+/* One line on this thread's latest failure, which the next one overwrites; at first empty. */
+const char* halograph_last_error(void);
+
+const char* halograph_version(void);
+
+/* ---- Contexts ---- */
+
+enum { HALOGRAPH_DEFAULT }; /* of any choice that can be left open */
+
+enum { HALOGRAPH_BACKEND_CPU = 1, HALOGRAPH_BACKEND_CUDA };
+enum { HALOGRAPH_EXECUTOR_TASKS = 1, HALOGRAPH_EXECUTOR_CAPTURED };
+enum { HALOGRAPH_STARPU_WITHOUT_MPI = 1, HALOGRAPH_STARPU_WITH_MPI };
+enum { HALOGRAPH_TUNE_ON = 1, HALOGRAPH_TUNE_OFF };
+enum { HALOGRAPH_ALL_GPUS = -1 };
+
+typedef struct halograph_context_options {
+  size_t size;
+  /* Ranks along x, y, z and t, for all of the context's lattices. By default each lattice is cut
+   * for the least surface. */
+  int rank_grid[4];
+  /* The communicator's rank at a position in that grid; called only while the context is made. By
+   * default x runs fastest. */
+  int (*rank_at)(const int* position, void* data);
+  void* rank_at_data;
+  int backend;        /* by default CUDA if every rank has a GPU */
+  int executor;       /* by default captured on a GPU */
+  int cpu_workers;    /* by default one for each core of the rank's share */
+  int gpus;           /* of each rank: up to 8, or its share of all; by default 1 */
+  const int* gpu_ids; /* CUDA's numbers for so many; by default the node's are shared out */
+  double timeout;     /* seconds that a wait may go without progress; by default 600 */
+  int starpu;         /* what the program has started by itself; by default nothing */
+  /* What is left open of these five is taken from the environment, as docs/halos.md says. */
+  int tune;
+  const char* policy;          /* the name of the one to force */
+  const char* enable_policies; /* names with commas between */
+  const char* disable_policies;
+  const char* tune_cache;
+  const char* trace; /* a folder for a StarVZ trace */
+} halograph_context_options;
+
+typedef struct halograph_context_info {
+  size_t size;
+  int rank;
+  int ranks;
+  int backend;
+  int executor;
+  int cpu_workers;
+  int gpus;
+  int gpu_ids[8];
+  int64_t captures; /* these count what the rank has done so far */
+  int64_t graph_launches;
+  int64_t allocations;
+  int64_t device_bytes; /* held now */
+} halograph_context_info;
+
+/* Works on a duplicate of comm. If MPI is not running, starts it and finalises it at exit;
+ * otherwise it must provide MPI_THREAD_MULTIPLE. */
+halograph_status halograph_context_create(MPI_Comm comm, const halograph_context_options* options,
+                                          halograph_context** context);
+
+/* The same for a Fortran communicator, of an MPI that is running. */
+halograph_status halograph_context_create_fortran(MPI_Fint comm,
+                                                  const halograph_context_options* options,
+                                                  halograph_context** context);
+
+/* Like every destroy function, this does nothing with null. */
+void halograph_context_destroy(halograph_context* context);
+
+/* Local. */
+halograph_status halograph_context_get_info(const halograph_context* context,
+                                            halograph_context_info* info);
+
+/* Puts all later calls in the order of a cudaStream_t of the context's first GPU. It must live
+ * until it is replaced or the context ends. Null is the default stream, which the first use of the
+ * caller's GPU memory sets if no stream is set. Local. */
+halograph_status halograph_context_set_stream(halograph_context* context, void* stream);
+
+/* Returns when all of this rank's work has ended. Local. */
+halograph_status halograph_context_wait(const halograph_context* context);
+
+/* ---- Lattices ---- */
+
+typedef struct halograph_lattice_options {
+  size_t size;
+  int self_halo; /* not 0: dimensions that are not split also go through pack and exchange */
+  int unused;    /* keeps padding off the end */
+  int grid[4];   /* domains along x, y, z and t; by default one for each GPU or CPU rank */
+} halograph_lattice_options;
+
+/* The extents are those of the whole lattice, along x, y, z and t. */
+halograph_status halograph_lattice_create(const halograph_context* context, const int extents[4],
+                                          const halograph_lattice_options* options,
+                                          halograph_lattice** lattice);
+
+void halograph_lattice_destroy(halograph_lattice* lattice);
+
+/* The sites of this rank, which are those of its arrays. Local. */
+halograph_status halograph_lattice_get_local_box(const halograph_lattice* lattice, int origin[4],
+                                                 int extents[4]);
+
+/* ---- The caller's arrays, on the host or on one of the context's GPUs ---- */
+
+enum { HALOGRAPH_F64 = 1, HALOGRAPH_F32, HALOGRAPH_I16, HALOGRAPH_I8 };
+
+/* docs/formats.md has the offsets. In QDP order, an array is given as its pointers, eight for links
+ * and one for clover terms. */
+enum { HALOGRAPH_LEXICOGRAPHIC = 1, HALOGRAPH_MILC, HALOGRAPH_QDP, HALOGRAPH_SPACE_SPIN_COLOUR };
+
+/* Order and precision have no default. */
+typedef struct halograph_format {
+  size_t size;
+  int order;
+  int precision;
+  /* In fixed point, what 32767 or 127 stands for. For an array that is written, 0 takes the field's
+   * largest real or imaginary part on any rank. */
+  double largest;
+} halograph_format;
+
+/* Fills the ghost zones of the caller's own links in MILC or QDP order; operators need none of
+ * this. ghosts[d], unless it is null, gets Y[d] of the backward rank's last slice in dimension d
+ * mod 4. */
+halograph_status halograph_exchange_link_ghosts(const halograph_lattice* lattice, int n,
+                                                const void* links, const halograph_format* format,
+                                                void* const ghosts[8]);
+
+/* ---- Vectors ---- */
+
+enum { HALOGRAPH_EVEN, HALOGRAPH_ODD, HALOGRAPH_BOTH_PARITIES };
+enum { HALOGRAPH_ALL_SOURCES = -1 };
+
+/* All zero, on the context's device, with n complex numbers a site for each source, in f64 or f32.
+ */
+halograph_status halograph_vector_create(const halograph_lattice* lattice, int n, int precision,
+                                         int parity, int sources, halograph_vector** vector);
+
+/* The caller's array in space-spin-colour order, with no copy. It lies where the context computes,
+ * is aligned to 16 bytes, outlives the vector, and is not wrapped already. The lattice has one
+ * domain a rank. From now on calls keep the caller's order: that of its stream, or on CPUs by
+ * returning only when done. */
+halograph_status halograph_vector_wrap(const halograph_lattice* lattice, int n, int precision,
+                                       int parity, int sources, void* data,
+                                       halograph_vector** vector);
+
+/* One parity, which shares its values with the whole. Local. */
+halograph_status halograph_vector_view(const halograph_vector* vector, int parity,
+                                       halograph_vector** view);
+
+void halograph_vector_destroy(halograph_vector* vector);
+
+/* Copy one source, or all, from and to the caller's array. One on the host is done with on return,
+ * and one on a GPU is used in the order of the stream. `largest`, unless it is null, gets that of
+ * the array. Local, unless that is to be found. */
+halograph_status halograph_vector_import(halograph_vector* vector, int source, const void* data,
+                                         const halograph_format* format);
+halograph_status halograph_vector_export(const halograph_vector* vector, int source, void* data,
+                                         const halograph_format* format, double* largest);
+
+/* ---- BLAS and reductions ---- */
+
+/* The x may have another precision than the y. These four are local. */
+halograph_status halograph_zero(halograph_vector* y);
+halograph_status halograph_copy(halograph_vector* y, const halograph_vector* x);
+
+/* y = a x + b y */
+halograph_status halograph_axpby(const double a[2], const halograph_vector* x, const double b[2],
+                                 halograph_vector* y);
+
+/* y[j] += sum_i a[i * y_count + j] x[i], for each source alike. */
+halograph_status halograph_block_axpy(const double* a, int x_count, halograph_vector* const* x,
+                                      int y_count, halograph_vector* const* y);
+
+typedef struct halograph_dot_options {
+  size_t size;
+  halograph_vector* const* copy_y_to; /* each y is copied to one of these in the same pass */
+  int real;                           /* not 0: the imaginary parts are left 0 */
+  int hermitian;                      /* not 0: promises that the result is, as when y is x */
+  int reproducible;                   /* not 0: the same bits for every decomposition */
+  int domain_local;                   /* not 0: results for each of the rank's domains in turn */
+} halograph_dot_options;
+
+/* results[i * y_count + j] = sum conj(x[i]) y[j], as complex numbers on the host, for each source
+ * in turn. It takes one all-reduce. */
+halograph_status halograph_block_dot(int x_count, halograph_vector* const* x, int y_count,
+                                     halograph_vector* const* y,
+                                     const halograph_dot_options* options, double* results);
+
+/* The Euclidean norm of each source. */
+halograph_status halograph_norm(const halograph_vector* x, double* results);
+
+/* ---- Operators ---- */
+
+enum { HALOGRAPH_FORM_FUSED = 1, HALOGRAPH_FORM_SPLIT, HALOGRAPH_FORM_SPLIT_BY_DIMENSION };
+enum { HALOGRAPH_SYMMETRY_DETECT, HALOGRAPH_SYMMETRY_REQUIRE, HALOGRAPH_SYMMETRY_REFUSE };
+
+typedef struct halograph_coarse_options {
+  size_t size;
+  int n;         /* twice the number of near-null vectors: even, from 2 to 256; no default */
+  int precision; /* of the vectors: f64, the default, or f32 */
+  int links;     /* by default as the vectors; with f32 also i16 or i8 */
+  int halo;      /* likewise */
+  int form;      /* by default the fastest */
+  int symmetry;
+} halograph_coarse_options;
+
+typedef struct halograph_operator_info {
+  size_t size;
+  int n; /* these three are those of its vectors */
+  int precision;
+  int parity;
+  int symmetric_links; /* whether the present links are kept in the symmetric form */
+  double kappa;
+  double twisted_mass;
+} halograph_operator_info;
+
+/* The coarse operator, with links that are zero until they are set, kappa = 1 and no twisted mass:
+ *
+ *     out(x) = X(x) in_b(x) - kappa sum_mu [Y[4+mu](x) in_a(x+mu) + Y[mu](x-mu)^+ in_a(x-mu)] */
+halograph_status halograph_coarse_create(const halograph_lattice* lattice,
+                                         const halograph_coarse_options* options,
+                                         halograph_operator** m);
+
+/* Checks Y and X whole, and then copies them. Schur operators and solvers that were made of m
+ * follow this, and the next two. */
+halograph_status halograph_coarse_set_links(halograph_operator* m, const void* links,
+                                            const halograph_format* links_format,
+                                            const void* clover,
+                                            const halograph_format* clover_format);
+halograph_status halograph_coarse_set_kappa(halograph_operator* m, double kappa);
+
+/* Adds i mu to the first n / 2 entries of X's diagonal, and -i mu to the others. */
+halograph_status halograph_coarse_set_twisted_mass(halograph_operator* m, double mu);
+
+/* All eight links, or X without the twisted mass, as halograph_vector_export. Local. */
+halograph_status halograph_coarse_export_links(const halograph_operator* m, void* data,
+                                               const halograph_format* format, double* largest);
+halograph_status halograph_coarse_export_clover(const halograph_operator* m, void* data,
+                                                const halograph_format* format, double* largest);
+
+/* QUDA's ApplyCoarse, with m for Y and X. It starts one application, and leaves m as it is.
+ *
+ * With one parity, it writes that of out, and reads the other of in_a and the same of in_b; each is
+ * full or half-size. `dslash` and `clover` switch the terms on, and an input whose term is off may
+ * be null. A 0 in comm_dim drops the hops between domains in that dimension; null drops none.
+ * `halo` is a precision, by default m's own. */
+halograph_status halograph_apply_coarse(halograph_vector* out, const halograph_vector* in_a,
+                                        const halograph_vector* in_b, const halograph_operator* m,
+                                        double kappa, int parity, int dslash, int clover,
+                                        int dagger, const int comm_dim[4], int halo);
+
+typedef struct halograph_schur_options {
+  size_t size;
+  int parity;      /* of the sites that are kept; by default even */
+  int asymmetric;  /* not 0: X_e - D_eo X_o^-1 D_oe, and not X_e^-1 times that */
+  int drop_dim[4]; /* not 0: drops the hops between domains in that dimension */
+} halograph_schur_options;
+
+/* The coarse operator m with one parity eliminated. The lattice's extents must be even. */
+halograph_status halograph_schur_create(const halograph_operator* m,
+                                        const halograph_schur_options* options,
+                                        halograph_operator** schur);
+
+/* Gives the right-hand side for which schur's solution is the kept parity of m^-1 b. */
+halograph_status halograph_schur_prepare(const halograph_operator* schur, halograph_vector* reduced,
+                                         const halograph_vector* b);
+
+/* Completes the full vector x = m^-1 b, of which the kept parity is there. */
+halograph_status halograph_schur_reconstruct(const halograph_operator* schur, halograph_vector* x,
+                                             const halograph_vector* b);
+
+/* Starts out = a in, or with `dagger` its adjoint, for an operator of either kind. */
+halograph_status halograph_operator_apply(const halograph_operator* a, halograph_vector* out,
+                                          const halograph_vector* in, int dagger);
+
+/* Local. */
+halograph_status halograph_operator_get_info(const halograph_operator* a,
+                                             halograph_operator_info* info);
+
+void halograph_operator_destroy(halograph_operator* a);
+
+/* ---- Solvers ---- */
+
+enum {
+  HALOGRAPH_GCR,
+  HALOGRAPH_CA_GCR,
+  HALOGRAPH_BICGSTAB,
+  HALOGRAPH_MR,
+  HALOGRAPH_CG,
+  HALOGRAPH_CGNR
+};
+
+typedef struct halograph_solver_options {
+  size_t size;
+  double tolerance; /* for the true residual |b - a x| / |b|; by default 1e-10 */
+  int method;
+  int max_iterations; /* by default 10000 */
+  int fixed_steps;    /* not 0: takes so many, as a smoother does, in place of a tolerance */
+  int basis;          /* steps between restarts; by default 16 */
+  double relaxation;  /* of MR's steps; by default 1 */
+  int initial_guess;  /* not 0: starts from the x that is given */
+  int domain_local;   /* not 0: each domain solves its own block */
+  int sources;        /* of the vectors that it takes; by default 1 */
+  const halograph_solver* preconditioner; /* for GCR */
+  /* Called now and then while halograph_solve waits. It must not call the library. */
+  void (*progress)(int iterations, double residual, void* data);
+  void* progress_data;
+} halograph_solver_options;
+
+enum {
+  HALOGRAPH_SOLVE_CONVERGED,
+  HALOGRAPH_SOLVE_COMPLETED, /* the fixed steps */
+  HALOGRAPH_SOLVE_ITERATION_LIMIT,
+  HALOGRAPH_SOLVE_STAGNATED,
+  HALOGRAPH_SOLVE_BREAKDOWN,
+  HALOGRAPH_SOLVE_NOT_FINITE,
+  HALOGRAPH_SOLVE_SINGULAR
+};
+
+typedef struct halograph_solve_report {
+  size_t size;
+  int outcome;
+  int iterations;
+  double true_residual;
+  int singular_site[4]; /* for that outcome */
+} halograph_solve_report;
+
+/* Solves for a. It iterates with `inner`, unless that is null: a cheaper version of a, or a Schur
+ * operator of a or of such a version, for even-odd preconditioning. */
+halograph_status halograph_solver_create(const halograph_operator* a,
+                                         const halograph_operator* inner,
+                                         const halograph_solver_options* options,
+                                         halograph_solver** solver);
+
+void halograph_solver_destroy(halograph_solver* solver);
+
+halograph_status halograph_solver_set_tolerance(halograph_solver* solver, double tolerance);
+
+/* Solves a x = b, and waits. x may be b. It succeeds if all sources converge or complete; x is the
+ * last iterate even if not. `report`, unless it is null, gets that of the worst source. */
+halograph_status halograph_solve(const halograph_solver* solver, halograph_vector* x,
+                                 const halograph_vector* b, halograph_solve_report* report);
+
+/* Of one source in the latest solve. Local. */
+halograph_status halograph_solver_get_report(const halograph_solver* solver, int source,
+                                             halograph_solve_report* report);
+
+/* Its residuals after 0, 1, 2, ... steps. `count` gets how many there are, of which at most
+ * `capacity` are written. Local. */
+halograph_status halograph_solver_get_history(const halograph_solver* solver, int source,
+                                              int capacity, double* residuals, int* count);
+
+#ifdef __cplusplus
+}
+#endif
+
+/* NOLINTEND(modernize-*,readability-identifier-naming) */
+
+#endif

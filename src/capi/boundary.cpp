@@ -1,0 +1,72 @@
+#include "capi/boundary.hpp"
+
+#include <cstdio>
+#include <new>
+
+namespace halograph::detail::capi {
+namespace {
+
+/// Of a fixed size, so that a lack of memory can be reported.
+std::span<char> message() {
+  thread_local std::array<char, 1024> text{};
+  return text;
+}
+
+} // namespace
+
+halograph_status failure(const char* function) noexcept {
+  const auto keep = [&](halograph_status status, const char* what) {
+    std::snprintf(message().data(), message().size(), "%s: %s", function, what);
+    return status;
+  };
+  try {
+    throw;
+  } catch (const InvalidArgument& error) {
+    return keep(HALOGRAPH_INVALID_ARGUMENT, error.what());
+  } catch (const OutOfMemory& error) {
+    return keep(HALOGRAPH_OUT_OF_MEMORY, error.what());
+  } catch (const std::bad_alloc&) {
+    return keep(HALOGRAPH_OUT_OF_MEMORY, "the host is out of memory");
+  } catch (const Timeout& error) {
+    return keep(HALOGRAPH_TIMEOUT, error.what());
+  } catch (const SingularClover& error) {
+    return keep(HALOGRAPH_SINGULAR, error.what());
+  } catch (const NotConverged& error) {
+    return keep(HALOGRAPH_NOT_CONVERGED, error.what());
+  } catch (const std::exception& error) {
+    return keep(HALOGRAPH_FAILURE, error.what());
+  } catch (...) {
+    return keep(HALOGRAPH_FAILURE, "something other than a std::exception was thrown");
+  }
+}
+
+Precision precision_of(std::string_view argument, int value) {
+  return choice<Precision>(argument, value, HALOGRAPH_F64, HALOGRAPH_I8);
+}
+
+std::optional<Precision> precision_or_default(std::string_view argument, int value) {
+  return value != HALOGRAPH_DEFAULT ? std::optional(precision_of(argument, value)) : std::nullopt;
+}
+
+Parity parity_of(std::string_view argument, int value) {
+  return choice<Parity>(argument, value, HALOGRAPH_EVEN, HALOGRAPH_BOTH_PARITIES);
+}
+
+ArrayFormat format_of(const char* argument, const halograph_format* given) {
+  const halograph_format format = read(argument, present(argument, given));
+  const std::string name(argument);
+  return {.order = choice<Order>(name + "->order", format.order, HALOGRAPH_LEXICOGRAPHIC,
+                                 HALOGRAPH_SPACE_SPIN_COLOUR),
+          .precision = precision_of(name + "->precision", format.precision),
+          .largest = format.largest};
+}
+
+} // namespace halograph::detail::capi
+
+const char* halograph_last_error() {
+  return halograph::detail::capi::message().data();
+}
+
+const char* halograph_version() {
+  return halograph::version.data(); // NOLINT(*-stringview-data-usage): it views a whole literal
+}

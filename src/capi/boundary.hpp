@@ -1,0 +1,163 @@
+#pragma once
+
+// What every function of the C interface does: it checks what it is given, and throws nothing.
+
+#include "graph/text.hpp"
+
+#include <halograph/halograph.h>
+#include <halograph/halograph.hpp>
+
+#include <algorithm>
+#include <cstring>
+#include <span>
+
+// NOLINTBEGIN(readability-identifier-naming): the C interface's names
+
+struct halograph_context {
+  halograph::Context context;
+  std::optional<halograph::RankGrid> rank_grid;
+};
+
+struct halograph_lattice {
+  halograph::Lattice lattice;
+};
+
+struct halograph_vector {
+  halograph::Vector vector;
+};
+
+struct halograph_operator {
+  halograph::CoarseOperator coarse;
+  std::optional<halograph::SchurOperator> schur = {}; ///< of it, if the handle is for that
+};
+
+struct halograph_solver {
+  halograph::Solver solver;
+};
+
+// NOLINTEND(readability-identifier-naming)
+
+namespace halograph::detail::capi {
+
+/// A solve that ended without its answer.
+class NotConverged : public Error {
+public:
+  using Error::Error;
+};
+
+/// Keeps the message of the exception that is being handled, and gives its status.
+halograph_status failure(const char* function) noexcept;
+
+template <class Body>
+halograph_status guarded(const char* function, Body body) noexcept {
+  try {
+    body();
+    return HALOGRAPH_SUCCESS;
+  } catch (...) {
+    return failure(function);
+  }
+}
+
+template <class T>
+T* present(const char* argument, T* pointer) {
+  if (pointer == nullptr) {
+    throw InvalidArgument(concat(argument, " is null"));
+  }
+  return pointer;
+}
+
+/// Calls `check` on every rank, so that one rank's bad argument is an error on all.
+template <class Check>
+auto agreed(const Context& context, Check check) {
+  decltype(check()) result{};
+  context.collectively([&] { result = check(); });
+  return result;
+}
+
+/// Makes a handle of what `make` gives for the checked `arguments()`. Collective.
+template <class Handle, class Arguments, class Make>
+void create(const Context& context, const char* argument, Handle** result, Arguments arguments,
+            Make make) {
+  const auto checked = agreed(context, [&] {
+    present(argument, result);
+    return arguments();
+  });
+  *result = new Handle{make(checked)};
+}
+
+/// The size that a struct had in the first release. Members are only ever added, and none leaves
+/// padding at the end, where an old caller would have anything.
+template <class Struct>
+inline constexpr std::size_t first_size = sizeof(Struct);
+
+template <class Struct>
+std::size_t size_of(const char* argument, const Struct* given) {
+  constexpr std::size_t absurd = 4096;
+  const std::size_t size = present(argument, given)->size;
+  require(size >= first_size<Struct> && size < absurd, argument, "->size is ", size,
+          ", but must be the struct's sizeof");
+  return size;
+}
+
+/// Members that the caller's version lacks are zero, and so must be those that ours lacks.
+template <class Struct>
+Struct read(const char* argument, const Struct* given) {
+  Struct ours{};
+  if (given != nullptr) {
+    const std::span bytes(static_cast<const std::byte*>(static_cast<const void*>(given)),
+                          size_of(argument, given));
+    const std::size_t known = std::min(bytes.size(), sizeof(Struct));
+    require(std::ranges::all_of(bytes.subspan(known), [](std::byte b) { return b == std::byte{}; }),
+            argument, " sets members that halograph ", version, " does not have");
+    std::memcpy(&ours, given, known);
+  }
+  return ours;
+}
+
+/// Writes the members that both versions have. `ours` has the size of the caller's.
+template <class Struct>
+void write(Struct* to, const Struct& ours) {
+  std::memcpy(to, &ours, std::min(ours.size, sizeof(Struct)));
+}
+
+/// The C constants from `first` to `last` stand for an enum's values in their order.
+template <class Enum>
+Enum choice(std::string_view argument, int value, int first, int last) {
+  require(value >= first && value <= last, argument, " is ", value,
+          ", which is none of its constants");
+  return static_cast<Enum>(value - first);
+}
+
+template <class T>
+T or_default(T value, T otherwise) {
+  return value != T{} ? value : otherwise;
+}
+
+/// To a result that the caller need not ask for.
+inline void give(double* result, double value) {
+  if (result != nullptr) {
+    *result = value;
+  }
+}
+
+inline Extents extents_at(const int* four) {
+  return {four[0], four[1], four[2], four[3]};
+}
+
+Precision precision_of(std::string_view argument, int value);
+std::optional<Precision> precision_or_default(std::string_view argument, int value);
+Parity parity_of(std::string_view argument, int value);
+ArrayFormat format_of(const char* argument, const halograph_format* given);
+
+inline const LinearOperator& operator_of(const char* argument, const halograph_operator* handle) {
+  if (const std::optional<SchurOperator>& schur = present(argument, handle)->schur) {
+    return *schur;
+  }
+  return handle->coarse;
+}
+
+inline const Vector& vector_of(const char* argument, const halograph_vector* handle) {
+  return present(argument, handle)->vector;
+}
+
+} // namespace halograph::detail::capi

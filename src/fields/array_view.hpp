@@ -1,0 +1,80 @@
+#pragma once
+
+// How an array in one of the public orders lies in memory, for host and device.
+
+#include "fields/formats.hpp"
+
+namespace halograph::detail {
+
+/// The lexicographic index of a domain's sites in a box around it.
+class Numbering {
+public:
+  constexpr Numbering() = default;
+
+  /// `first` is that of the domain's first site.
+  constexpr Numbering(const Extents& around, std::int64_t first) : first_(first), strides_{1} {
+    for (int mu = 1; mu < dimensions; ++mu) {
+      strides_[mu] = strides_[mu - 1] * around[mu - 1];
+    }
+  }
+
+  [[nodiscard]] constexpr std::int64_t of(const Geometry& domain, int site) const {
+    std::int64_t index = first_;
+    for (int mu = 0; mu < dimensions; ++mu) {
+      index += domain.coordinate(site, mu) * strides_[mu];
+    }
+    return index;
+  }
+
+private:
+  std::int64_t first_ = 0;
+  std::array<std::int64_t, dimensions> strides_{};
+};
+
+/// A domain's sites in an array. A site has one *part*, or for links eight, each of them
+/// contiguous. An *entry* counts through a site's numbers in the order of files.
+struct ArrayView {
+  std::array<std::byte*, directions> parts{}; ///< of the array's first site
+  Divisor part_size = {};                     ///< in complex numbers
+  std::int64_t site_bytes = 0;                ///< from one place to the next
+  Precision precision = Precision::f64;
+  double largest = 0;
+
+  Numbering sites = {};
+  bool by_parity = false;
+  std::array<std::int64_t, 2> first_places{}; ///< of the even and of the odd sites
+
+  [[nodiscard]] constexpr std::int64_t place(const Geometry& domain, int site) const {
+    const std::int64_t index = sites.of(domain, site);
+    return by_parity ? first_places[static_cast<int>(domain.parity(site))] + index / 2
+                     : first_places[0] + index;
+  }
+
+  [[nodiscard]] constexpr std::byte* part(std::int64_t place, int which) const {
+    return parts[which] + place * site_bytes;
+  }
+
+  /// Of an entry's real part. The array need be aligned to no more than that.
+  template <class Stored>
+  [[nodiscard]] constexpr Stored* find(std::int64_t place, int entry) const {
+    return static_cast<Stored*>(static_cast<void*>(part(place, entry / part_size))) +
+           2 * (entry % part_size);
+  }
+
+  [[nodiscard]] constexpr Scalar read(std::int64_t place, int entry) const {
+    return with_storage(precision, [&]<class Stored>(Stored) {
+      const auto* at = find<Stored>(place, entry);
+      return Scalar{decode_part(at[0], largest), decode_part(at[1], largest)};
+    });
+  }
+
+  constexpr void write(std::int64_t place, int entry, Scalar value) const {
+    with_storage(precision, [&]<class Stored>(Stored) {
+      auto* at = find<Stored>(place, entry);
+      at[0] = encode_part<Stored>(value.re, largest);
+      at[1] = encode_part<Stored>(value.im, largest);
+    });
+  }
+};
+
+} // namespace halograph::detail

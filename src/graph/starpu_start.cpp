@@ -1,0 +1,126 @@
+#include "graph/starpu_start.hpp"
+
+#include "graph/calibration_folder.hpp"
+#include "graph/environment.hpp"
+
+#include <dlfcn.h>
+#include <starpu.h>
+#include <starpu_mpi.h>
+
+#include <algorithm>
+#include <system_error>
+
+namespace halograph::detail {
+namespace {
+
+#ifdef STARPU_USE_CUDA
+constexpr bool starpu_has_cuda = true;
+#else
+constexpr bool starpu_has_cuda = false;
+#endif
+
+/// Whether this process holds a context on any GPU. It asks the driver, if that is loaded, since a
+/// build for CPUs may be linked with a StarPU for GPUs.
+bool a_gpu_is_in_use() {
+  const std::unique_ptr<void, int (*)(void*)> driver(
+      ::dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD), ::dlclose);
+  const auto get_state = reinterpret_cast<int (*)(int, unsigned*, int*)>(
+      driver ? ::dlsym(driver.get(), "cuDevicePrimaryCtxGetState") : nullptr);
+  unsigned flags = 0;
+  int active = 0;
+  for (int gpu = 0; get_state != nullptr && active == 0 && get_state(gpu, &flags, &active) == 0;) {
+    ++gpu;
+  }
+  return active != 0;
+}
+
+/// StarPU ends a calibration by resetting every GPU, which frees the program's memory there, unless
+/// tools/setup/starpu.sh has patched it. Only a folder that it has started with is sure to need
+/// none.
+void require_harmless_calibration(const std::filesystem::path& folder) {
+  static std::set<std::filesystem::path> started_with;
+  require(!starpu_has_cuda || started_with.contains(folder) ||
+              ::dlsym(RTLD_DEFAULT, "starpu_bus_can_spare_gpus") != nullptr || !a_gpu_is_in_use(),
+          "this StarPU may reset the GPUs when it starts, and the program is using one: make the "
+          "first context before that, or use the StarPU that halograph builds");
+  started_with.insert(folder);
+}
+
+starpu_conf configuration(const Runtime::Workers& workers) {
+  starpu_conf conf{};
+  starpu_conf_init(&conf);
+  starpu_conf_noworker(&conf);
+  conf.precedence_over_environment_variables = 1;
+  conf.catch_signals = 0;
+  conf.ncpus = std::min(workers.cpus, STARPU_MAXCPUS);
+  for (const int gpu : workers.gpus) {
+    require(gpu < STARPU_MAXCUDADEVS, "this StarPU was built for GPUs with numbers below ",
+            STARPU_MAXCUDADEVS, ", so hide others than GPU ", gpu, " with CUDA_VISIBLE_DEVICES");
+    conf.use_explicit_workers_cuda_gpuid = 1;
+    conf.workers_cuda_gpuid[conf.ncuda++] = static_cast<unsigned>(gpu);
+  }
+  return conf;
+}
+
+void check_start(int status) {
+  if (status != 0) {
+    throw Error("StarPU did not start: " + std::generic_category().message(-status));
+  }
+}
+
+/// A StarPU that is running ignores `conf`.
+void start_with_mpi(MPI_Comm comm, starpu_conf conf) {
+  EnvironmentDefaults defaults;
+  defaults.set("STARPU_MPI_CACHE", "0");
+  defaults.set("STARPU_MPI_NOBIND", "1");
+  check_start(starpu_mpi_init_conf(nullptr, nullptr, 0, comm, &conf));
+}
+
+void start_our_own(MPI_Comm comm, const Runtime::Request& request) {
+  const CalibrationFolder calibration(starpu_has_cuda ? "cuda" : "cpu");
+  require_harmless_calibration(calibration.path());
+  EnvironmentDefaults defaults;
+  defaults.set("STARPU_HOME", calibration.path());
+  defaults.set("STARPU_PERF_MODEL_DIR", calibration.path());
+  defaults.force("STARPU_BUS_SPARE_GPUS", "1"); // it never moves our data
+  defaults.set("STARPU_SILENT", "1");
+  defaults.set("STARPU_FXT_TRACE", "0");
+  if (!request.trace.empty()) {
+    defaults.force("STARPU_FXT_TRACE", "1");
+    defaults.force("STARPU_FXT_PREFIX", std::filesystem::absolute(request.trace));
+    defaults.force("STARPU_FXT_SUFFIX", Runtime::trace_name);
+  }
+  defaults.set("STARPU_NWORKER_PER_CUDA", "3");
+  // The threads stay where this one is bound. StarPU would pin all ranks' to the same cores.
+  defaults.set("STARPU_WORKERS_NOBIND", "1");
+  start_with_mpi(comm, configuration(request.workers));
+}
+
+} // namespace
+
+void start_starpu(MPI_Comm comm, const Runtime::Request& request) {
+  if (request.caller == CallerStarpu::none) {
+    require(starpu_is_initialized() == 0,
+            "StarPU is running already: say in the option starpu whether StarPU-MPI is too");
+    start_our_own(comm, request);
+    return;
+  }
+  require(starpu_is_initialized() != 0,
+          "the option starpu says that StarPU is running, but it is not");
+  require(starpu_cpu_worker_get_count() > 0, "the caller's StarPU has no CPU worker");
+  if (request.caller == CallerStarpu::with_mpi) {
+    check_start(starpu_init(nullptr));
+  } else {
+    start_with_mpi(comm, configuration({}));
+  }
+}
+
+Runtime::Workers starpu_workers() {
+  Runtime::Workers workers{.cpus = static_cast<int>(starpu_cpu_worker_get_count()), .gpus = {}};
+  for (int i = 0; i < static_cast<int>(starpu_cuda_worker_get_count()); ++i) {
+    workers.gpus.insert(starpu_worker_get_devid(starpu_worker_get_by_type(STARPU_CUDA_WORKER, i)));
+  }
+  return workers;
+}
+
+} // namespace halograph::detail
