@@ -53,7 +53,6 @@ enum { HALOGRAPH_DEFAULT }; /* of any choice that can be left open */
 
 enum { HALOGRAPH_BACKEND_CPU = 1, HALOGRAPH_BACKEND_CUDA };
 enum { HALOGRAPH_EXECUTOR_TASKS = 1, HALOGRAPH_EXECUTOR_CAPTURED };
-enum { HALOGRAPH_STARPU_WITHOUT_MPI = 1, HALOGRAPH_STARPU_WITH_MPI };
 enum { HALOGRAPH_TUNE_ON = 1, HALOGRAPH_TUNE_OFF };
 enum { HALOGRAPH_ALL_GPUS = -1 };
 
@@ -72,7 +71,6 @@ typedef struct halograph_context_options {
   int gpus;           /* of each rank: up to 8, or its share of all; by default 1 */
   const int* gpu_ids; /* CUDA's numbers for so many; by default the node's are shared out */
   double timeout;     /* seconds that a wait may go without progress; by default 600 */
-  int starpu;         /* what the program has started by itself; by default nothing */
   /* What is left open of these five is taken from the environment, as docs/halos.md says. */
   int tune;
   const char* policy;          /* the name of the one to force */
@@ -98,7 +96,7 @@ typedef struct halograph_context_info {
 } halograph_context_info;
 
 /* Works on a duplicate of comm. If MPI is not running, starts it and finalises it at exit;
- * otherwise it must provide MPI_THREAD_MULTIPLE. */
+ * otherwise it must provide MPI_THREAD_MULTIPLE. A StarPU that is running is used as it is. */
 halograph_status halograph_context_create(MPI_Comm comm, const halograph_context_options* options,
                                           halograph_context** context);
 

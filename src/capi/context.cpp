@@ -44,9 +44,7 @@ ContextOptions options_of(const halograph_context_options& given) {
       .cpu_workers = given.cpu_workers,
       .gpus = given.gpus == HALOGRAPH_ALL_GPUS ? 0 : or_default(given.gpus, 1),
       .tuning = tuning_of(given),
-      .trace = text_of(given.trace),
-      .starpu =
-          choice<CallerStarpu>("options->starpu", given.starpu, 0, HALOGRAPH_STARPU_WITH_MPI)};
+      .trace = text_of(given.trace)};
   require(given.timeout >= 0, "options->timeout must not be negative");
   options.timeout = or_default(std::chrono::duration<double>(given.timeout), options.timeout);
   require(given.gpus >= (given.gpu_ids != nullptr ? 0 : HALOGRAPH_ALL_GPUS) && given.gpus <= 8,

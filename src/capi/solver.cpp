@@ -94,7 +94,10 @@ halograph_status halograph_solve(const halograph_solver* solver, halograph_vecto
 
 halograph_status halograph_solver_get_report(const halograph_solver* solver, int source,
                                              halograph_solve_report* report) {
-  return guarded(__func__, [&] { write_report(report, report_of(solver, source)); });
+  return guarded(__func__, [&] {
+    size_of("report", report);
+    write_report(report, report_of(solver, source));
+  });
 }
 
 halograph_status halograph_solver_get_history(const halograph_solver* solver, int source,

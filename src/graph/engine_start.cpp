@@ -19,8 +19,8 @@ ContextOptions agreed(ContextOptions options, const Communicator& communicator) 
     require(options.gpus >= 0 &&
                 std::max<std::int64_t>(options.gpus, std::ssize(options.gpu_ids)) <= max_gpus,
             "a rank drives from 1 to ", max_gpus, " GPUs");
-    require(options.trace.empty() || options.starpu == CallerStarpu::none,
-            "trace: a StarPU of the caller's is traced by its own settings");
+    require(options.trace.empty() || !Runtime::finds_host(),
+            "trace: a StarPU of the program's is traced by its own settings");
     options.tuning = completed(options.tuning);
   });
   const TuningOptions& tuning = options.tuning;
@@ -33,7 +33,8 @@ ContextOptions agreed(ContextOptions options, const Communicator& communicator) 
              "; executor ", one_of(options.executor, "tasks", "captured"), "; tuning ",
              tuning.measure == true ? "on" : "off", "; policy ",
              tuning.force ? to_string(*tuning.force) : "auto", "; enable ", names_of(tuning.enable),
-             "; disable ", names_of(tuning.disable), "; trace ", options.trace.string()));
+             "; disable ", names_of(tuning.disable), "; trace ", options.trace.string(),
+             Runtime::finds_host() ? "; a StarPU of the program's" : ""));
   return options;
 }
 
@@ -53,10 +54,10 @@ std::vector<GpuAddress> usable_gpus(const Communicator& communicator,
   communicator.collectively([&] {
     if (const std::optional<Runtime::Workers> running = Runtime::running_workers()) {
       require(!running->gpus.empty(),
-              options.starpu == CallerStarpu::none
+              !Runtime::finds_host()
                   ? "StarPU has no CUDA worker; a context on the GPU must be made before any on "
                     "the CPU"
-                  : "the caller's StarPU has no CUDA worker; give it one, or ask for the cpu "
+                  : "the program's StarPU has no CUDA worker; give it one, or ask for the cpu "
                     "backend");
       std::erase_if(census.visible,
                     [&](const GpuAddress& gpu) { return !running->gpus.contains(gpu.number); });
@@ -114,7 +115,7 @@ void Engine::open_devices(const ContextOptions& options, const Topology& topolog
     // More workers than the rank's share has cores were asked for, so they get all it is bound to.
     const auto confinement =
         workers.cpus <= seat.workers ? topology.confine_to(seat.cores) : nullptr;
-    runtime_ = Runtime::acquire(channel_, {workers, options.starpu, options.trace}, watchdog_);
+    runtime_ = Runtime::acquire(channel_, {workers, options.trace});
     if (workers.gpus.empty()) {
       device_ = open_host(topology.processor_name());
       return;

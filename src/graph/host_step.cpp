@@ -12,6 +12,21 @@ std::span<std::byte> bytes_of(const SlotValues& values, const Buffer& buffer) {
   return values.resolve(Region::of(buffer)).bytes();
 }
 
+void deliver_between_hosts(const Messages& messages, const Communicator& communicator) {
+  const auto copy = [](const Buffer& to, const Buffer& from) {
+    if (to && from) {
+      std::ranges::copy(Region::of(from).bytes(), Region::of(to).bytes().begin());
+    }
+  };
+  for (const Message& message : messages.sends) {
+    copy(message.staging, message.buffer);
+  }
+  communicator.exchange(parcels_of(messages.sends), parcels_of(messages.receives));
+  for (const Message& message : messages.receives) {
+    copy(message.buffer, message.staging);
+  }
+}
+
 } // namespace
 
 std::vector<Range> tiles_of(const Codelet& codelet) {
@@ -27,7 +42,11 @@ std::vector<Range> tiles_of(const Codelet& codelet) {
 void run_on_host(Engine& engine, const Node& node, const SlotValues& values) {
   const Annotation annotation(name_of(node).c_str());
   if (const auto* messages = std::get_if<Messages>(&node.work)) {
-    engine.gpus()->deliver(*messages, engine.traffic());
+    if (Gpus* gpus = engine.gpus()) {
+      gpus->deliver(*messages, engine.traffic());
+    } else {
+      deliver_between_hosts(*messages, engine.traffic());
+    }
   } else if (const auto* gather = std::get_if<Gather>(&node.work)) {
     engine.traffic().gather(bytes_of(values, gather->mine), bytes_of(values, gather->all));
   } else {

@@ -7,7 +7,6 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -18,9 +17,7 @@ namespace {
 struct Registry {
   std::mutex mutex;
   std::unique_ptr<Runtime> runtime;
-  /// Their communicators can be freed only once StarPU-MPI has stopped, which for the caller's we
-  /// never learn. They then wait here for the next context.
-  std::vector<Runtime::Channel> channels;
+  std::vector<Runtime::Channel> channels; ///< their communicators live until StarPU-MPI stops
   int users = 0;
   bool has_started = false;
   std::int64_t serial = 0; ///< the highest that a context of this process has had
@@ -52,32 +49,31 @@ unsigned give_way(void* /*unused*/) {
 }
 
 /// StarPU-MPI starts to listen on a communicator only when no receive is pending on another.
-void warm_up(MPI_Comm comm, Watchdog& watchdog) {
-  struct Echo {
-    std::array<int, 2> words{};
-    std::atomic<bool> has_arrived = false;
-  };
-  auto* echo = new Echo; // after a time-out, StarPU may still write there
+void warm_up(MPI_Comm comm) {
   int rank = 0;
   MPI_Comm_rank(comm, &rank);
+  std::array<int, 2> words{};
   std::array<starpu_data_handle_t, 2> handles{};
   for (std::size_t i = 0; i < 2; ++i) {
     starpu_variable_data_register(&handles[i], STARPU_MAIN_RAM,
-                                  reinterpret_cast<uintptr_t>(&echo->words[i]), sizeof(int));
+                                  reinterpret_cast<uintptr_t>(&words[i]), sizeof(int));
   }
   starpu_mpi_isend_detached(handles[0], rank, 0, comm, nullptr, nullptr);
-  starpu_mpi_irecv_detached(
-      handles[1], rank, 0, comm, [](void* it) { static_cast<Echo*>(it)->has_arrived = true; },
-      echo);
-  watchdog.poll([&] { return echo->has_arrived.load(); },
-                [] { return "StarPU-MPI, which must have no receive pending"; });
+  starpu_mpi_recv(handles[1], rank, 0, comm, MPI_STATUS_IGNORE);
   std::ranges::for_each(handles, starpu_data_unregister);
-  delete echo;
 }
 
 } // namespace
 
+bool Runtime::finds_host() {
+  const std::scoped_lock lock(registry().mutex);
+  return registry().runtime ? registry().runtime->is_guest() : starpu_is_initialized() != 0;
+}
+
 Runtime::Channel Runtime::find_channel(const Communicator& communicator) {
+  if (finds_host()) {
+    return {};
+  }
   Registry& shared = registry();
   Channel mine;
   {
@@ -95,8 +91,7 @@ Runtime::Channel Runtime::find_channel(const Communicator& communicator) {
   return mine;
 }
 
-std::shared_ptr<Runtime> Runtime::acquire(const Channel& channel, const Request& request,
-                                          Watchdog& watchdog) {
+std::shared_ptr<Runtime> Runtime::acquire(const Channel& channel, const Request& request) {
   Registry& shared = registry();
   const std::scoped_lock lock(shared.mutex);
   shared.serial = std::max(shared.serial, channel.serial);
@@ -109,8 +104,8 @@ std::shared_ptr<Runtime> Runtime::acquire(const Channel& channel, const Request&
   } else if (Watchdog::any_expired()) {
     throw Error("StarPU is unusable after another context's time-out");
   }
-  ++shared.users; // for good, if this times out
-  shared.runtime->open(channel, watchdog);
+  shared.runtime->open(channel);
+  ++shared.users;
   return {shared.runtime.get(), [&shared](Runtime* /*unused*/) {
             const std::scoped_lock release(shared.mutex);
             if (--shared.users == 0 && mpi_is_running()) {
@@ -130,40 +125,40 @@ bool Runtime::has_ever_started() {
 }
 
 Runtime::Runtime(MPI_Comm comm, const Request& request)
-    : comm_(comm), caller_(request.caller), tracing_(!request.trace.empty()) {
-  start_starpu(comm, request);
-  workers_ = starpu_workers();
-  starpu_void_data_register(&turn_);
-  if (caller_ == CallerStarpu::none) {
+    : comm_(comm), tracing_(!request.trace.empty()) {
+  if (is_guest()) {
+    join_starpu();
+  } else {
+    start_starpu(comm, request);
     idle_hook_ = starpu_idle_hook_register(give_way, nullptr);
     starpu_pause();
   }
+  workers_ = starpu_workers();
+  starpu_void_data_register(&turn_);
 }
 
 Runtime::~Runtime() {
   lift_pauses();
   starpu_data_unregister(turn_);
-  if (caller_ == CallerStarpu::none) {
-    starpu_idle_hook_deregister(idle_hook_);
-  }
-  if (caller_ == CallerStarpu::with_mpi) {
-    starpu_shutdown(); // which only drops our share in it
-  } else {
-    starpu_mpi_shutdown_comm(comm_);
-    for (Channel& channel : std::exchange(registry().channels, {})) {
-      MPI_Comm_free(&channel.comm);
+  if (is_guest()) {
+    starpu_shutdown(); // which stops it only if the program has asked for that already
+    if (starpu_is_initialized() != 0) {
+      restore_pauses();
     }
+    return;
   }
-  if (starpu_is_initialized() != 0) {
-    restore_pauses();
+  starpu_idle_hook_deregister(idle_hook_);
+  starpu_mpi_shutdown_comm(comm_);
+  for (Channel& channel : std::exchange(registry().channels, {})) {
+    MPI_Comm_free(&channel.comm);
   }
 }
 
-void Runtime::open(const Channel& channel, Watchdog& watchdog) {
-  if (open_channels_.insert(channel.id).second) {
+void Runtime::open(const Channel& channel) {
+  if (!is_guest() && open_channels_.insert(channel.id).second) {
     const Awake awake(*this);
     starpu_mpi_comm_register(channel.comm);
-    warm_up(channel.comm, watchdog);
+    warm_up(channel.comm);
   }
 }
 

@@ -2,8 +2,6 @@
 
 #include "graph/communicator.hpp"
 
-#include <halograph/graph/context.hpp>
-
 #include <cstdint>
 #include <filesystem>
 #include <memory>
@@ -15,8 +13,12 @@ struct _starpu_data_state; // NOLINT(bugprone-reserved-identifier): StarPU's nam
 
 namespace halograph::detail {
 
-/// StarPU and StarPU-MPI. They are process-wide, so all contexts share one of these. The first
-/// starts what the caller has not, and the last stops that.
+/// StarPU and StarPU-MPI. They are process-wide, so all contexts share one of these, which the
+/// first starts and the last stops.
+///
+/// In a StarPU that the program has started, it is a *guest*, and does without StarPU-MPI. Nothing
+/// tells whether that is running, and a second communicator leaves it a stray receive when it
+/// stops.
 class Runtime {
 public:
   struct Workers {
@@ -27,7 +29,6 @@ public:
   /// What a context asks for. Only the first one's counts.
   struct Request {
     Workers workers;
-    CallerStarpu caller;
     std::filesystem::path trace;
   };
 
@@ -38,7 +39,7 @@ public:
   static constexpr const char* trace_name = "prof_file_halograph";
 
   /// Keeps the workers looking for tasks. While there is none of these they sleep, unless they are
-  /// the caller's and it has not paused them.
+  /// the program's and it has not paused them.
   class Awake {
   public:
     explicit Awake(Runtime& runtime);
@@ -58,11 +59,14 @@ public:
   };
 
   /// StarPU-MPI polls every communicator that it was ever given, so contexts on the same ranks get
-  /// the same one. Collective.
+  /// the same one. A guest gets none. Collective.
   [[nodiscard]] static Channel find_channel(const Communicator& communicator);
 
-  static std::shared_ptr<Runtime> acquire(const Channel& channel, const Request& request,
-                                          Watchdog& watchdog);
+  /// Takes over the channel's communicator.
+  static std::shared_ptr<Runtime> acquire(const Channel& channel, const Request& request);
+
+  /// Whether it is a guest, or would be.
+  [[nodiscard]] static bool finds_host();
 
   /// Whoever started them.
   [[nodiscard]] static std::optional<Workers> running_workers();
@@ -74,6 +78,7 @@ public:
   ~Runtime();
 
   [[nodiscard]] const Workers& workers() const { return workers_; }
+  [[nodiscard]] bool is_guest() const { return comm_ == MPI_COMM_NULL; }
   [[nodiscard]] bool is_tracing() const { return tracing_; }
 
   /// Only if it was started with a trace.
@@ -91,12 +96,11 @@ public:
   [[nodiscard]] _starpu_data_state* turn() const { return turn_; }
 
 private:
-  void open(const Channel& channel, Watchdog& watchdog);
+  void open(const Channel& channel);
   void lift_pauses();
   void restore_pauses();
 
-  MPI_Comm comm_; ///< that StarPU-MPI was started on, if not by the caller
-  CallerStarpu caller_;
+  MPI_Comm comm_; ///< that StarPU-MPI was started on; null for a guest
   Workers workers_;
   bool tracing_;
   std::set<std::int64_t> open_channels_;

@@ -68,15 +68,9 @@ void check_start(int status) {
   }
 }
 
-/// A StarPU that is running ignores `conf`.
-void start_with_mpi(MPI_Comm comm, starpu_conf conf) {
-  EnvironmentDefaults defaults;
-  defaults.set("STARPU_MPI_CACHE", "0");
-  defaults.set("STARPU_MPI_NOBIND", "1");
-  check_start(starpu_mpi_init_conf(nullptr, nullptr, 0, comm, &conf));
-}
+} // namespace
 
-void start_our_own(MPI_Comm comm, const Runtime::Request& request) {
+void start_starpu(MPI_Comm comm, const Runtime::Request& request) {
   const CalibrationFolder calibration(starpu_has_cuda ? "cuda" : "cpu");
   require_harmless_calibration(calibration.path());
   EnvironmentDefaults defaults;
@@ -91,28 +85,17 @@ void start_our_own(MPI_Comm comm, const Runtime::Request& request) {
     defaults.force("STARPU_FXT_SUFFIX", Runtime::trace_name);
   }
   defaults.set("STARPU_NWORKER_PER_CUDA", "3");
+  defaults.set("STARPU_MPI_CACHE", "0");
   // The threads stay where this one is bound. StarPU would pin all ranks' to the same cores.
   defaults.set("STARPU_WORKERS_NOBIND", "1");
-  start_with_mpi(comm, configuration(request.workers));
+  defaults.set("STARPU_MPI_NOBIND", "1");
+  starpu_conf conf = configuration(request.workers);
+  check_start(starpu_mpi_init_conf(nullptr, nullptr, 0, comm, &conf));
 }
 
-} // namespace
-
-void start_starpu(MPI_Comm comm, const Runtime::Request& request) {
-  if (request.caller == CallerStarpu::none) {
-    require(starpu_is_initialized() == 0,
-            "StarPU is running already: say in the option starpu whether StarPU-MPI is too");
-    start_our_own(comm, request);
-    return;
-  }
-  require(starpu_is_initialized() != 0,
-          "the option starpu says that StarPU is running, but it is not");
-  require(starpu_cpu_worker_get_count() > 0, "the caller's StarPU has no CPU worker");
-  if (request.caller == CallerStarpu::with_mpi) {
-    check_start(starpu_init(nullptr));
-  } else {
-    start_with_mpi(comm, configuration({}));
-  }
+void join_starpu() {
+  require(starpu_cpu_worker_get_count() > 0, "the program's StarPU has no CPU worker");
+  check_start(starpu_init(nullptr));
 }
 
 Runtime::Workers starpu_workers() {

@@ -4,9 +4,11 @@
 
 namespace halograph::detail {
 
-/// Starts what the caller has not of StarPU and StarPU-MPI, and takes a share in a running StarPU,
-/// which keeps it from stopping. Throws if things are not as `request` says.
+/// Starts StarPU and StarPU-MPI.
 void start_starpu(MPI_Comm comm, const Runtime::Request& request);
+
+/// Takes a share in the program's StarPU, which keeps it running until `starpu_shutdown`.
+void join_starpu();
 
 /// Those of the StarPU that is running.
 Runtime::Workers starpu_workers();

@@ -77,8 +77,9 @@ void submit_host_messages(Engine& engine, const Messages& messages) {
 }
 
 /// StarPU-MPI copies a message that comes before its receive with memcpy, so it cannot be given
-/// GPU memory. Such messages are one task, which runs in turn with all others that may block.
-void submit_gpu_messages(Engine& engine, const Node& node) {
+/// GPU memory, and a guest does without it. Such messages are one task with plain MPI, which runs
+/// in turn with all others that may block.
+void submit_plain_messages(Engine& engine, const Node& node) {
   Handles handles = handles_of(node, {});
   std::erase_if(handles,
                 [&](const auto& entry) { return entry.handle == engine.runtime().turn(); });
@@ -99,8 +100,9 @@ bool gives_mpi_gpu_memory(const Messages& messages) {
 } // namespace
 
 void submit_messages(Engine& engine, const Node& node) {
-  if (const auto& messages = std::get<Messages>(node.work); gives_mpi_gpu_memory(messages)) {
-    submit_gpu_messages(engine, node);
+  const auto& messages = std::get<Messages>(node.work);
+  if (engine.runtime().is_guest() || gives_mpi_gpu_memory(messages)) {
+    submit_plain_messages(engine, node);
   } else {
     submit_host_messages(engine, messages);
   }

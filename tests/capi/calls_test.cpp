@@ -246,7 +246,11 @@ TEST_P(CCalls, SeveralSourcesAreSolvedWithASmootherAndShowProgress) {
     HALOGRAPH_EXPECT_OK(halograph_solver_get_report(solver, source, &reports[source]));
   }
   EXPECT_EQ(reports[0].iterations, 0);
-  EXPECT_THAT(reports[1].iterations, testing::AllOf(testing::Gt(0), testing::Lt(16)));
+  const Solver schwarz(twins().ours,
+                       {.method = Method::mr, .fixed_steps = 2, .domain_local = true});
+  const auto v = random_vectors(twin_lattice(), {.n = n}, 2, b_seed);
+  EXPECT_EQ(reports[1].iterations,
+            Solver(twins().ours, {.preconditioner = &schwarz}).solve(v[1], v[0]).iterations);
   EXPECT_TRUE(shown > 0 || GetParam() == Target::cuda_captured); // whose graph may end unseen
   HALOGRAPH_EXPECT_OK(halograph_solve(smoother, x, b, &reports[1]));
   EXPECT_EQ(reports[1].outcome, HALOGRAPH_SOLVE_COMPLETED);

@@ -24,13 +24,12 @@ protected:
 
   static bool on_gpu() { return GetParam() != Target::cpu; }
 
-  /// With halos through MPI, which under `tasks` is StarPU-MPI.
-  static ContextOptions options(CallerStarpu starpu = CallerStarpu::none) {
+  /// With halos through MPI.
+  static ContextOptions options() {
     return {.backend = on_gpu() ? Backend::cuda : Backend::cpu,
             .executor = GetParam() == Target::cuda_captured ? Executor::captured : Executor::tasks,
             .timeout = std::chrono::seconds(60),
-            .tuning = {.force = Policy::basic},
-            .starpu = starpu};
+            .tuning = {.force = Policy::basic}};
   }
 
   /// One CPU worker, one for the GPU, and a scheduler that is not the library's choice.
@@ -86,7 +85,8 @@ std::array<int, 3> ring() {
   return {rank, (rank + 1) % size, (rank + size - 1) % size};
 }
 
-void expect_callers_message_to_arrive() {
+/// Its receive is pending during `meanwhile`.
+void expect_callers_message_to_arrive(void (*meanwhile)()) {
   const auto [rank, next, previous] = ring();
   std::array<int, 2> words{rank, -1};
   std::array<starpu_data_handle_t, 2> handles{};
@@ -94,8 +94,9 @@ void expect_callers_message_to_arrive() {
     starpu_variable_data_register(&handles[i], STARPU_MAIN_RAM,
                                   reinterpret_cast<uintptr_t>(&words[i]), sizeof(int));
   }
+  starpu_mpi_irecv_detached(handles[1], previous, 0, MPI_COMM_WORLD, nullptr, nullptr);
+  meanwhile();
   starpu_mpi_isend_detached(handles[0], next, 0, MPI_COMM_WORLD, nullptr, nullptr);
-  starpu_mpi_recv(handles[1], previous, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
   std::ranges::for_each(handles, starpu_data_unregister);
   EXPECT_EQ(words[1], previous);
 }
@@ -132,9 +133,10 @@ TEST_P(Guest, GpuMemoryOfTheCallersSurvivesStarpusFirstCalibration) {
 TEST_P(Guest, TheCallersStarpuRunsItsOwnTasksBeforeBetweenAndAfter) {
   starpu_conf conf = configuration();
   ASSERT_EQ(starpu_init(&conf), 0);
-  EXPECT_THAT(message_of([] { return Context(options()); }), HasSubstr("the option starpu"));
+  EXPECT_THAT(message_of([] { return Context({.trace = "unused"}); }),
+              HasSubstr("its own settings"));
   for (int round = 0; round < 2; ++round) {
-    const Context context(options(CallerStarpu::without_mpi));
+    const Context context(options());
     EXPECT_EQ(context.cpu_workers(), 1);
     expect_callers_task_to_run();
     expect_working(context);
@@ -144,33 +146,26 @@ TEST_P(Guest, TheCallersStarpuRunsItsOwnTasksBeforeBetweenAndAfter) {
 
   starpu_pause();
   starpu_pause();
-  expect_working(Context(options(CallerStarpu::without_mpi)));
+  expect_working(Context(options()));
   starpu_resume();
   EXPECT_NE(starpu_is_paused(), 0);
   starpu_resume();
   expect_callers_task_to_run();
-  starpu_shutdown();
+  {
+    const Context context(options());
+    starpu_shutdown(); // too early, so it is put off
+    expect_working(context);
+  }
   EXPECT_EQ(starpu_is_initialized(), 0);
-  EXPECT_THAT(message_of([] { return Context(options(CallerStarpu::with_mpi)); }),
-              HasSubstr("but it is not"));
 }
 
 TEST_P(Guest, TheCallersStarpuMpiCarriesItsOwnMessagesAndMayBeRestarted) {
   for (int start = 0; start < 2; ++start) {
     starpu_conf conf = configuration();
     ASSERT_EQ(starpu_mpi_init_conf(nullptr, nullptr, 0, MPI_COMM_WORLD, &conf), 0);
-    std::array<MPI_Fint, 2> highest{};
-    for (MPI_Fint& after : highest) {
-      {
-        expect_callers_message_to_arrive();
-        const Context context(options(CallerStarpu::with_mpi));
-        expect_callers_message_to_arrive();
-        expect_working(context);
-      }
-      after = highest_of_new_communicators();
+    for (int round = 0; round < 2; ++round) {
+      expect_callers_message_to_arrive([] { expect_working(Context(options())); });
     }
-    EXPECT_EQ(highest[0], highest[1]);
-    expect_callers_message_to_arrive();
     starpu_mpi_shutdown();
     EXPECT_EQ(starpu_is_initialized(), 0);
   }

@@ -32,14 +32,7 @@ enum class Executor {
   captured   ///< a program's GPU work is replayed as CUDA graphs
 };
 
-/// What the program has started by itself. StarPU cannot be asked whether StarPU-MPI is running.
-enum class CallerStarpu {
-  none,        ///< the library starts and stops both
-  without_mpi, ///< `starpu_init`; the library adds StarPU-MPI for as long as it has contexts
-  with_mpi     ///< StarPU-MPI too, which must outlive the contexts
-};
-
-/// All ranks give the same, but for `cpu_workers`, `timeout`, `starpu` and the values of `gpu_ids`.
+/// All ranks give the same, but for `cpu_workers`, `timeout` and the values of `gpu_ids`.
 struct ContextOptions {
   Backend backend = Backend::automatic;
   Executor executor = Executor::automatic;
@@ -57,8 +50,6 @@ struct ContextOptions {
   /// A folder for a StarVZ trace, which is written when the last context ends. Only for the
   /// process's first context, on all ranks of `MPI_COMM_WORLD`.
   std::filesystem::path trace = {};
-  /// With a StarPU of the caller's, its workers and GPUs are used, and left running between calls.
-  CallerStarpu starpu = CallerStarpu::none;
 };
 
 /// A rank's share of its node.
@@ -92,7 +83,8 @@ public:
   explicit Context(const ContextOptions& options = {});
 
   /// Works on a duplicate of `comm`. If MPI is not running, starts it and finalises it at exit;
-  /// otherwise it must provide `MPI_THREAD_MULTIPLE`.
+  /// otherwise it must provide `MPI_THREAD_MULTIPLE`. If the program has started StarPU, its
+  /// workers and GPUs are used, and left running between calls.
   explicit Context(MPI_Comm comm, const ContextOptions& options = {});
 
   [[nodiscard]] int rank() const;
