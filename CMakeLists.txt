@@ -1,4 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
+set(parent_has_cxx ${CMAKE_CXX_COMPILER_LOADED})
 project(halograph VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "The coarse grid of lattice-QCD multigrid, as a task graph")
 

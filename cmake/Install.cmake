@@ -49,7 +49,9 @@ string(REGEX REPLACE "/$" "" pc_to_prefix ${pc_to_prefix})
 list(TRANSFORM MPI_CXX_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE mpi_cflags)
 list(TRANSFORM MPI_CXX_COMPILE_DEFINITIONS PREPEND -D OUTPUT_VARIABLE mpi_definitions)
 string(JOIN " " mpi_cflags ${mpi_cflags} ${mpi_definitions})
-string(JOIN " " mpi_libs ${MPI_CXX_LINK_FLAGS} ${MPI_CXX_LIBRARIES})
+set(mpi_libs ${MPI_CXX_LIBRARIES})
+list(FILTER mpi_libs EXCLUDE REGEX "/libmpi_?cxx[.][^/]*$") # bindings that MPI has dropped
+string(JOIN " " mpi_libs ${MPI_CXX_LINK_FLAGS} ${mpi_libs})
 configure_file(cmake/halograph.pc.in package/halograph.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/package/halograph.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 

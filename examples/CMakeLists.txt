@@ -12,17 +12,13 @@ endif()
 set(CMAKE_C_STANDARD 99)
 set(CMAKE_C_EXTENSIONS OFF)
 
-if(NOT TARGET halograph::halograph)
-  find_package(halograph 0.1 REQUIRED)
-endif()
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(halograph 0.1 REQUIRED)
 
 add_executable(two_level two_level/coarse.c two_level/fine.c two_level/main.c two_level/transfer.c)
 target_link_libraries(two_level PRIVATE halograph::halograph m)
 
-add_executable(own_codelet own_codelet/main.cpp)
-target_link_libraries(own_codelet PRIVATE halograph::halograph)
-
-# Only the driver's own kernel needs nvcc. Without it, this example asks for the CPU backend.
+# Only the driver's own kernel needs nvcc. Without it, own_codelet asks for the CPU backend.
 include(CheckLanguage)
 if(halograph_WITH_CUDA)
   check_language(CUDA)
@@ -38,11 +34,14 @@ if(halograph_WITH_CUDA AND CMAKE_CUDA_COMPILER)
     list(APPEND CMAKE_CUDA_COMPILE_FEATURES cuda_std_20)
     list(APPEND CMAKE_CUDA20_COMPILE_FEATURES cuda_std_20)
   endif()
-  target_sources(own_codelet PRIVATE own_codelet/gamma5.cu)
+  add_executable(own_codelet own_codelet/main.cpp own_codelet/gamma5.cu)
   target_compile_definitions(own_codelet PRIVATE WITH_CUDA)
   # The kernel is launched by the library, so both must use one CUDA runtime.
   set_target_properties(own_codelet PROPERTIES CUDA_STANDARD 20 CUDA_RUNTIME_LIBRARY Shared)
+else()
+  add_executable(own_codelet own_codelet/main.cpp)
 endif()
+target_link_libraries(own_codelet PRIVATE halograph::halograph)
 
 enable_testing()
 foreach(example two_level own_codelet)

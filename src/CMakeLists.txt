@@ -94,6 +94,9 @@ set_target_properties(halograph PROPERTIES
 target_link_options(halograph PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 # Lets the library inline its own exported functions; a host call has only microseconds to spare.
 target_compile_options(halograph PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
+# StarPU notes where a task was submitted, which would put the checkout's path in the library.
+set_source_files_properties(graph/starpu_tasks.cpp PROPERTIES
+  COMPILE_OPTIONS -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   target_sources(halograph PRIVATE codelets/simd/avx2.cpp codelets/simd/avx512.cpp)
@@ -136,7 +139,8 @@ if(HALOGRAPH_WITH_CUDA)
     codelets/wide_stencil.cu)
   # Device code calls the constexpr functions that it shares with the host.
   target_compile_options(halograph_internals INTERFACE
-    "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-lineinfo;-Xfatbin=-compress-all>")
+    "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-Xfatbin=-compress-all>"
+    $<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<CONFIG:RelWithDebInfo>>:-lineinfo>)
   target_link_libraries(halograph PRIVATE CUDA::cudart CUDA::cublas)
 else()
   target_sources(halograph PRIVATE graph/no_cuda.cpp)
@@ -146,8 +150,10 @@ configure_file(${PROJECT_SOURCE_DIR}/cmake/version.hpp.in
                ${PROJECT_BINARY_DIR}/include/halograph/version.hpp)
 target_include_directories(halograph PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>)
-target_compile_features(halograph INTERFACE cxx_std_20)
+if(parent_has_cxx) # CMake fails on a feature of a language that the driver's folder lacks
+  target_compile_features(halograph INTERFACE $<BUILD_INTERFACE:cxx_std_20>)
+endif()
 target_link_libraries(halograph
-  PUBLIC $<BUILD_INTERFACE:MPI::MPI_CXX> # once installed, it takes the MPI of the driver's language
+  PUBLIC $<BUILD_INTERFACE:MPI::MPI_CXX> # once installed, it goes by the driver's languages
   PRIVATE halograph_internals Eigen3::Eigen nlohmann_json::nlohmann_json PkgConfig::STARPU
           PkgConfig::HWLOC Threads::Threads ${CMAKE_DL_LIBS} rt)

@@ -12,7 +12,7 @@ namespace {
 
 using Visit = std::function<void(std::size_t domain, const Box& box, Chunk& chunk)>;
 
-constexpr std::int64_t staged_bytes = 16 << 20;
+constexpr std::int64_t staged_bytes = 4 << 20;
 constexpr std::int64_t direct_numbers = 1 << 30; // which keeps a codelet's items in an int
 
 std::int64_t sites_within(const Lattice& lattice, SiteShape site, std::int64_t numbers) {
@@ -51,7 +51,7 @@ void start_in_place(const Lattice& lattice, SiteShape site, const Visit& complet
 }
 
 /// `carry` moves each chunk's values into the staging buffer, or out of it. That is kept for work
-/// that `recurs`, since page-locked memory takes a millisecond to get.
+/// that `recurs`, since page-locked memory takes milliseconds to get.
 void run_staged(const Lattice& lattice, SiteShape site, const ArrayFormat& format, Flow flow,
                 bool recurs, const Visit& carry, const ChunkWork& work) {
   const Context& context = lattice.context();
@@ -121,8 +121,7 @@ void stream_array(const CallerArray& array, int source, Flow flow, const ChunkWo
       }
     }
   };
-  const bool is_vector = array.site().matrices == 0; // which a driver gives in every cycle
-  run_staged(lattice, array.site(), array.format(), flow, is_vector, carry, work);
+  run_staged(lattice, array.site(), array.format(), flow, true, carry, work);
 }
 
 } // namespace halograph::detail

@@ -3,12 +3,13 @@
 #include "graph/affine.hpp"
 #include "graph/calibration_folder.hpp"
 #include "graph/exchange.hpp"
-#include "support/fields.hpp"
+#include "support/systems.hpp"
 
 #include <csignal>
 #include <cstdlib>
 #include <fstream>
 #include <iostream>
+#include <thread>
 
 // NOLINTBEGIN(concurrency-mt-unsafe)
 
@@ -54,6 +55,25 @@ TEST_F(FreshProcess, ContextsComeAndGo) {
       EXPECT_EQ(first.cpu_workers(), workers);
       expect_working(Context({.backend = Backend::cpu}));
       expect_working(first);
+    }
+  });
+}
+
+TEST_F(FreshProcess, ThreadsUseAContextEachAtOnce) {
+  expect_clean([] {
+    const std::array contexts{Context(), Context({.executor = Executor::tasks}), Context()};
+    std::vector<std::jthread> threads;
+    threads.reserve(contexts.size());
+    for (const Context& context : contexts) {
+      threads.emplace_back([&context] {
+        const Lattice lattice(context, {2, 2, 2, 2}, {.self_halo = true});
+        for (int i = 0; i < 5; ++i) {
+          const Twins m = shifted_twins(lattice, {.n = 4}, 2 + i);
+          const auto v = random_vectors(lattice, m.ours.shape(), 2, 1);
+          Solver(m.ours, SchurOperator(m.ours)).solve(v[0], v[1]);
+          EXPECT_LE(plain_residual(m.plain, v[0], v[1]), 1e-10);
+        }
+      });
     }
   });
 }

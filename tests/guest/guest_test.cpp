@@ -5,7 +5,6 @@
 #include "graph/gpus.hpp"
 #include "support/arrays.hpp"
 
-#include <malloc.h>
 #include <starpu.h>
 #include <starpu_mpi.h>
 
@@ -219,13 +218,10 @@ TEST_P(Guest, ContextsThatComeAndGoLeaveNothingBehind) {
   come_and_go(2); // libraries keep what they load on first use
   const auto before = holdings();
   const auto threads = entries("/proc/self/task");
-  const auto heap = static_cast<std::int64_t>(::mallinfo2().uordblks);
   come_and_go(rounds);
   EXPECT_EQ(holdings(), before);
   EXPECT_LE(entries("/proc/self/task"),
             threads + 1); // one that has been joined may still be listed
-  std::cout << "heap " << (static_cast<std::int64_t>(::mallinfo2().uordblks) - heap) / rounds
-            << '\n';
 }
 
 } // namespace

@@ -131,7 +131,7 @@ TEST_P(Arrays, LinksOfManyChunksGoInAndOut) {
   const Lattice lattice(context(), {4, 4, 4, 2 * ranks()},
                         {.rank_grid = RankGrid{{1, 1, 1, ranks()}}});
   const ArrayFormat format{Order::milc, Precision::f32};
-  MatrixArray given = matrices_of(random_field(1), lattice, 8, 48, format, false); // 18 MiB
+  MatrixArray given = matrices_of(random_field(1), lattice, 8, 48, format, false); // five chunks
   CoarseOperator m(lattice, {.n = 48, .precision = Precision::f32});
   m.set_links(Source::array(given.pointer(), format), Source::random(2));
   Bytes back(given.bytes().size());

@@ -191,7 +191,7 @@ TEST_P(Sources, MisuseIsNamedAndChangesNothing) {
   const Vector three = stack_of(lattice, m.shape(), uneven_fields(3, 10));
   const Vector one(lattice, m.shape());
   const Values before = local_values(three);
-  EXPECT_EQ(message_of([&] { m.apply(three, one); }), "in_a has sources = 1, not 3");
+  EXPECT_EQ(message_of([&] { m.apply(three, one); }), "in has sources = 1, not 3");
   EXPECT_EQ(message_of([&] { copy(three, one); }), "x has sources = 1, not 3");
   EXPECT_THAT(message_of([&] { return norm(three); }), HasSubstr("use norms"));
   EXPECT_THAT(message_of([&] { return dot(three, three); }), HasSubstr("use dots"));

@@ -94,7 +94,8 @@ class Installed(InScratch):
         for path in files:
             self.assertIn(self.prefix, path.resolve().parents)
             content = path.read_bytes()
-            if content.startswith(b"\x7fELF"):  # whose debug information may name its sources
+            if content.startswith(b"\x7fELF") and CACHE["CMAKE_BUILD_TYPE"] != "Release":
+                # Its debug information names its sources.
                 content = run("readelf", "--dynamic", path.name, cwd=path.parent).encode()
             for place in places:
                 self.assertNotIn(os.fsencode(place), content, path)
