@@ -29,6 +29,13 @@ include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
 include(cmake/Warnings.cmake)
 
+# Under the sanitizers, optimising takes most of a build's time, and only the library and the
+# reference repay it.
+set(sanitized 0)
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  set(sanitized 1)
+endif()
+
 add_subdirectory(src)
 
 if(HALOGRAPH_TESTS)
@@ -38,6 +45,7 @@ if(HALOGRAPH_COMMAND)
   add_library(halograph_reference STATIC reference/reference.cpp reference/solvers.cpp)
   target_include_directories(halograph_reference PUBLIC reference)
   target_link_libraries(halograph_reference PRIVATE halograph_warnings)
+  target_compile_options(halograph_reference PRIVATE $<${sanitized}:-O1>)
   add_subdirectory(tools/cli)
 endif()
 

@@ -98,6 +98,8 @@ target_compile_options(halograph PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-semantic
 set_source_files_properties(graph/starpu_tasks.cpp PROPERTIES
   COMPILE_OPTIONS -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
 
+target_compile_options(halograph PRIVATE $<${sanitized}:-O1>)
+
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   target_sources(halograph PRIVATE codelets/simd/avx2.cpp codelets/simd/avx512.cpp)
   set_source_files_properties(codelets/simd/avx2.cpp PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma")

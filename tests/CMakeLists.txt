@@ -1,11 +1,13 @@
 find_package(GTest 1.11 CONFIG REQUIRED)
 include(GoogleTest)
 
-add_library(halograph_test_support STATIC support/arrays.cpp support/backends.cpp support/fields.cpp)
+add_library(halograph_test_support OBJECT
+  support/arrays.cpp support/backends.cpp support/fields.cpp support/mpi_leaks.cpp)
 target_include_directories(halograph_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(halograph_test_support PUBLIC HALOGRAPH_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 # The tests' own code is mostly set-up, and compiles in half the time like this.
-target_compile_options(halograph_test_support PUBLIC $<$<AND:$<CONFIG:Release>,$<COMPILE_LANGUAGE:CXX>>:-O1>)
+target_compile_options(halograph_test_support PUBLIC
+  $<$<AND:$<CONFIG:Release>,$<COMPILE_LANGUAGE:CXX>>:-O1>)
 target_link_libraries(halograph_test_support PUBLIC
   halograph::halograph halograph_internals halograph_reference GTest::gmock
   $<$<BOOL:${HALOGRAPH_WITH_CUDA}>:CUDA::cudart>)
@@ -60,8 +62,8 @@ foreach(tests halograph_tests halograph_guest_tests)
   gtest_discover_tests(${tests} NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 900)
 endforeach()
 
-# Lets Open MPI run in a container, and with more ranks than cores.
-set(mpi_environment
+# Lets Open MPI run in a container, and with more ranks than cores. Its threads leak under a launcher.
+set(mpi_environment ASAN_OPTIONS=detect_leaks=0
   OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
   OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe)
 
@@ -128,7 +130,7 @@ foreach(script commands halos input tools)
 endforeach()
 
 # A sanitized library cannot be linked by a plain driver.
-if(HALOGRAPH_INSTALL AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+if(HALOGRAPH_INSTALL AND NOT sanitized)
   foreach(way Installed Fetched)
     add_test(NAME Package.${way}
              COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/package/test_package.py -v ${way})
