@@ -41,6 +41,8 @@ function(build_starpu)
   if(NOT cached STREQUAL HALOGRAPH_COPIED_STARPU OR NOT EXISTS ${copy})
     file(REMOVE_RECURSE ${copy})
     file(COPY ${cached}/bin ${cached}/include ${cached}/lib DESTINATION ${copy})
+    file(GLOB configuration ${copy}/include/starpu/*/starpu_config.h)
+    file(TOUCH ${configuration}) # so that going back to an older build compiles again
     set(HALOGRAPH_COPIED_STARPU ${cached} CACHE INTERNAL "")
   endif()
   set(HALOGRAPH_OWN_STARPU ${copy} PARENT_SCOPE)

@@ -3,6 +3,7 @@
 #include "graph/affine.hpp"
 #include "graph/calibration_folder.hpp"
 #include "graph/exchange.hpp"
+#include "support/leaks.hpp"
 #include "support/systems.hpp"
 
 #include <csignal>
@@ -126,6 +127,7 @@ TEST_F(FreshProcess, TooLowAThreadLevelIsAnError) {
 
 TEST_F(FreshProcess, AMessageThatNeverComesEndsInATimeoutThatNamesTheRank) {
   expect_clean([] {
+    [[maybe_unused]] const MayLeak dead_context; // which frees nothing that a task may still touch
     const Context context({.timeout = std::chrono::seconds(2)});
     Program program(context);
     detail::Exchange(context, {.sends = {}, .receives = {{0, 1, 8}}}, {}).record_start(program);

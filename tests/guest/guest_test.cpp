@@ -5,6 +5,7 @@
 #include "graph/gpus.hpp"
 #include "support/arrays.hpp"
 
+#include <dlfcn.h>
 #include <starpu.h>
 #include <starpu_mpi.h>
 
@@ -124,7 +125,11 @@ TEST_P(Guest, GpuMemoryOfTheCallersSurvivesStarpusFirstCalibration) {
   fresh.force("XDG_CACHE_HOME", cache);
   const Bytes bytes(1 << 20, std::byte{7});
   const OwnMemory memory(bytes, 0);
-  expect_working(Context(options()));
+  if (::dlsym(RTLD_DEFAULT, "starpu_bus_can_spare_gpus") != nullptr) {
+    expect_working(Context(options()));
+  } else { // a StarPU of the system's
+    EXPECT_THAT(message_of([] { return Context(options()); }), HasSubstr("may reset the GPUs"));
+  }
   EXPECT_TRUE(memory.bytes() == bytes);
   fs::remove_all(cache);
 }

@@ -3,21 +3,22 @@
 
 #ifdef __SANITIZE_ADDRESS__
 
+#include "support/leaks.hpp"
+
 #include <mpi.h>
-#include <sanitizer/lsan_interface.h>
 
 int MPI_Init(int* argc, char*** argv) {
-  const __lsan::ScopedDisabler unseen;
+  const halograph::test::MayLeak unseen;
   return PMPI_Init(argc, argv);
 }
 
 int MPI_Init_thread(int* argc, char*** argv, int required, int* provided) {
-  const __lsan::ScopedDisabler unseen;
+  const halograph::test::MayLeak unseen;
   return PMPI_Init_thread(argc, argv, required, provided);
 }
 
 int MPI_Finalize() {
-  const __lsan::ScopedDisabler unseen;
+  const halograph::test::MayLeak unseen;
   return PMPI_Finalize();
 }
 
