@@ -32,7 +32,9 @@ std::vector<Vector> vectors_of(const char* argument, int count, halograph_vector
   std::vector<Vector> vectors;
   for (const halograph_vector* handle :
        std::span(present(argument, handles), static_cast<std::size_t>(count))) {
-    detail::require(handle != nullptr, argument, '[', vectors.size(), "] is null");
+    if (handle == nullptr) {
+      throw InvalidArgument(detail::concat(argument, '[', vectors.size(), "] is null"));
+    }
     vectors.push_back(handle->vector);
   }
   return vectors;

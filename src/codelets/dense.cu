@@ -1,4 +1,5 @@
 #include "codelets/dense.hpp"
+#include "graph/capture_lock.hpp"
 
 #include <halograph/graph/error.hpp>
 
@@ -22,6 +23,7 @@ void check(cublasStatus_t status) {
 } // namespace
 
 void launch_dense(const DenseBatch& batch, CudaQueue& queue) {
+  const auto lock = lock_captures();
   cublasHandle_t handle = nullptr;
   check(cublasCreate(&handle));
   const std::unique_ptr<cublasContext, decltype(&cublasDestroy)> owner(handle, cublasDestroy);

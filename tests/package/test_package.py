@@ -88,7 +88,12 @@ class Installed(InScratch):
         return self.prefix / LIB / "halograph/starpu"
 
     def test_nothing_points_back(self):
-        places = [SOURCE, BUILD, self.scratch / "first", CACHE.get("HALOGRAPH_COPIED_STARPU", BUILD)]
+        places = [
+            SOURCE,
+            BUILD,
+            self.scratch / "first",
+            CACHE.get("HALOGRAPH_COPIED_STARPU", BUILD),
+        ]
         files = [path for path in self.prefix.rglob("*") if path.is_file()]
         self.assertGreater(len(files), 40)
         for path in files:
@@ -101,7 +106,9 @@ class Installed(InScratch):
                 self.assertNotIn(os.fsencode(place), content, path)
 
     def test_the_library_exports_only_its_own_names(self):
-        symbols = run("nm", "-D", "--defined-only", self.prefix / LIB / "libhalograph.so").splitlines()
+        symbols = run(
+            "nm", "-D", "--defined-only", self.prefix / LIB / "libhalograph.so"
+        ).splitlines()
         self.assertEqual([line for line in symbols if "halograph" not in line], [])
         header = (self.prefix / "include/halograph/halograph.h").read_text()
         self.assertEqual(
@@ -115,7 +122,9 @@ class Installed(InScratch):
         self.assertIn("converged", run(command, "example", env={}))
 
     def test_the_examples_pass(self):
-        folder = build(self.copy(self.examples, "examples"), self.found, f"-DCMAKE_CXX_FLAGS={STRICT}")
+        folder = build(
+            self.copy(self.examples, "examples"), self.found, f"-DCMAKE_CXX_FLAGS={STRICT}"
+        )
         self.assert_loads_from_the_install(folder / "two_level")
         output = run(CMAKE.with_name("ctest"), "--test-dir", folder, "--output-on-failure")
         self.assertIn("0 tests failed out of 4", output)
@@ -127,17 +136,36 @@ class Installed(InScratch):
             add_executable(driver {" ".join(TWO_LEVEL)})
             target_link_libraries(driver halograph::halograph m)"""
         folder = project(self.copy(self.examples / "two_level", "only_c"), "C", body)
-        self.assertIn("passed", run(build(folder, self.found, "-DCMAKE_BUILD_TYPE=Release") / "driver"))
+        self.assertIn(
+            "passed", run(build(folder, self.found, "-DCMAKE_BUILD_TYPE=Release") / "driver")
+        )
 
     def test_pkg_config_has_all_that_a_plain_compiler_needs(self):
         search = {**os.environ, "PKG_CONFIG_PATH": str(self.prefix / LIB / "pkgconfig")}
         flags = shlex.split(run("pkg-config", "--cflags", "--libs", "halograph", env=search))
         driver = self.scratch / "by_pkg_config"
         sources = [self.examples / "two_level" / name for name in TWO_LEVEL]
-        run(CACHE["CMAKE_C_COMPILER"], "-std=c99", "-O2", *STRICT.split(), *sources, *flags, "-lm", "-o", driver)
+        run(
+            CACHE["CMAKE_C_COMPILER"],
+            "-std=c99",
+            "-O2",
+            *STRICT.split(),
+            *sources,
+            *flags,
+            "-lm",
+            "-o",
+            driver,
+        )
         self.assert_loads_from_the_install(driver)
         self.assertIn("passed", run(driver))
-        run(CACHE["CMAKE_CXX_COMPILER"], "-std=c++20", self.examples / "own_codelet/main.cpp", *flags, "-o", driver)
+        run(
+            CACHE["CMAKE_CXX_COMPILER"],
+            "-std=c++20",
+            self.examples / "own_codelet/main.cpp",
+            *flags,
+            "-o",
+            driver,
+        )
         self.assertIn("passed", run(driver))
 
     def test_a_driver_that_calls_starpu_gets_the_same_one(self):
@@ -154,8 +182,10 @@ class Installed(InScratch):
             #include <starpu.h>
             int main(void) {
               halograph_context* context = NULL;
-              return starpu_is_initialized() || halograph_context_create(MPI_COMM_WORLD, NULL, &context) ||
-                     !starpu_is_initialized() || (halograph_context_destroy(context), starpu_is_initialized());
+              if (halograph_context_create(MPI_COMM_WORLD, NULL, &context)) return 1;
+              if (!starpu_is_initialized()) return 2;
+              halograph_context_destroy(context);
+              return starpu_is_initialized();
             }""")
         driver = build(folder, self.found) / "driver"
         self.assert_loads_from_the_install(driver)
@@ -175,7 +205,9 @@ class Installed(InScratch):
         (archive,) = (self.scratch / "packed").glob("halograph-*.tar.gz")
         with tarfile.open(archive) as tar:
             names = {Path(*Path(name).parts[1:]) for name in tar.getnames()}
-        self.assertEqual(names - {Path()}, {p.relative_to(self.prefix) for p in self.prefix.rglob("*")})
+        self.assertEqual(
+            names - {Path()}, {p.relative_to(self.prefix) for p in self.prefix.rglob("*")}
+        )
         run("tar", "-xf", archive, "-C", archive.parent)
         (command,) = archive.parent.glob("halograph-*/bin/halograph")
         self.assertIn("converged", run(command, "example"))

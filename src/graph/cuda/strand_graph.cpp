@@ -1,5 +1,7 @@
 #include "graph/cuda/strand_graph.hpp"
 
+#include "graph/capture_lock.hpp"
+
 #include <algorithm>
 #include <set>
 #include <utility>
@@ -95,6 +97,7 @@ StrandGraph::StrandGraph(const Strand& strand, const SlotValues& values, int gpu
                          const Setting& setting)
     : gpu_(gpu), setting_(setting) {
   const ScopedDevice current(card().number);
+  const auto lock = lock_captures();
   graph_ = make_graph();
   Capture capture(graph_.get());
   record(strand, values, capture);
