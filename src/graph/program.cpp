@@ -211,7 +211,7 @@ void ProgramState::run(const std::vector<Binding>& bindings, Route route) {
 
 void start_once(const Context& context, const std::function<void(Program&)>& record) {
   Program program(context);
-  Engine& engine = Internals::of(context);
+  const Engine& engine = Internals::of(context);
   if (engine.executor() == Executor::captured && engine.gpu_count() == 1 &&
       !engine.runtime().is_tracing()) {
     Internals::of(program).start_eagerly();

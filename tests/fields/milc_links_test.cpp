@@ -158,7 +158,8 @@ TEST_P(LinkGhosts, AZoneOfSeveralMessagesArrivesWholeAndOthersAreLeftOut) {
   constexpr int n = 256;
   const Lattice lattice = split_along(context(), 0, {2, 2, 2, 6});
   const auto marks = [](std::int64_t i) {
-    return Complex(static_cast<double>(i / (8 * n * n)), static_cast<double>(i % (n * n)));
+    const std::int64_t site = i / (8 * n * n);
+    return Complex(static_cast<double>(site), static_cast<double>(i % (n * n)));
   };
   const auto one_link = [&](std::int64_t i) {
     return marks(i / (n * n) * 8 * n * n + i % (n * n));
