@@ -105,7 +105,7 @@ void CallerArray::require_scale(std::string_view argument) const {
 }
 
 bool CallerArray::overlaps(std::span<const std::byte> bytes) const {
-  const auto before = std::less<const std::byte*>();
+  const auto before = std::less<>();
   return std::ranges::any_of(pieces_, [&](std::span<const std::byte> piece) {
     return before(piece.data(), bytes.data() + bytes.size()) &&
            before(bytes.data(), piece.data() + piece.size());

@@ -12,8 +12,8 @@ namespace detail {
 namespace {
 
 std::size_t matrix_bytes(const CallerArray& links) {
-  return static_cast<std::size_t>(part_size_of(links.site()) *
-                                  complex_bytes(links.format().precision));
+  return static_cast<std::size_t>(part_size_of(links.site())) *
+         static_cast<std::size_t>(complex_bytes(links.format().precision));
 }
 
 std::span<std::byte> zone_at(void* ghost, const CallerArray& links, int direction) {
@@ -30,7 +30,7 @@ void fill_zone(std::span<std::byte> zone, const CallerArray& links, int directio
   const Decomposition& cut = Internals::of(lattice).decomposition();
   const int rank = lattice.context().rank();
   const int mu = dimension_of(direction);
-  Engine& engine = Internals::of(lattice.context());
+  const Engine& engine = Internals::of(lattice.context());
   for (std::size_t offset = 0; offset < zone.size(); offset += outgoing.size()) {
     const std::size_t size = std::min(outgoing.size(), zone.size() - offset);
     Codelet pack =

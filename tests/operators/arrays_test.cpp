@@ -145,7 +145,10 @@ TEST_P(Arrays, VectorsGoInAndOutInEveryFormat) {
   for (const Parity parity : {Parity::both, Parity::even, Parity::odd}) {
     const VectorShape shape{.n = 6, .parity = parity, .sources = 2};
     for_each_array(context(), vector_orders, [&](const ArrayFormat& format, bool on_gpu) {
-      const std::array fields{rounded(random_field(1), format), rounded(random_field(2), format)};
+      std::vector<reference::Field> fields;
+      for (const std::uint32_t seed : {1, 2}) {
+        fields.push_back(rounded(random_field(seed), format));
+      }
       Bytes bytes =
           encoded(in_order(format.order, fields, lattice, shape), format.precision, format.largest);
       const Vector expected = stack_of(lattice, shape, fields);

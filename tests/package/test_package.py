@@ -229,7 +229,9 @@ class Fetched(InScratch):
             target_compile_options(driver PRIVATE -O2)
             target_link_libraries(driver halograph::halograph m)"""
         source = project(self.copy(SOURCE / "examples/two_level", "driver"), "C", body)
-        folder = build(source, "-DHALOGRAPH_CUDA=OFF")
+        as_here = ("HALOGRAPH_STARPU", "HALOGRAPH_STARPU_TARBALL", "CMAKE_PREFIX_PATH")
+        options = [f"-D{name}={CACHE[name]}" for name in as_here if name in CACHE]
+        folder = build(source, "-DHALOGRAPH_CUDA=OFF", *options)
         self.assertIn("passed", run(folder / "driver"))
         run(CMAKE, "--install", folder, "--prefix", self.scratch / "prefix")
         self.assertTrue((self.scratch / "prefix" / LIB / "libhalograph.so").exists())
