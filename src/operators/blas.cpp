@@ -83,8 +83,8 @@ void record_combine(Program& program, Vectors y, const Weights& keep, Vectors x,
 
 template <class Record, class... Arguments>
 void at_once(const Vector& any, Record record, const Arguments&... arguments) {
-  detail::run_once(any.lattice().context(),
-                   [&](Program& program) { record(program, arguments...); });
+  detail::start_once(any.lattice().context(),
+                     [&](Program& program) { record(program, arguments...); });
 }
 
 } // namespace

@@ -174,8 +174,8 @@ void SchurOperator::record_adjoint(Program& program, const Vector& out, const Ve
 }
 
 void SchurOperator::prepare(const Vector& reduced, const Vector& b) const {
-  detail::run_once(lattice().context(),
-                   [&](Program& program) { record_prepare(program, reduced, b); });
+  detail::start_once(lattice().context(),
+                     [&](Program& program) { record_prepare(program, reduced, b); });
 }
 
 void SchurOperator::record_prepare(Program& program, const Vector& reduced, const Vector& b) const {
@@ -183,8 +183,8 @@ void SchurOperator::record_prepare(Program& program, const Vector& reduced, cons
 }
 
 void SchurOperator::reconstruct(const Vector& x, const Vector& b) const {
-  detail::run_once(lattice().context(),
-                   [&](Program& program) { record_reconstruct(program, x, b); });
+  detail::start_once(lattice().context(),
+                     [&](Program& program) { record_reconstruct(program, x, b); });
 }
 
 void SchurOperator::record_reconstruct(Program& program, const Vector& x, const Vector& b) const {

@@ -151,6 +151,8 @@ TEST_P(Streams, SoAreArraysThatAreCopiedAndTheStreamMayChange) {
       context.set_stream(drivers[0].stream()); // which must take over where the other has got to
       m.ours.apply(v[1], v[0]);
       context.set_stream(driver.stream());
+      copy(v[0], v[1]);
+      axpby(3, v[0], -2, v[1]);
       export_vector(v[1], driver.out(), spinor);
     });
   }
