@@ -250,7 +250,7 @@ class Others(Case):
         self.assertTrue(1e-6 < report["error"] < 1e-4)
 
     def test_the_example_needs_no_environment_and_shows_progress(self):
-        needed = {k: v for k, v in os.environ.items() if k == "LD_LIBRARY_PATH"}
+        needed = {k: v for k, v in os.environ.items() if k in ("LD_LIBRARY_PATH", "ASAN_OPTIONS")}
         done = run("example", "--lattice", "2,2,2,2", "--backend", BACKEND, env=needed)
         self.assertEqual(done.returncode, 0, done.stderr)
         self.assertRegex(done.stderr, r"^(iteration \d+: residual .*\n)+$")
