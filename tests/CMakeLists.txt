@@ -74,9 +74,10 @@ halograph_unite_folders(halograph_tests)
 add_executable(halograph_guest_tests guest/guest_test.cpp)
 target_link_libraries(halograph_guest_tests PRIVATE halograph_test_support PkgConfig::STARPU)
 
-foreach(tests halograph_tests halograph_guest_tests)
-  gtest_discover_tests(${tests} NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 900)
-endforeach()
+set(discovery NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 900)
+gtest_discover_tests(halograph_tests ${discovery})
+# One of these counts the GPU's free memory, which any other process would change.
+gtest_discover_tests(halograph_guest_tests ${discovery} RUN_SERIAL ON)
 
 # Lets Open MPI run in a container, and with more ranks than cores. Its threads leak under a launcher.
 set(mpi_environment ASAN_OPTIONS=detect_leaks=0

@@ -100,7 +100,7 @@ __global__ void __launch_bounds__(max_stencil_threads, 1)
         leg[m].vector == nullptr ? Pair<Real>{}
                                  : load_pair(plan, leg[m], i - m * (n / 2), factor * Entries::unit);
   }
-  const bool needed = stencil.guard == nullptr || *stencil.guard != 0;
+  const bool needed = is_needed(stencil);
   __syncthreads();
   if (!needed) {
     return;

@@ -144,7 +144,7 @@ struct InvertFifth {
 
   template <class Team>
   constexpr void operator()(int item, Team team) const {
-    if (stencil.guard != nullptr && *stencil.guard == 0) {
+    if (!is_needed(stencil)) {
       return;
     }
     auto& staged = team.template scratch<std::array<Pair<Real>, room>>();

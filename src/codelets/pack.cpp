@@ -11,11 +11,9 @@ Codelet pack_codelet(const Geometry& geometry, Dimensions which, const Buffer& v
     return team_codelet("pack", pack_accesses(vector, faces), work, [=](const Operands& at) {
       return Pack<Stored>{.geometry = geometry,
                           .faces = places,
-                          .parity = shape.parity,
-                          .n = shape.n,
                           .sources = Divisor(shape.sources),
                           .site_bytes = ghost_site_bytes(shape.n, halo),
-                          .vector = at.get<Complex<RealFor<Stored>>>(vector),
+                          .vector = bound<const Complex<RealFor<Stored>>>({vector, shape}, at),
                           .buffers = bound(faces, at)};
     });
   });

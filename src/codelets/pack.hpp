@@ -1,10 +1,9 @@
 #pragma once
 
 #include "codelets/team.hpp"
+#include "codelets/vector_part.hpp"
 #include "fields/formats.hpp"
 #include "fields/ghost_field.hpp"
-
-#include <halograph/fields/vector.hpp>
 
 namespace halograph::detail {
 
@@ -48,27 +47,23 @@ struct Pack {
 
   Geometry geometry;
   Faces faces;
-  Parity parity;
-  int n;
   Divisor sources;
   std::size_t site_bytes;
-  const Complex<Real>* vector;
+  VectorSites<const Complex<Real>> vector;
   std::array<std::byte*, directions> buffers;
 
   template <class Team>
   constexpr void operator()(int item, Team team) const {
     const auto [direction, place] = faces[item / sources];
     const int source = item % sources;
-    const int site = geometry.face_site(place, direction, parity);
+    const int site = geometry.face_site(place, direction, vector.held);
     if (site == no_site) {
       return;
     }
-    const int position = geometry.position(site, parity, sources.value()) +
-                         (source > 0 ? source * geometry.source_pitch(site) : 0);
-    const Complex<Real>* from = vector + std::int64_t{position} * n;
+    const Complex<Real>* from = vector.find(geometry, site, geometry.parity(site), source);
     void* record = buffers[direction] +
                    static_cast<std::size_t>(place * sources.value() + source) * site_bytes;
-    write_ghost_site<Stored>(record, n, from, team);
+    write_ghost_site<Stored>(record, vector.per_site, from, team);
   }
 };
 

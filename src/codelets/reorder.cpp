@@ -24,9 +24,8 @@ Codelet vector_codelet(const char* name, const StagedChunk& staged, Mode staging
   return with_real(shape.precision, [&]<class Real>(Real) {
     return team_codelet(name, {{staged.staging, staging_mode}, vector},
                         workload_of(chunk, chunk.sites), [=](const Operands& at) {
-                          return Body<Real>{chunk,
-                                            {at.get<Complex<Real>>(vector.buffer), shape.parity,
-                                             shape.sources, source}};
+                          const auto sites = bound<Complex<Real>>({vector.buffer, shape}, at);
+                          return Body<Real>{chunk, {sites, source}};
                         });
   });
 }

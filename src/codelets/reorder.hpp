@@ -4,8 +4,7 @@
 // consecutive sites at a time.
 
 #include "codelets/chunk.hpp"
-
-#include <halograph/fields/vector.hpp>
+#include "codelets/vector_part.hpp"
 
 namespace halograph::detail {
 
@@ -92,20 +91,15 @@ struct LoadLinks {
 /// One source of a domain's part of a vector.
 template <class Real>
 struct SourceSites {
-  Complex<Real>* vector;
-  Parity held;
-  int sources;
+  VectorSites<Complex<Real>> vector;
   int source;
 
   /// Null if it does not hold the parity of the chunk's site `i`.
   [[nodiscard]] constexpr Complex<Real>* find(const Chunk& chunk, int i) const {
     const int site = chunk.first_site + i;
-    const Geometry& domain = chunk.domain;
-    if (held != Parity::both && domain.parity(site) != held) {
-      return nullptr;
-    }
-    const int position = domain.position(site, held, sources) + source * domain.source_pitch(site);
-    return vector + std::int64_t{position} * chunk.per_site;
+    const Parity parity = chunk.domain.parity(site);
+    const bool is_held = vector.held == Parity::both || vector.held == parity;
+    return is_held ? vector.find(chunk.domain, site, parity, source) : nullptr;
   }
 };
 

@@ -65,9 +65,7 @@ struct SiteWalk {
   Stencil stencil;
   SpotOrder order;
 
-  [[nodiscard]] constexpr bool is_needed() const {
-    return stencil.guard == nullptr || *stencil.guard != 0;
-  }
+  [[nodiscard]] constexpr bool is_needed() const { return detail::is_needed(stencil); }
 
   [[nodiscard]] constexpr Spot spot(int item) const {
     const StencilPlan& plan = stencil.plan;

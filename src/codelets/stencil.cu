@@ -59,7 +59,7 @@ __global__ void __launch_bounds__(max_stencil_threads, 1)
 
   // The guard is read before the preceding kernel has ended, and may be stale. Within a loop it
   // only ever falls, so the worst that can come of that is work that is not needed.
-  const bool needed = thread > 0 || stencil.guard == nullptr || *stencil.guard != 0;
+  const bool needed = thread > 0 || is_needed(stencil);
   for (int l = thread; l < legs; l += threads) {
     const int site =
         sites == 1 || item < items_of(stencil.plan) ? site_of(stencil.plan, item) : no_site;

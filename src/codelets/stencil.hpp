@@ -91,8 +91,13 @@ struct Stencil {
   std::array<const void*, directions> ghosts;
   const void* addend; ///< laid out as `out`, or null
   void* out;
-  const std::int32_t* guard; ///< if not null and zero, the result is not needed
+  const std::int32_t* guard; ///< may be null
 };
+
+/// False once the loop that the kernel belongs to has ended.
+constexpr bool is_needed(const Stencil& stencil) {
+  return stencil.guard == nullptr || *stencil.guard != 0;
+}
 
 /// One matrix, and the site's worth of numbers that it multiplies.
 template <class Stored>

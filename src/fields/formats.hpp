@@ -149,12 +149,19 @@ constexpr std::size_t ghost_site_bytes(int n, Precision precision) {
          (is_fixed(precision) ? sizeof(float) : 0);
 }
 
-/// Pair `i` of such a site with an even n, or with a floating-point `precision` of a vector's.
+template <class Fixed>
+constexpr float ghost_step(const void* site, int n) {
+  const void* step =
+      static_cast<const std::byte*>(site) + ghost_step_offset(n, sizeof(Complex<Fixed>));
+  return *static_cast<const float*>(step);
+}
+
+/// Pair `i` of a ghost site with an even n, or with a floating-point `precision` of a vector's.
 template <class Real>
 constexpr Pair<Real> read_ghost_pair(const void* site, int n, Precision precision, int i) {
   const auto decode = [&]<class Fixed>(Fixed) -> Pair<Real> {
     const auto* numbers = static_cast<const Complex<Fixed>*>(site);
-    const Real step = *static_cast<const float*>(static_cast<const void*>(numbers + n));
+    const Real step = ghost_step<Fixed>(site, n);
     return {step * convert<Real>(numbers[2 * i]), step * convert<Real>(numbers[2 * i + 1])};
   };
   if (std::is_same_v<Real, double> || !is_fixed(precision)) {
@@ -168,11 +175,9 @@ template <class Real, int N>
 constexpr std::array<Complex<Real>, N> read_ghost_site(const void* site, Precision precision) {
   std::array<Complex<Real>, N> numbers{};
   const auto decode = [&]<class Fixed>(Fixed) {
-    const void* step =
-        static_cast<const std::byte*>(site) + ghost_step_offset(N, sizeof(Complex<Fixed>));
+    const Real step = ghost_step<Fixed>(site, N);
     for (int i = 0; i < N; ++i) {
-      numbers[i] = Real{*static_cast<const float*>(step)} *
-                   convert<Real>(static_cast<const Complex<Fixed>*>(site)[i]);
+      numbers[i] = step * convert<Real>(static_cast<const Complex<Fixed>*>(site)[i]);
     }
   };
   if (!std::is_same_v<Real, double> && is_fixed(precision)) {
