@@ -74,7 +74,8 @@ halograph_unite_folders(halograph_tests)
 add_executable(halograph_guest_tests guest/guest_test.cpp)
 target_link_libraries(halograph_guest_tests PRIVATE halograph_test_support PkgConfig::STARPU)
 
-set(discovery NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 900)
+# On a cold or busy disk, a first start can outlast CMake's default of five seconds for listing.
+set(discovery NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 300 PROPERTIES TIMEOUT 900)
 gtest_discover_tests(halograph_tests ${discovery})
 # One of these counts the GPU's free memory, which any other process would change.
 gtest_discover_tests(halograph_guest_tests ${discovery} RUN_SERIAL ON)
