@@ -3,7 +3,7 @@
 namespace halograph::detail {
 namespace {
 
-Weight bound(const Weights& weights, const Operands& at) {
+Weight bound_weight(const Weights& weights, const Operands& at) {
   return {weights.factor, at.get<Scalar>(weights.values), weights.source_pitch};
 }
 
@@ -34,8 +34,8 @@ Codelet combine_codelet(std::span<const Arrays> y, const Weights& keep, std::spa
                               .outputs = outputs,
                               .terms = terms,
                               .pitch = pitch,
-                              .keep = bound(keep, at),
-                              .a = bound(a, at)};
+                              .keep = bound_weight(keep, at),
+                              .a = bound_weight(a, at)};
         for (int j = 0; j < outputs; ++j) {
           body.y[j] = at.get<Pair<Out>>(ys[j].buffer);
         }

@@ -8,7 +8,7 @@ Workload by_matrix(const LinkBatch& where) {
           .bytes_per_item = std::int64_t{32} * where.n * where.n};
 }
 
-DenseBatch bound(const Buffer& batch, const LinkBatch& where, const Operands& at) {
+DenseBatch bound_batch(const Buffer& batch, const LinkBatch& where, const Operands& at) {
   return {at.get(batch), where.n, where.sites};
 }
 
@@ -20,7 +20,7 @@ Codelet unpack_links_codelet(const Buffer& batch, const LinkBatch& where, const 
     return team_codelet("reorder", with_links({{batch, Mode::write}}, field, Mode::read),
                         by_matrix(where), [=](const Operands& at) {
                           return UnpackLinks<Stored>{where, steps, twist, bound(field, at),
-                                                     bound(batch, where, at)};
+                                                     bound_batch(batch, where, at)};
                         });
   });
 }
@@ -31,7 +31,7 @@ Codelet inspect_inverses_codelet(const Buffer& batch, const LinkBatch& where,
                       .bytes_per_item = by_matrix(where).bytes_per_item * LinkLayout::slots};
   return team_codelet("measure", {{batch, Mode::read_write}, {findings, Mode::read_write}}, work,
                       [=](const Operands& at) {
-                        return InspectInverses{where, bound(batch, where, at),
+                        return InspectInverses{where, bound_batch(batch, where, at),
                                                at.get<InverseFindings>(findings)};
                       });
 }
@@ -41,7 +41,7 @@ Codelet pack_links_codelet(const Buffer& batch, const LinkBatch& where, const Li
   return with_storage(where.precision, [&]<class Stored>(Stored) {
     return team_codelet("reorder", with_links({{batch, Mode::read}}, field, Mode::read_write),
                         by_matrix(where), [=](const Operands& at) {
-                          return PackLinks<Stored>{where, largest, bound(batch, where, at),
+                          return PackLinks<Stored>{where, largest, bound_batch(batch, where, at),
                                                    bound(field, at)};
                         });
   });
