@@ -1,6 +1,7 @@
 #include "graph/mpi_library.hpp"
 
 #include "graph/environment.hpp"
+#include "graph/text.hpp"
 #include "graph/watchdog.hpp"
 
 #include <dlfcn.h>
@@ -17,6 +18,18 @@ namespace {
 template <class Symbol>
 Symbol* mpi_symbol(const char* name) {
   return reinterpret_cast<Symbol*>(::dlsym(RTLD_DEFAULT, name));
+}
+
+/// Open MPI 4 gives all of a user's lone processes one folder, and each removes it at its end, even
+/// from under another that is starting. It makes and removes this one too.
+std::string own_session_folder() {
+  std::string base = "/tmp";
+  for (const char* name : {"TMP", "TEMP", "TMPDIR", "OMPI_MCA_orte_tmpdir_base"}) { // the last wins
+    if (const std::string folder = environment(name); !folder.empty()) {
+      base = folder;
+    }
+  }
+  return concat(base, "/ompi.", host_name(), ".", ::getuid(), ".", ::getpid());
 }
 
 } // namespace
@@ -49,6 +62,7 @@ void start_mpi() {
                           !environment("OMPI_COMM_WORLD_RANK").empty();
     if (!launched) { // a lone process needs no daemon and no network: 36 ms instead of 300
       defaults.set("OMPI_MCA_ess_singleton_isolated", "1");
+      defaults.set("OMPI_MCA_orte_top_session_dir", own_session_folder());
       defaults.set("OMPI_MCA_pml", "ob1");
       const auto* with_cuda = mpi_symbol<bool>("opal_built_with_cuda_support");
       if (with_cuda == nullptr || !*with_cuda) { // which only the other transports switch on

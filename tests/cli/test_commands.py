@@ -2,12 +2,24 @@
 
 import json
 import os
+import socket
 import unittest
 
 import numpy as np
 from harness import BACKEND, LATTICE, SHARED, Case, clover, distance, hop, main, run
 
 REAL = SHARED / "data" / "coarse" / "wilson_2x2x4x4_n48"
+
+
+class LoneProcess(Case):
+    def test_it_shares_no_session_folder_with_others_and_leaves_none(self):
+        temporary = self.folder / "temporary"
+        temporary.mkdir()
+        shared = temporary / f"ompi.{socket.gethostname().split('.')[0]}.{os.getuid()}"
+        shared.touch()  # in the way of the folder that Open MPI would share
+        done = run("info", "--backend", BACKEND, env={**os.environ, "TMPDIR": str(temporary)})
+        self.assertEqual(done.returncode, 0, done.stderr)
+        self.assertEqual(list(temporary.glob("ompi*")), [shared])
 
 
 class Apply(Case):
