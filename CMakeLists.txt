@@ -37,7 +37,11 @@ if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   set(sanitized 1)
 endif()
 
-add_subdirectory(src)
+include(cmake/Library.cmake)
+foreach(layer graph fields codelets operators solvers capi)
+  add_subdirectory(${layer})
+endforeach()
+halograph_unite_folders(halograph)
 
 if(HALOGRAPH_TESTS)
   set(HALOGRAPH_COMMAND ON)

@@ -2,7 +2,7 @@
 
 // What every function of the C interface does: it checks what it is given, and throws nothing.
 
-#include "graph/text.hpp"
+#include "graph/util/text.hpp"
 
 #include <halograph/halograph.h>
 #include <halograph/halograph.hpp>

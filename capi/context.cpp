@@ -1,9 +1,9 @@
 // Contexts and lattices.
 
 #include "capi/boundary.hpp"
-#include "fields/boxes.hpp"
-#include "fields/decomposition.hpp"
-#include "graph/communicator.hpp"
+#include "fields/geometry/boxes.hpp"
+#include "fields/geometry/decomposition.hpp"
+#include "graph/mpi/communicator.hpp"
 
 namespace halograph::detail::capi {
 namespace {

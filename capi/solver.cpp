@@ -1,5 +1,5 @@
 #include "capi/boundary.hpp"
-#include "fields/vector_block.hpp"
+#include "fields/storage/vector_block.hpp"
 
 // NOLINTBEGIN(google-build-using-namespace): the C functions cannot be inside them
 using namespace halograph;

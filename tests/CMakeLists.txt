@@ -16,48 +16,48 @@ halograph_unite_folders(halograph_test_support)
 add_executable(halograph_tests
   support/main.cpp
   layers_test.cpp
-  graph/context_test.cpp
-  graph/dag_test.cpp
-  graph/exchange_test.cpp
-  graph/loop_test.cpp
-  graph/policies_test.cpp
-  graph/program_test.cpp
-  graph/sharing_test.cpp
-  graph/strands_test.cpp
-  graph/tuner_test.cpp
-  fields/gauge_file_test.cpp
-  fields/gauge_format_test.cpp
-  fields/gauge_writer.cpp
-  fields/geometry_test.cpp
-  fields/index_test.cpp
-  fields/milc_links_test.cpp
-  fields/npy_format_test.cpp
-  codelets/simd_test.cpp
-  codelets/stencil_shape_test.cpp
-  codelets/swizzle_test.cpp
-  operators/arrays_test.cpp
-  operators/blas_test.cpp
-  operators/coarse_edges_test.cpp
-  operators/coarse_interface_test.cpp
-  operators/coarse_properties_test.cpp
-  operators/domain_wall_test.cpp
-  operators/halo_test.cpp
-  operators/quda_test.cpp
-  operators/reductions_test.cpp
-  operators/schur_test.cpp
-  operators/shapes_test.cpp
-  operators/sources_test.cpp
-  operators/staggered_test.cpp
-  operators/stream_test.cpp
-  operators/symmetry_test.cpp
-  operators/transfer_test.cpp
-  operators/vectors_test.cpp
-  operators/wilson_test.cpp
-  solvers/multigrid_test.cpp
-  solvers/solver_test.cpp
-  solvers/sources_test.cpp
-  solvers/stall_test.cpp
-  solvers/status_test.cpp
+  graph/context/context_test.cpp
+  graph/program/dag_test.cpp
+  graph/transport/halo_exchange_test.cpp
+  graph/program/loop_test.cpp
+  graph/transport/policies_test.cpp
+  graph/program/program_test.cpp
+  graph/machine/node_sharing_test.cpp
+  graph/executors/gpu_schedule_test.cpp
+  graph/tuning/tuner_test.cpp
+  fields/io/gauge_file_test.cpp
+  fields/io/gauge_format_test.cpp
+  fields/io/gauge_writer.cpp
+  fields/geometry/geometry_test.cpp
+  fields/geometry/index_test.cpp
+  fields/layout/milc_links_test.cpp
+  fields/io/npy_format_test.cpp
+  codelets/simd/simd_test.cpp
+  codelets/dslash/launch_shape_test.cpp
+  codelets/fine/swizzle_test.cpp
+  operators/io/arrays_test.cpp
+  operators/blas/blas_test.cpp
+  operators/coarse/coarse_edges_test.cpp
+  operators/coarse/coarse_interface_test.cpp
+  operators/coarse/coarse_properties_test.cpp
+  operators/fine/domain_wall_test.cpp
+  operators/dslash/halo_test.cpp
+  operators/coarse/quda_test.cpp
+  operators/blas/reductions_test.cpp
+  operators/even_odd/schur_test.cpp
+  operators/dslash/launch_shapes_test.cpp
+  operators/dslash/multi_rhs_test.cpp
+  operators/fine/staggered_test.cpp
+  operators/io/stream_test.cpp
+  operators/coarse/symmetry_test.cpp
+  operators/transfer/transfer_test.cpp
+  operators/io/vectors_test.cpp
+  operators/fine/wilson_test.cpp
+  solvers/multigrid/multigrid_test.cpp
+  solvers/krylov/solver_test.cpp
+  solvers/krylov/multi_rhs_test.cpp
+  solvers/krylov/stall_test.cpp
+  solvers/krylov/status_test.cpp
   capi/calls_test.cpp
   capi/driver.cpp
   capi/fine_test.cpp
@@ -65,13 +65,13 @@ add_executable(halograph_tests
   capi/multigrid_test.cpp
   capi/release_test.cpp)
 if(HALOGRAPH_WITH_CUDA)
-  target_sources(halograph_tests PRIVATE fields/add_ghosts.cu graph/affine.cu graph/delay.cu)
+  target_sources(halograph_tests PRIVATE fields/layout/add_ghosts.cu support/affine.cu support/delay.cu)
 endif()
 target_link_libraries(halograph_tests PRIVATE
   halograph_test_support nlohmann_json::nlohmann_json ZLIB::ZLIB)
 halograph_unite_folders(halograph_tests)
 
-add_executable(halograph_guest_tests guest/guest_test.cpp)
+add_executable(halograph_guest_tests graph/starpu/shared_runtime_test.cpp)
 target_link_libraries(halograph_guest_tests PRIVATE halograph_test_support PkgConfig::STARPU)
 
 # On a cold or busy disk, a first start can outlast CMake's default of five seconds for listing.
@@ -135,7 +135,7 @@ foreach(script commands gauge halos input tools)
   foreach(backend cpu cuda)
     set(name Command.${script}/${backend})
     if(python)
-      add_test(NAME ${name} COMMAND ${python} -B ${CMAKE_CURRENT_SOURCE_DIR}/cli/test_${script}.py)
+      add_test(NAME ${name} COMMAND ${python} -B ${CMAKE_CURRENT_SOURCE_DIR}/tools/test_${script}.py)
     else()
       add_test(NAME ${name} COMMAND sh -c "echo skipped: no Python has numpy; exit 77")
     endif()

@@ -38,7 +38,7 @@ TEST(Layers, IncludeOnlyFromThoseBelow) {
     for (auto later = layer + 1; later != layers.end(); ++later) {
       above.insert(above.end(), {*later, "halograph/" + *later});
     }
-    EXPECT_THAT(offences("src/" + *layer, above), testing::IsEmpty());
+    EXPECT_THAT(offences(*layer, above), testing::IsEmpty());
     if (*layer != "codelets/" && *layer != "capi/") { // which have no public folder
       EXPECT_THAT(offences("include/halograph/" + *layer, above), testing::IsEmpty());
     }
@@ -47,12 +47,12 @@ TEST(Layers, IncludeOnlyFromThoseBelow) {
 
 TEST(Layers, KeepTheRuntimesToThemselves) {
   const Words runtimes{"starpu", "mpi.h", "hwloc", "cuda", "graph/cuda/"};
-  for (const char* layer : {"src/fields", "src/operators", "src/solvers"}) {
+  for (const char* layer : {"fields", "operators", "solvers"}) {
     EXPECT_THAT(offences(layer, runtimes), testing::IsEmpty());
   }
-  EXPECT_THAT(offences("src/codelets",
-                       {"starpu", "mpi.h", "graph/exchange", "graph/mailbox", "graph/engine"}),
-              testing::IsEmpty());
+  EXPECT_THAT(
+      offences("codelets", {"starpu", "mpi.h", "graph/exchange", "graph/mailbox", "graph/engine"}),
+      testing::IsEmpty());
   EXPECT_THAT(offences("include", {"starpu", "hwloc", "cuda"}), testing::IsEmpty());
 }
 
@@ -68,7 +68,7 @@ TEST(Layers, TheReferenceSharesNoCodeWithTheLibrary) {
 }
 
 TEST(Layers, AnOffenceIsFound) {
-  EXPECT_THAT(offences("src/graph", {"starpu"}), testing::Not(testing::IsEmpty()));
+  EXPECT_THAT(offences("graph", {"starpu"}), testing::Not(testing::IsEmpty()));
 }
 
 } // namespace

@@ -19,25 +19,25 @@ fi
 tools/setup/packages.sh clang-19 libclang-rt-19-dev llvm-19 g++ pkg-config libopenmpi-dev zlib1g-dev
 
 # MPI's header is included, but the linker drops the writer, which alone needs a context.
-compile=(clang++-19 -std=c++20 -Iinclude -Isrc -Itests -DOMPI_SKIP_MPICXX
+compile=(clang++-19 -std=c++20 -Iinclude -I. -Itests -DOMPI_SKIP_MPICXX
   -isystem "$(pkg-config --variable=includedir mpi-cxx)")
 checks=(-O1 -g '-fsanitize=fuzzer,address,undefined' -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS
   -ffunction-sections '-Wl,--gc-sections,-z,start-stop-gc')
 
 mkdir -p "$out"
-"${compile[@]}" tests/fuzz/seeds.cpp tests/fields/gauge_writer.cpp -lz -o "$out/seeds"
+"${compile[@]}" tests/fuzz/seeds.cpp tests/fields/io/gauge_writer.cpp -lz -o "$out/seeds"
 "$out/seeds" "$out/corpus"
 
 for target in "${targets[@]}"; do
   if [[ $target == gauge ]]; then
-    sources=(src/fields/gauge/{binary_headers,header,layout,lime,links,nersc,survey,verdict,words}.cpp)
+    sources=(fields/io/gauge/{binary_headers,header,layout,lime,link_sums,links,nersc,verification,words}.cpp)
     longest=20000
   else
-    sources=(src/fields/npy_{file,format}.cpp)
+    sources=(fields/io/npy_{file,format}.cpp)
     longest=2000
   fi
   "${compile[@]}" "${checks[@]}" "tests/fuzz/${target}_fuzzer.cpp" "${sources[@]}" \
-    src/fields/{boxes,file}.cpp -lz -o "$out/${target}_fuzzer"
+    fields/geometry/boxes.cpp fields/io/file.cpp -lz -o "$out/${target}_fuzzer"
   # No input is long enough to need a large allocation, whatever its header claims.
   "$out/${target}_fuzzer" -max_total_time="$seconds" -max_len="$longest" -timeout=5 \
     -rss_limit_mb=2048 -malloc_limit_mb=16 -use_value_profile=1 -print_funcs=0 -print_final_stats=1 \

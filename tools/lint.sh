@@ -46,6 +46,6 @@ tidy -p build "-checks=-*$(printf ',%s' "${by_file[@]}")" '\.cpp$'
 
 echo 'clang-tidy, on what the build leaves out'
 flags=(-Iinclude -Ibuild/include -isystem "$(pkg-config --variable=includedir mpi-cxx)" -DOMPI_SKIP_MPICXX)
-files src/graph/no_cuda.cpp 'examples/*.cpp' 'tests/fuzz/*.cpp' |
-  xargs -0 -P "$(nproc)" -I{} clang-tidy-19 --quiet {} -- -std=c++20 -Isrc -Itests "${flags[@]}"
+files graph/machine/no_cuda.cpp 'examples/*.cpp' 'tests/fuzz/*.cpp' |
+  xargs -0 -P "$(nproc)" -I{} clang-tidy-19 --quiet {} -- -std=c++20 -I. -Itests "${flags[@]}"
 clang-tidy-19 --quiet examples/*/*.c -- -std=c99 "${flags[@]}"

@@ -1,4 +1,4 @@
-#include "codelets/blas.hpp"
+#include "codelets/blas/blas.hpp"
 
 namespace halograph::detail {
 namespace {

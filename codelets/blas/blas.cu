@@ -1,5 +1,5 @@
-#include "codelets/blas.hpp"
-#include "codelets/team.cuh"
+#include "codelets/blas/blas.hpp"
+#include "codelets/launch/team.cuh"
 
 namespace halograph::detail {
 

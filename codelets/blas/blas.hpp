@@ -2,8 +2,8 @@
 
 // Linear combinations: one kernel for zero, copy, scale and the whole axpy family.
 
-#include "codelets/arrays.hpp"
-#include "codelets/team.hpp"
+#include "codelets/launch/arrays.hpp"
+#include "codelets/launch/team.hpp"
 
 namespace halograph::detail {
 

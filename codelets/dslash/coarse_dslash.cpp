@@ -1,8 +1,8 @@
-#include "codelets/stencil.hpp"
+#include "codelets/dslash/coarse_dslash.hpp"
 
-#include "codelets/site_products.hpp"
-#include "codelets/team.hpp"
-#include "codelets/wide_stencil.hpp"
+#include "codelets/dslash/multi_rhs_dslash.hpp"
+#include "codelets/dslash/site_products.hpp"
+#include "codelets/launch/team.hpp"
 
 #include <utility>
 

@@ -5,7 +5,7 @@
 // issued before the preceding kernel has ended, since links do not depend on it. The vectors are
 // staged in shared memory, and the threads' sums are added there in a fixed order.
 
-#include "codelets/packet.cuh"
+#include "codelets/dslash/packet.cuh"
 
 namespace halograph::detail {
 namespace {

@@ -3,8 +3,8 @@
 // The coarse stencil. Interior, exterior and fused kernels are one kernel with different legs
 // switched on; this header decides what each leg reads, for CPU and GPU alike.
 
-#include "fields/ghost_field.hpp"
-#include "fields/link_layout.hpp"
+#include "fields/layout/link_layout.hpp"
+#include "fields/storage/ghost_field.hpp"
 
 #include <halograph/graph/codelet.hpp>
 

@@ -1,4 +1,4 @@
-#include "codelets/pack.hpp"
+#include "codelets/dslash/halo_pack.hpp"
 
 namespace halograph::detail {
 

@@ -1,5 +1,5 @@
-#include "codelets/pack.hpp"
-#include "codelets/team.cuh"
+#include "codelets/dslash/halo_pack.hpp"
+#include "codelets/launch/team.cuh"
 
 namespace halograph::detail {
 

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "codelets/team.hpp"
-#include "codelets/vector_part.hpp"
-#include "fields/formats.hpp"
-#include "fields/ghost_field.hpp"
+#include "codelets/launch/team.hpp"
+#include "codelets/launch/vector_part.hpp"
+#include "fields/layout/formats.hpp"
+#include "fields/storage/ghost_field.hpp"
 
 namespace halograph::detail {
 

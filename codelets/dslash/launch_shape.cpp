@@ -1,4 +1,4 @@
-#include "codelets/stencil_shape.hpp"
+#include "codelets/dslash/launch_shape.hpp"
 
 #include <algorithm>
 #include <tuple>

@@ -2,7 +2,7 @@
 
 // How the GPU's stencil kernel is cut into blocks and threads.
 
-#include "codelets/stencil.hpp"
+#include "codelets/dslash/coarse_dslash.hpp"
 
 #include <utility>
 #include <vector>

@@ -1,9 +1,9 @@
 // The stencil for several sources on a CPU. It is bound by arithmetic, so a site's vectors are laid
 // side by side in panels, and each entry of a matrix multiplies whole registers of sources.
 
-#include "codelets/wide_stencil.hpp"
+#include "codelets/dslash/multi_rhs_dslash.hpp"
 
-#include "codelets/site_products.hpp"
+#include "codelets/dslash/site_products.hpp"
 
 #include <vector>
 

@@ -6,8 +6,8 @@
 // and columns it is given, so a lane gives it neighbouring ones: a 2 x 2 block from each tile of
 // the matrix, and a pair from one source of each tile of sources.
 
-#include "codelets/tile_product.cuh"
-#include "codelets/wide_stencil.hpp"
+#include "codelets/dslash/multi_rhs_dslash.hpp"
+#include "codelets/dslash/tile_product.cuh"
 
 namespace halograph::detail {
 namespace {

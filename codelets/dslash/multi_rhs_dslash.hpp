@@ -3,7 +3,7 @@
 // The stencil for several sources. On a GPU, a block takes a slab of one site's rows for up to 16
 // sources, and its shape's groups are warps.
 
-#include "codelets/stencil_shape.hpp"
+#include "codelets/dslash/launch_shape.hpp"
 
 namespace halograph::detail {
 

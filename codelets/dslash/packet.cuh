@@ -2,9 +2,9 @@
 
 // What the GPU's stencil kernels share.
 
-#include "codelets/ptx.cuh"
-#include "codelets/stencil_shape.hpp"
-#include "codelets/team.cuh"
+#include "codelets/dslash/launch_shape.hpp"
+#include "codelets/launch/ptx.cuh"
+#include "codelets/launch/team.cuh"
 
 namespace halograph::detail {
 

@@ -2,8 +2,8 @@
 
 // The CPU's way from some legs of a site to the SIMD kernels.
 
+#include "codelets/dslash/coarse_dslash.hpp"
 #include "codelets/simd/kernels.hpp"
-#include "codelets/stencil.hpp"
 
 #include <algorithm>
 #include <span>

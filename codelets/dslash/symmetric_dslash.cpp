@@ -1,8 +1,8 @@
-#include "codelets/both_hops.hpp"
+#include "codelets/dslash/symmetric_dslash.hpp"
 
-#include "codelets/site_products.hpp"
-#include "codelets/stencil_shape.hpp"
-#include "codelets/team.hpp"
+#include "codelets/dslash/launch_shape.hpp"
+#include "codelets/dslash/site_products.hpp"
+#include "codelets/launch/team.hpp"
 
 namespace halograph::detail {
 namespace {

@@ -1,12 +1,13 @@
-// A block takes a slab of columns of a site's five matrices. As in stencil.cu, a thread stands at
-// one place in them, and its first loads are issued before the preceding kernel has ended.
+// A block takes a slab of columns of a site's five matrices. As in coarse_dslash.cu, a thread
+// stands at one place in them, and its first loads are issued before the preceding kernel has
+// ended.
 //
 // threadIdx.x counts packets down a column, in whole quads, and threadIdx.y columns. The forward
 // sums run along a thread's way. The backward ones run across threads: each quad adds its four, one
 // for each dimension, and leaves them in shared memory.
 
-#include "codelets/both_hops.hpp"
-#include "codelets/packet.cuh"
+#include "codelets/dslash/packet.cuh"
+#include "codelets/dslash/symmetric_dslash.hpp"
 
 namespace halograph::detail {
 namespace {

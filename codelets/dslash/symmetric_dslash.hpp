@@ -7,8 +7,8 @@
 // second kernel adds them in a fixed order. Share mu is the backward hop in that dimension, and the
 // rest are parts of the site's own sum.
 
-#include "codelets/arrays.hpp"
-#include "codelets/stencil.hpp"
+#include "codelets/dslash/coarse_dslash.hpp"
+#include "codelets/launch/arrays.hpp"
 
 namespace halograph::detail {
 

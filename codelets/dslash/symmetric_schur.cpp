@@ -1,8 +1,8 @@
-#include "codelets/round_trip.hpp"
+#include "codelets/dslash/symmetric_schur.hpp"
 
-#include "codelets/site_products.hpp"
-#include "codelets/stencil_shape.hpp"
-#include "codelets/team.hpp"
+#include "codelets/dslash/launch_shape.hpp"
+#include "codelets/dslash/site_products.hpp"
+#include "codelets/launch/team.hpp"
 
 namespace halograph::detail {
 namespace {

@@ -1,8 +1,8 @@
 // A block takes one site, and copies its matrices to shared memory before the preceding kernel has
 // ended. threadIdx.x is a row, and threadIdx.y a direction or, for X^-1, every eighth column.
 
-#include "codelets/packet.cuh"
-#include "codelets/round_trip.hpp"
+#include "codelets/dslash/packet.cuh"
+#include "codelets/dslash/symmetric_schur.hpp"
 
 namespace halograph::detail {
 namespace {
@@ -116,7 +116,7 @@ __global__ void __launch_bounds__(max_stencil_threads, 1)
   const int site = site_of(plan, static_cast<int>(blockIdx.x));
   const Workbench<Stored> bench(n);
 
-  // As in stencil.cu, a stale guard only costs work.
+  // As in coarse_dslash.cu, a stale guard only costs work.
   if (job.hop.guard != nullptr && __syncthreads_or(row + d == 0 && *job.hop.guard == 0) != 0) {
     take_over_briefly();
     return;

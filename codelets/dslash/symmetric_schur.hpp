@@ -7,7 +7,7 @@
 // neighbour. A second kernel adds a kept site's shares and multiplies by its X^-1. That reads ten
 // matrices for two sites, where X^-1 Y takes sixteen. It is not for halos, nor for i8.
 
-#include "codelets/stencil.hpp"
+#include "codelets/dslash/coarse_dslash.hpp"
 
 namespace halograph::detail {
 

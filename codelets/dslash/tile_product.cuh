@@ -4,7 +4,7 @@
 // cores. ptx.cuh says which of them a lane holds. For each kind of storage, `Left` and `Right` are
 // those entries as the instruction takes them, and `add` adds the product in multiples of `unit`.
 
-#include "codelets/packet.cuh"
+#include "codelets/dslash/packet.cuh"
 
 namespace halograph::detail {
 

@@ -1,6 +1,6 @@
-#include "codelets/dense.hpp"
+#include "codelets/even_odd/batch_invert.hpp"
 
-#include "codelets/team.hpp"
+#include "codelets/launch/team.hpp"
 
 #include <Eigen/LU>
 

@@ -1,5 +1,5 @@
-#include "codelets/dense.hpp"
-#include "graph/capture_lock.hpp"
+#include "codelets/even_odd/batch_invert.hpp"
+#include "graph/capture/capture_lock.hpp"
 
 #include <halograph/graph/error.hpp>
 

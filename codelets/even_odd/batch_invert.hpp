@@ -2,7 +2,7 @@
 
 // Batched dense algebra in f64, by Eigen on CPUs and by cuBLAS on GPUs.
 
-#include "fields/link_layout.hpp"
+#include "fields/layout/link_layout.hpp"
 
 #include <halograph/graph/codelet.hpp>
 

@@ -1,4 +1,4 @@
-#include "codelets/even_odd.hpp"
+#include "codelets/even_odd/even_odd_links.hpp"
 
 namespace halograph::detail {
 namespace {

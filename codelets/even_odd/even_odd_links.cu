@@ -1,5 +1,5 @@
-#include "codelets/even_odd.hpp"
-#include "codelets/team.cuh"
+#include "codelets/even_odd/even_odd_links.hpp"
+#include "codelets/launch/team.cuh"
 
 namespace halograph::detail {
 

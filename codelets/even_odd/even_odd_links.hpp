@@ -1,11 +1,11 @@
 #pragma once
 
-// The steps around dense.hpp that turn links Y and X into X^-1 Y and X^-1, a batch of sites at a
-// time.
+// The steps around batch_invert.hpp that turn links Y and X into X^-1 Y and X^-1, a batch of sites
+// at a time.
 
-#include "codelets/dense.hpp"
-#include "codelets/magnitude.hpp"
-#include "fields/link_layout.hpp"
+#include "codelets/even_odd/batch_invert.hpp"
+#include "codelets/reduce/magnitude.hpp"
+#include "fields/layout/link_layout.hpp"
 
 namespace halograph::detail {
 

@@ -1,4 +1,4 @@
-#include "codelets/clover.hpp"
+#include "codelets/fine/clover.hpp"
 
 namespace halograph::detail {
 

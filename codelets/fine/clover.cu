@@ -1,5 +1,5 @@
-#include "codelets/clover.hpp"
-#include "codelets/thread_body.cuh"
+#include "codelets/fine/clover.hpp"
+#include "codelets/launch/thread_body.cuh"
 
 namespace halograph::detail {
 

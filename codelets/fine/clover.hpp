@@ -2,8 +2,8 @@
 
 // The clover term of a gauge field, and its inverse.
 
-#include "codelets/gauge.hpp"
-#include "codelets/wilson.hpp"
+#include "codelets/fine/gauge.hpp"
+#include "codelets/fine/wilson_dslash.hpp"
 
 namespace halograph::detail {
 

@@ -1,4 +1,4 @@
-#include "codelets/domain_wall.hpp"
+#include "codelets/fine/domain_wall_dslash.hpp"
 
 namespace halograph::detail {
 

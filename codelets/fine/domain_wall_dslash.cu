@@ -1,5 +1,5 @@
-#include "codelets/domain_wall.hpp"
-#include "codelets/thread_body.cuh"
+#include "codelets/fine/domain_wall_dslash.hpp"
+#include "codelets/launch/thread_body.cuh"
 
 namespace halograph::detail {
 

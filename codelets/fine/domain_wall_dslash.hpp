@@ -6,7 +6,7 @@
 // The threads of a site's slices then read whole cache lines, and share their links. With a whole
 // spinor after another, the same kernel takes 1.4 times as long on an H100.
 
-#include "codelets/site_stencil.hpp"
+#include "codelets/fine/fine_dslash.hpp"
 
 namespace halograph::detail {
 

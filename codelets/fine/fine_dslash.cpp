@@ -1,6 +1,6 @@
-#include "codelets/site_stencil.hpp"
+#include "codelets/fine/fine_dslash.hpp"
 
-#include "graph/text.hpp"
+#include "graph/util/text.hpp"
 
 namespace halograph::detail {
 

@@ -7,13 +7,13 @@
 // A site keeps the matrix of each of its hops, so a kernel streams its links and needs no ghosts of
 // them.
 
-#include "codelets/pack.hpp"
-#include "codelets/stencil.hpp"
-#include "codelets/thread_body.hpp"
-#include "codelets/vector_part.hpp"
-#include "fields/fifth_dimension.hpp"
-#include "fields/site_order.hpp"
-#include "fields/spin.hpp"
+#include "codelets/dslash/coarse_dslash.hpp"
+#include "codelets/dslash/halo_pack.hpp"
+#include "codelets/launch/thread_body.hpp"
+#include "codelets/launch/vector_part.hpp"
+#include "fields/geometry/fifth_dimension.hpp"
+#include "fields/geometry/site_order.hpp"
+#include "fields/layout/spin.hpp"
 
 namespace halograph::detail {
 

@@ -1,4 +1,4 @@
-#include "codelets/gauge.hpp"
+#include "codelets/fine/gauge.hpp"
 
 namespace halograph::detail {
 namespace {

@@ -1,5 +1,5 @@
-#include "codelets/gauge.hpp"
-#include "codelets/thread_body.cuh"
+#include "codelets/fine/gauge.hpp"
+#include "codelets/launch/thread_body.cuh"
 
 namespace halograph::detail {
 

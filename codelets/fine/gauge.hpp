@@ -4,10 +4,10 @@
 // padding of the neighbours' links, four to a site in lexicographic order. The padding is as deep
 // as the links are long.
 
-#include "codelets/chunk.hpp"
-#include "codelets/site_stencil.hpp"
-#include "fields/link_signs.hpp"
-#include "fields/padded_geometry.hpp"
+#include "codelets/fine/fine_dslash.hpp"
+#include "codelets/reorder/chunk.hpp"
+#include "fields/geometry/link_signs.hpp"
+#include "fields/geometry/padded_geometry.hpp"
 
 namespace halograph::detail {
 

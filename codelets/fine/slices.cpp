@@ -1,4 +1,4 @@
-#include "codelets/slices.hpp"
+#include "codelets/fine/slices.hpp"
 
 namespace halograph::detail {
 

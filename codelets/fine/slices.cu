@@ -1,5 +1,5 @@
-#include "codelets/slices.hpp"
-#include "codelets/thread_body.cuh"
+#include "codelets/fine/slices.hpp"
+#include "codelets/launch/thread_body.cuh"
 
 namespace halograph::detail {
 

@@ -2,7 +2,7 @@
 
 // Between a domain-wall vector and vectors of one spinor a site.
 
-#include "codelets/domain_wall.hpp"
+#include "codelets/fine/domain_wall_dslash.hpp"
 
 namespace halograph::detail {
 

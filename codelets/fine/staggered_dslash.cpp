@@ -1,4 +1,4 @@
-#include "codelets/staggered.hpp"
+#include "codelets/fine/staggered_dslash.hpp"
 
 namespace halograph::detail {
 

@@ -1,5 +1,5 @@
-#include "codelets/staggered.hpp"
-#include "codelets/thread_body.cuh"
+#include "codelets/fine/staggered_dslash.hpp"
+#include "codelets/launch/thread_body.cuh"
 
 namespace halograph::detail {
 

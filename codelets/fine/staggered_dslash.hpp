@@ -3,7 +3,7 @@
 // The staggered stencil. Its links hold the phases already. In f32 a hop term moves 624 bytes a
 // site, of which 576 are links, and with three-hop links 576 more.
 
-#include "codelets/site_stencil.hpp"
+#include "codelets/fine/fine_dslash.hpp"
 
 namespace halograph::detail {
 

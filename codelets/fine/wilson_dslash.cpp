@@ -1,4 +1,4 @@
-#include "codelets/wilson.hpp"
+#include "codelets/fine/wilson_dslash.hpp"
 
 namespace halograph::detail {
 

@@ -1,5 +1,5 @@
-#include "codelets/thread_body.cuh"
-#include "codelets/wilson.hpp"
+#include "codelets/fine/wilson_dslash.hpp"
+#include "codelets/launch/thread_body.cuh"
 
 namespace halograph::detail {
 

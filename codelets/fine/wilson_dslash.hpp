@@ -3,7 +3,7 @@
 // The Wilson-clover stencil. In f32 a hop term moves 768 bytes a site: 576 of links, and a spinor
 // in and out.
 
-#include "codelets/site_stencil.hpp"
+#include "codelets/fine/fine_dslash.hpp"
 
 namespace halograph::detail {
 

@@ -1,4 +1,4 @@
-#include "codelets/gcr_algebra.hpp"
+#include "codelets/krylov/gcr.hpp"
 
 namespace halograph::detail {
 namespace {

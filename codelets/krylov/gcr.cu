@@ -1,5 +1,5 @@
-#include "codelets/block_dot.cuh"
-#include "codelets/gcr_algebra.hpp"
+#include "codelets/krylov/gcr.hpp"
+#include "codelets/reduce/block_dot.cuh"
 
 namespace halograph::detail {
 

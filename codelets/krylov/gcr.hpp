@@ -2,8 +2,8 @@
 
 // GCR and CA-GCR, each as the conclusion of one block of dots and an update that it prepares.
 
-#include "codelets/arrays.hpp"
-#include "codelets/krylov.hpp"
+#include "codelets/krylov/solve_state.hpp"
+#include "codelets/launch/arrays.hpp"
 
 namespace halograph::detail {
 

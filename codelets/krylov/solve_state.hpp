@@ -6,7 +6,7 @@
 // method reduce it with the inner operator, as far as the tolerance asks or that operator can be
 // trusted. Its result corrects x, and the outer operator gives the next true residual.
 
-#include "codelets/reduce.hpp"
+#include "codelets/reduce/reduce.hpp"
 
 #include <cmath>
 

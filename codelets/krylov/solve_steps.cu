@@ -1,5 +1,5 @@
-#include "codelets/krylov_steps.hpp"
-#include "codelets/pass.cuh"
+#include "codelets/krylov/solve_steps.hpp"
+#include "codelets/launch/pass.cuh"
 
 namespace halograph::detail {
 

@@ -3,8 +3,8 @@
 // The passes of a solve, and of the methods that need no basis. pass.hpp has the form. Here a
 // step's conclusion is `then`, which one thread runs.
 
-#include "codelets/krylov.hpp"
-#include "codelets/pass.hpp"
+#include "codelets/krylov/solve_state.hpp"
+#include "codelets/launch/pass.hpp"
 
 namespace halograph::detail::steps {
 

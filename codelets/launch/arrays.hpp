@@ -2,8 +2,8 @@
 
 // One domain's part of some vectors, as codelets take it and as kernels do.
 
-#include "codelets/team.hpp"
-#include "fields/formats.hpp"
+#include "codelets/launch/team.hpp"
+#include "fields/layout/formats.hpp"
 
 #include <halograph/graph/codelet.hpp>
 

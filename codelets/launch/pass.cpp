@@ -1,4 +1,4 @@
-#include "codelets/pass.hpp"
+#include "codelets/launch/pass.hpp"
 
 namespace halograph::detail {
 

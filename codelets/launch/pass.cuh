@@ -1,7 +1,7 @@
 #pragma once
 
-#include "codelets/pass.hpp"
-#include "codelets/reduce.cuh"
+#include "codelets/launch/pass.hpp"
+#include "codelets/reduce/reduce.cuh"
 
 namespace halograph::detail {
 

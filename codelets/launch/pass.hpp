@@ -11,8 +11,8 @@
 //
 // A step with sums is also a conclusion, as in reduce.hpp.
 
-#include "codelets/arrays.hpp"
-#include "codelets/reduce.hpp"
+#include "codelets/launch/arrays.hpp"
+#include "codelets/reduce/reduce.hpp"
 
 namespace halograph::detail {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "codelets/team.hpp"
+#include "codelets/launch/team.hpp"
 
 namespace halograph::detail {
 

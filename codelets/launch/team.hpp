@@ -6,7 +6,7 @@
 //
 // A team does one item: it is one thread on the CPU, and a warp (team.cuh) on the GPU.
 
-#include "fields/divisor.hpp"
+#include "fields/geometry/divisor.hpp"
 
 #include <halograph/graph/codelet.hpp>
 

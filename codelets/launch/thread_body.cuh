@@ -1,9 +1,9 @@
 #pragma once
 
-#include "codelets/ptx.cuh"
-#include "codelets/team.cuh"
-#include "codelets/thread_body.hpp"
-#include "fields/formats.hpp"
+#include "codelets/launch/ptx.cuh"
+#include "codelets/launch/team.cuh"
+#include "codelets/launch/thread_body.hpp"
+#include "fields/layout/formats.hpp"
 
 #include <bit>
 #include <numeric>

@@ -6,7 +6,7 @@
 //
 // and an item is one thread on either device.
 
-#include "codelets/team.hpp"
+#include "codelets/launch/team.hpp"
 
 namespace halograph::detail {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fields/site_arrays.hpp"
+#include "fields/layout/site_arrays.hpp"
 
 #include <halograph/fields/vector.hpp>
 #include <halograph/graph/codelet.hpp>

@@ -1,4 +1,4 @@
-#include "codelets/block_dot.hpp"
+#include "codelets/reduce/block_dot.hpp"
 
 namespace halograph::detail {
 namespace {

@@ -6,9 +6,9 @@
 // length. Its warps divide themselves among the quarters of 8 x 8 that the tile really has. In a
 // warp, four lanes read each of eight x and of eight y.
 
-#include "codelets/block_dot.hpp"
-#include "codelets/ptx.cuh"
-#include "codelets/reduce.cuh"
+#include "codelets/launch/ptx.cuh"
+#include "codelets/reduce/block_dot.hpp"
+#include "codelets/reduce/reduce.cuh"
 
 namespace halograph::detail {
 

@@ -5,8 +5,8 @@
 // Its conclusion also has `static constexpr int rows(Scalars, int all)`: how many of the x count
 // this time. With none, it is still called.
 
-#include "codelets/arrays.hpp"
-#include "codelets/reduce.hpp"
+#include "codelets/launch/arrays.hpp"
+#include "codelets/reduce/reduce.hpp"
 
 namespace halograph::detail {
 

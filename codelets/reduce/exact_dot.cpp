@@ -1,4 +1,4 @@
-#include "codelets/exact_dot.hpp"
+#include "codelets/reduce/exact_dot.hpp"
 
 namespace halograph::detail {
 

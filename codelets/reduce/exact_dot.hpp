@@ -4,7 +4,7 @@
 // is the same in all. The sites' sums are then added with no rounding, as fixed-point numbers that
 // span the whole range of a double, and the order of integer additions does not matter.
 
-#include "codelets/block_dot.hpp"
+#include "codelets/reduce/block_dot.hpp"
 
 #include <bit>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "codelets/magnitude.hpp"
+#include "codelets/reduce/magnitude.hpp"
 
 namespace halograph::detail {
 

@@ -2,8 +2,8 @@
 
 // The largest real or imaginary part of a field.
 
-#include "codelets/arrays.hpp"
-#include "codelets/team.hpp"
+#include "codelets/launch/arrays.hpp"
+#include "codelets/launch/team.hpp"
 
 #include <bit>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "codelets/team.hpp"
-#include "codelets/vector_part.hpp"
+#include "codelets/launch/team.hpp"
+#include "codelets/launch/vector_part.hpp"
 
 namespace halograph::detail {
 

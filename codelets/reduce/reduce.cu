@@ -1,8 +1,8 @@
-#include "codelets/block_dot.cuh"
-#include "codelets/exact_dot.hpp"
-#include "codelets/magnitude.hpp"
-#include "codelets/pass.cuh"
-#include "codelets/plane_squares.hpp"
+#include "codelets/launch/pass.cuh"
+#include "codelets/reduce/block_dot.cuh"
+#include "codelets/reduce/exact_dot.hpp"
+#include "codelets/reduce/magnitude.hpp"
+#include "codelets/reduce/plane_squares.hpp"
 
 namespace halograph::detail {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "codelets/reduce.hpp"
-#include "codelets/team.cuh"
+#include "codelets/launch/team.cuh"
+#include "codelets/reduce/reduce.hpp"
 
 namespace halograph::detail {
 

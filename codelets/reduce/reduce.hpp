@@ -7,8 +7,8 @@
 //     static constexpr int state_bytes; // that it is sure to read
 //     template <class Team> static constexpr void conclude(Scalars, const Scalar* totals, Team);
 
-#include "codelets/team.hpp"
-#include "fields/formats.hpp"
+#include "codelets/launch/team.hpp"
+#include "fields/layout/formats.hpp"
 
 namespace halograph::detail {
 

@@ -1,4 +1,4 @@
-#include "codelets/chunk.hpp"
+#include "codelets/reorder/chunk.hpp"
 
 namespace halograph::detail {
 

@@ -2,10 +2,10 @@
 
 // Values on their way into or out of a field, and their inspection.
 
-#include "codelets/magnitude.hpp"
-#include "codelets/team.hpp"
-#include "fields/array_view.hpp"
-#include "fields/link_layout.hpp"
+#include "codelets/launch/team.hpp"
+#include "codelets/reduce/magnitude.hpp"
+#include "fields/layout/array_view.hpp"
+#include "fields/layout/link_layout.hpp"
 
 namespace halograph::detail {
 

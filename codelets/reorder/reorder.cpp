@@ -1,4 +1,4 @@
-#include "codelets/reorder.hpp"
+#include "codelets/reorder/reorder.hpp"
 
 namespace halograph::detail {
 namespace {

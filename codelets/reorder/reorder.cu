@@ -1,5 +1,5 @@
-#include "codelets/reorder.hpp"
-#include "codelets/team.cuh"
+#include "codelets/launch/team.cuh"
+#include "codelets/reorder/reorder.hpp"
 
 namespace halograph::detail {
 

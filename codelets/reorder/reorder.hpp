@@ -1,10 +1,10 @@
 #pragma once
 
-// Moves values between arrays (fields/array_view.hpp) and the fields' own order, a chunk of
+// Moves values between arrays (fields/layout/array_view.hpp) and the fields' own order, a chunk of
 // consecutive sites at a time.
 
-#include "codelets/chunk.hpp"
-#include "codelets/vector_part.hpp"
+#include "codelets/launch/vector_part.hpp"
+#include "codelets/reorder/chunk.hpp"
 
 namespace halograph::detail {
 

@@ -1,6 +1,6 @@
 #include "codelets/simd/kernels.hpp"
-#include "graph/environment.hpp"
-#include "graph/text.hpp"
+#include "graph/util/environment.hpp"
+#include "graph/util/text.hpp"
 
 #include <algorithm>
 #include <vector>

@@ -7,7 +7,7 @@
 // Each set is compiled with its own flags, and the linker may keep any one copy of an inline
 // function. So everything here depends on `Isa`, which is local to its file, and calls no library.
 
-#include "codelets/simd/wide_loops.hpp"
+#include "codelets/simd/multi_rhs_loops.hpp"
 
 #include <cstdint>
 #include <cstring>

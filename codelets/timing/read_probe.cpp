@@ -1,7 +1,7 @@
-#include "codelets/read_probe.hpp"
+#include "codelets/timing/read_probe.hpp"
 
+#include "codelets/launch/team.hpp"
 #include "codelets/simd/kernels.hpp"
-#include "codelets/team.hpp"
 
 namespace halograph::detail {
 

@@ -1,4 +1,4 @@
-#include "codelets/read_probe.hpp"
+#include "codelets/timing/read_probe.hpp"
 
 namespace halograph::detail {
 namespace {

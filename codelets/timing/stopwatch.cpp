@@ -1,6 +1,6 @@
-#include "codelets/stopwatch.hpp"
+#include "codelets/timing/stopwatch.hpp"
 
-#include "codelets/team.hpp"
+#include "codelets/launch/team.hpp"
 
 #include <chrono>
 

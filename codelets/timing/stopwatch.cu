@@ -1,5 +1,5 @@
-#include "codelets/stopwatch.hpp"
-#include "graph/cuda/stamp.hpp"
+#include "codelets/timing/stopwatch.hpp"
+#include "graph/capture/timestamp.hpp"
 
 namespace halograph::detail {
 namespace {

@@ -1,4 +1,4 @@
-#include "codelets/galerkin.hpp"
+#include "codelets/transfer/galerkin.hpp"
 
 namespace halograph::detail {
 namespace {

@@ -2,8 +2,8 @@
 
 // Columns of a coarse operator's matrices, as the sources of coarse vectors.
 
-#include "codelets/team.hpp"
-#include "codelets/vector_part.hpp"
+#include "codelets/launch/team.hpp"
+#include "codelets/launch/vector_part.hpp"
 
 namespace halograph::detail {
 

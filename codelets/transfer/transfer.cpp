@@ -1,4 +1,4 @@
-#include "codelets/transfer.hpp"
+#include "codelets/transfer/transfer.hpp"
 
 namespace halograph::detail {
 namespace {

@@ -1,6 +1,6 @@
-#include "codelets/galerkin.hpp"
-#include "codelets/thread_body.cuh"
-#include "codelets/transfer.hpp"
+#include "codelets/launch/thread_body.cuh"
+#include "codelets/transfer/galerkin.hpp"
+#include "codelets/transfer/transfer.hpp"
 
 namespace halograph::detail {
 

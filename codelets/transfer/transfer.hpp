@@ -5,10 +5,10 @@
 //
 // Both are small matrix products, so a thread keeps a tile of the result in its registers.
 
-#include "codelets/arrays.hpp"
-#include "codelets/thread_body.hpp"
-#include "codelets/vector_part.hpp"
-#include "fields/aggregates.hpp"
+#include "codelets/launch/arrays.hpp"
+#include "codelets/launch/thread_body.hpp"
+#include "codelets/launch/vector_part.hpp"
+#include "fields/geometry/aggregates.hpp"
 
 #include <cmath>
 

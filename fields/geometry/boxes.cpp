@@ -1,4 +1,4 @@
-#include "fields/boxes.hpp"
+#include "fields/geometry/boxes.hpp"
 
 #include <algorithm>
 

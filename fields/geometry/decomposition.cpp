@@ -1,7 +1,7 @@
-#include "fields/decomposition.hpp"
+#include "fields/geometry/decomposition.hpp"
 
-#include "fields/boxes.hpp"
-#include "graph/text.hpp"
+#include "fields/geometry/boxes.hpp"
+#include "graph/util/text.hpp"
 
 #include <algorithm>
 #include <functional>

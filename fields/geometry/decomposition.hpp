@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fields/geometry.hpp"
+#include "fields/geometry/geometry.hpp"
 
 #include <halograph/fields/lattice.hpp>
 

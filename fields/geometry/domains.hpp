@@ -1,8 +1,8 @@
 #pragma once
 
-#include "fields/decomposition.hpp"
-#include "graph/all_gather.hpp"
-#include "graph/exchange.hpp"
+#include "fields/geometry/decomposition.hpp"
+#include "graph/transport/all_gather.hpp"
+#include "graph/transport/halo_exchange.hpp"
 
 #include <halograph/fields/lattice.hpp>
 

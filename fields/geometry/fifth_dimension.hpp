@@ -2,7 +2,7 @@
 
 // Index arithmetic of fields with a fifth dimension, for host and device.
 
-#include "fields/geometry.hpp"
+#include "fields/geometry/geometry.hpp"
 
 namespace halograph::detail {
 

@@ -2,7 +2,7 @@
 
 // Index arithmetic of one domain, for host and device. A `site` is a lexicographic index in it.
 
-#include "fields/divisor.hpp"
+#include "fields/geometry/divisor.hpp"
 
 #include <halograph/fields/box.hpp>
 

@@ -1,6 +1,6 @@
-#include "fields/boxes.hpp"
-#include "fields/lattice_state.hpp"
-#include "graph/engine.hpp"
+#include "fields/geometry/boxes.hpp"
+#include "fields/geometry/domains.hpp"
+#include "graph/context/engine.hpp"
 
 #include <utility>
 

@@ -2,7 +2,7 @@
 
 // Staggered phases and the time boundary, for host and device.
 
-#include "fields/geometry.hpp"
+#include "fields/geometry/geometry.hpp"
 
 #include <halograph/fields/link_signs.hpp>
 

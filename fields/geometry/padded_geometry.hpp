@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fields/array_view.hpp"
+#include "fields/layout/array_view.hpp"
 
 namespace halograph::detail {
 

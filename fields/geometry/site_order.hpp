@@ -3,7 +3,7 @@
 // The orders in which a kernel may visit a domain, for host and device. They change what the caches
 // hold, and never a result.
 
-#include "fields/geometry.hpp"
+#include "fields/geometry/geometry.hpp"
 
 namespace halograph::detail {
 

@@ -1,6 +1,6 @@
-#include "fields/file.hpp"
+#include "fields/io/file.hpp"
 
-#include "graph/text.hpp"
+#include "graph/util/text.hpp"
 
 #include <fcntl.h>
 #include <sys/mman.h>

@@ -1,7 +1,7 @@
-#include "fields/npy_file.hpp"
+#include "fields/io/npy_file.hpp"
 
-#include "fields/boxes.hpp"
-#include "graph/engine.hpp"
+#include "fields/geometry/boxes.hpp"
+#include "graph/context/engine.hpp"
 
 #include <fcntl.h>
 

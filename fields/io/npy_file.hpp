@@ -2,8 +2,8 @@
 
 // Arrays of shape (T, Z, Y, X, ...) in .npy files, a box of sites at a time.
 
-#include "fields/file.hpp"
-#include "fields/npy_format.hpp"
+#include "fields/io/file.hpp"
+#include "fields/io/npy_format.hpp"
 
 #include <halograph/fields/lattice.hpp>
 #include <halograph/fields/precision.hpp>

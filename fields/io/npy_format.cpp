@@ -1,6 +1,6 @@
-#include "fields/npy_format.hpp"
+#include "fields/io/npy_format.hpp"
 
-#include "graph/text.hpp"
+#include "graph/util/text.hpp"
 
 #include <algorithm>
 #include <array>

@@ -1,7 +1,7 @@
-#include "fields/formats.hpp"
-#include "fields/npy_file.hpp"
-#include "fields/source_state.hpp"
-#include "graph/text.hpp"
+#include "fields/io/npy_file.hpp"
+#include "fields/io/source_state.hpp"
+#include "fields/layout/formats.hpp"
+#include "graph/util/text.hpp"
 
 #include <algorithm>
 #include <climits>

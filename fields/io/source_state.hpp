@@ -1,7 +1,7 @@
 #pragma once
 
-#include "fields/formats.hpp"
-#include "fields/npy_format.hpp"
+#include "fields/io/npy_format.hpp"
+#include "fields/layout/formats.hpp"
 
 #include <halograph/fields/lattice.hpp>
 #include <halograph/fields/source.hpp>

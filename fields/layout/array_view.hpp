@@ -2,7 +2,7 @@
 
 // How an array in one of the public orders lies in memory, for host and device.
 
-#include "fields/formats.hpp"
+#include "fields/layout/formats.hpp"
 
 namespace halograph::detail {
 

@@ -2,7 +2,7 @@
 
 // How numbers and ghost sites lie in memory, for host and device.
 
-#include "fields/geometry.hpp"
+#include "fields/geometry/geometry.hpp"
 
 #include <halograph/fields/fixed_point.hpp>
 #include <halograph/fields/precision.hpp>

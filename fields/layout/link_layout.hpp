@@ -2,7 +2,7 @@
 
 // How link matrices lie in memory, for host and device.
 
-#include "fields/formats.hpp"
+#include "fields/layout/formats.hpp"
 
 #include <halograph/graph/codelet.hpp>
 

@@ -2,7 +2,7 @@
 
 // Fields as kernels with a thread for each site find them, for host and device.
 
-#include "fields/formats.hpp"
+#include "fields/layout/formats.hpp"
 
 namespace halograph::detail {
 

@@ -2,7 +2,7 @@
 
 // Colour and spin, for host and device. The gamma matrices are DeGrand and Rossi's.
 
-#include "fields/formats.hpp"
+#include "fields/layout/formats.hpp"
 
 namespace halograph::detail {
 

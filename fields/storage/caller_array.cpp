@@ -1,7 +1,7 @@
-#include "fields/caller_array.hpp"
+#include "fields/storage/caller_array.hpp"
 
-#include "fields/boxes.hpp"
-#include "graph/engine.hpp"
+#include "fields/geometry/boxes.hpp"
+#include "graph/context/engine.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fields/array_view.hpp"
+#include "fields/layout/array_view.hpp"
 
 #include <halograph/fields/array.hpp>
 #include <halograph/fields/lattice.hpp>

@@ -1,7 +1,7 @@
-#include "fields/ghost_field.hpp"
+#include "fields/storage/ghost_field.hpp"
 
-#include "fields/formats.hpp"
-#include "graph/text.hpp"
+#include "fields/layout/formats.hpp"
+#include "graph/util/text.hpp"
 
 namespace halograph::detail {
 namespace {

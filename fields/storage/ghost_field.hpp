@@ -1,7 +1,7 @@
 #pragma once
 
-#include "fields/lattice_state.hpp"
-#include "graph/exchange.hpp"
+#include "fields/geometry/domains.hpp"
+#include "graph/transport/halo_exchange.hpp"
 
 #include <halograph/fields/precision.hpp>
 

@@ -1,4 +1,4 @@
-#include "fields/link_field.hpp"
+#include "fields/storage/link_field.hpp"
 
 namespace halograph::detail {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "fields/lattice_state.hpp"
-#include "fields/link_layout.hpp"
+#include "fields/geometry/domains.hpp"
+#include "fields/layout/link_layout.hpp"
 
 #include <vector>
 

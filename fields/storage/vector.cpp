@@ -1,8 +1,8 @@
-#include "fields/caller_array.hpp"
-#include "fields/formats.hpp"
-#include "fields/lattice_state.hpp"
-#include "fields/vector_block.hpp"
-#include "graph/text.hpp"
+#include "fields/geometry/domains.hpp"
+#include "fields/layout/formats.hpp"
+#include "fields/storage/caller_array.hpp"
+#include "fields/storage/vector_block.hpp"
+#include "graph/util/text.hpp"
 
 #include <algorithm>
 #include <utility>

@@ -1,4 +1,4 @@
-#include "graph/cuda/capture.hpp"
+#include "graph/capture/capture.hpp"
 
 // CUDA 13 gave three calls an argument for the data of edges.
 

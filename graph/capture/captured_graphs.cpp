@@ -1,8 +1,8 @@
-#include "graph/cuda/captured_graphs.hpp"
+#include "graph/capture/captured_graphs.hpp"
 
-#include "graph/engine.hpp"
-#include "graph/host_step.hpp"
-#include "graph/schedule.hpp"
+#include "graph/context/engine.hpp"
+#include "graph/executors/host_step.hpp"
+#include "graph/executors/rounds.hpp"
 
 #include <utility>
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "graph/capture/gpu_graph.hpp"
 #include "graph/cuda/cuda_gpus.hpp"
-#include "graph/cuda/strand_graph.hpp"
 
 #include <vector>
 

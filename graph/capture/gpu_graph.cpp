@@ -1,6 +1,6 @@
-#include "graph/cuda/strand_graph.hpp"
+#include "graph/capture/gpu_graph.hpp"
 
-#include "graph/capture_lock.hpp"
+#include "graph/capture/capture_lock.hpp"
 
 #include <algorithm>
 #include <set>

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "graph/cuda/capture.hpp"
+#include "graph/capture/capture.hpp"
 #include "graph/cuda/cuda_gpus.hpp"
-#include "graph/strands.hpp"
+#include "graph/executors/gpu_schedule.hpp"
 
 #include <vector>
 

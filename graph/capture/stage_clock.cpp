@@ -1,4 +1,4 @@
-#include "graph/cuda/stage_clock.hpp"
+#include "graph/capture/stage_clock.hpp"
 
 #include <starpu.h>
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "graph/cuda/card.hpp"
-#include "graph/cuda/stamp.hpp"
-#include "graph/dag.hpp"
+#include "graph/capture/timestamp.hpp"
+#include "graph/cuda/gpu.hpp"
+#include "graph/program/dag.hpp"
 
 #include <filesystem>
 #include <map>

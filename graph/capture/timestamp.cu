@@ -1,4 +1,4 @@
-#include "graph/cuda/stamp.hpp"
+#include "graph/capture/timestamp.hpp"
 
 namespace halograph::detail::cuda {
 namespace {

@@ -1,7 +1,7 @@
 #include <halograph/graph/buffer.hpp>
 
-#include "graph/engine.hpp"
-#include "graph/storage.hpp"
+#include "graph/context/engine.hpp"
+#include "graph/context/storage.hpp"
 
 #include <algorithm>
 

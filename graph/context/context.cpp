@@ -1,6 +1,6 @@
 #include <halograph/graph/context.hpp>
 
-#include "graph/engine.hpp"
+#include "graph/context/engine.hpp"
 
 namespace halograph {
 namespace {

@@ -1,9 +1,9 @@
 // How a context comes to be: its ranks agree, take their seats, and open what they will use.
 
-#include "graph/engine.hpp"
-#include "graph/gpus.hpp"
-#include "graph/placement.hpp"
-#include "graph/trace.hpp"
+#include "graph/context/engine.hpp"
+#include "graph/machine/gpus.hpp"
+#include "graph/machine/placement.hpp"
+#include "graph/starpu/trace.hpp"
 
 #include <halograph/version.hpp>
 

@@ -1,6 +1,6 @@
-#include "graph/engine.hpp"
+#include "graph/context/engine.hpp"
 
-#include "graph/gpus.hpp"
+#include "graph/machine/gpus.hpp"
 
 #include <algorithm>
 

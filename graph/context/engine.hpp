@@ -1,13 +1,13 @@
 #pragma once
 
-#include "graph/communicator.hpp"
-#include "graph/device.hpp"
-#include "graph/policies.hpp"
-#include "graph/runtime.hpp"
-#include "graph/task_tracker.hpp"
-#include "graph/tuner.hpp"
-#include "graph/watchdog.hpp"
-#include "graph/windows.hpp"
+#include "graph/context/watchdog.hpp"
+#include "graph/machine/device.hpp"
+#include "graph/mpi/communicator.hpp"
+#include "graph/starpu/runtime.hpp"
+#include "graph/starpu/task_tracker.hpp"
+#include "graph/transport/ipc_windows.hpp"
+#include "graph/transport/policies.hpp"
+#include "graph/tuning/tuner.hpp"
 
 #include <halograph/graph/context.hpp>
 

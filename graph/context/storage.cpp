@@ -1,6 +1,6 @@
-#include "graph/storage.hpp"
+#include "graph/context/storage.hpp"
 
-#include "graph/engine.hpp"
+#include "graph/context/engine.hpp"
 
 #include <starpu.h>
 

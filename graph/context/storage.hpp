@@ -1,6 +1,6 @@
 #pragma once
 
-#include "graph/runtime.hpp"
+#include "graph/starpu/runtime.hpp"
 
 #include <halograph/graph/buffer.hpp>
 #include <halograph/graph/context.hpp>

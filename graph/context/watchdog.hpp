@@ -1,7 +1,7 @@
 #pragma once
 
-#include "graph/beacon.hpp"
-#include "graph/text.hpp"
+#include "graph/context/watchdog_flags.hpp"
+#include "graph/util/text.hpp"
 
 #include <algorithm>
 #include <atomic>

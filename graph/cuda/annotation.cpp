@@ -1,4 +1,4 @@
-#include "graph/gpus.hpp"
+#include "graph/machine/gpus.hpp"
 
 #include <nvtx3/nvToolsExt.h>
 

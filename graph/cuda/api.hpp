@@ -2,7 +2,7 @@
 
 // Checks and owners for the CUDA runtime's C interface.
 
-#include "graph/text.hpp"
+#include "graph/util/text.hpp"
 
 #include <halograph/graph/codelet.hpp>
 

@@ -1,7 +1,7 @@
 #include "graph/cuda/cuda_gpus.hpp"
 
-#include "graph/cuda/captured_graphs.hpp"
-#include "graph/engine.hpp"
+#include "graph/capture/captured_graphs.hpp"
+#include "graph/context/engine.hpp"
 
 #include <starpu.h>
 

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "graph/cuda/card.hpp"
-#include "graph/cuda/courier.hpp"
-#include "graph/cuda/stage_clock.hpp"
-#include "graph/gpus.hpp"
+#include "graph/capture/stage_clock.hpp"
+#include "graph/cuda/gpu.hpp"
+#include "graph/cuda/staged_mpi.hpp"
+#include "graph/machine/gpus.hpp"
 
 namespace halograph::detail::cuda {
 

@@ -1,4 +1,4 @@
-#include "graph/gpus.hpp"
+#include "graph/machine/gpus.hpp"
 
 #include <cuda_runtime_api.h>
 

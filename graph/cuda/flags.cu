@@ -1,5 +1,5 @@
+#include "graph/capture/timestamp.hpp"
 #include "graph/cuda/flags.hpp"
-#include "graph/cuda/stamp.hpp"
 
 #include <cuda/atomic>
 
@@ -11,7 +11,7 @@ constexpr unsigned mail_warps = 4;
 
 using Flag = ::cuda::atomic_ref<std::uint32_t, ::cuda::thread_scope_system>;
 
-/// A warp, for beacon.hpp and mail.hpp.
+/// A warp, for watchdog_flags.hpp and ipc_protocol.hpp.
 struct WarpCore {
   __device__ static bool leads() { return threadIdx.x == 0; }
   __device__ static void sync() { __syncwarp(); }

@@ -2,7 +2,7 @@
 
 // The kernels that steer graphs: signals and waits, the tests of loops, and mail.
 
-#include "graph/gpus.hpp"
+#include "graph/machine/gpus.hpp"
 
 #include <cuda_runtime_api.h>
 

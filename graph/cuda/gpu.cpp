@@ -1,4 +1,4 @@
-#include "graph/cuda/card.hpp"
+#include "graph/cuda/gpu.hpp"
 
 namespace halograph::detail::cuda {
 

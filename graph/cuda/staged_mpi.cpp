@@ -1,4 +1,4 @@
-#include "graph/cuda/courier.hpp"
+#include "graph/cuda/staged_mpi.hpp"
 
 #include <set>
 

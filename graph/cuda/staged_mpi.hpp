@@ -1,7 +1,7 @@
 #pragma once
 
-#include "graph/cuda/card.hpp"
-#include "graph/cuda/stamp.hpp"
+#include "graph/capture/timestamp.hpp"
+#include "graph/cuda/gpu.hpp"
 
 #include <functional>
 #include <span>

@@ -1,4 +1,4 @@
-#include "graph/strands.hpp"
+#include "graph/executors/gpu_schedule.hpp"
 
 #include <map>
 #include <numeric>

@@ -3,7 +3,7 @@
 // A CUDA graph with a loop is confined to one GPU. So a program on several becomes one strand for
 // each, and an edge between two strands becomes a signal and a wait.
 
-#include "graph/dag.hpp"
+#include "graph/program/dag.hpp"
 
 #include <memory>
 #include <span>

@@ -1,7 +1,7 @@
-#include "graph/host_step.hpp"
+#include "graph/executors/host_step.hpp"
 
-#include "graph/gpus.hpp"
-#include "graph/storage.hpp"
+#include "graph/context/storage.hpp"
+#include "graph/machine/gpus.hpp"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "graph/dag.hpp"
-#include "graph/engine.hpp"
+#include "graph/context/engine.hpp"
+#include "graph/program/dag.hpp"
 
 #include <vector>
 

@@ -1,4 +1,4 @@
-#include "graph/schedule.hpp"
+#include "graph/executors/rounds.hpp"
 
 #include <algorithm>
 #include <utility>

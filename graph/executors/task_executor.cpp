@@ -1,8 +1,8 @@
-#include "graph/task_executor.hpp"
+#include "graph/executors/task_executor.hpp"
 
-#include "graph/host_step.hpp"
-#include "graph/starpu_tasks.hpp"
-#include "graph/task_messages.hpp"
+#include "graph/executors/host_step.hpp"
+#include "graph/executors/task_messages.hpp"
+#include "graph/starpu/tasks.hpp"
 
 #include <memory>
 #include <optional>

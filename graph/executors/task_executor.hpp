@@ -1,8 +1,8 @@
 #pragma once
 
-#include "graph/dag.hpp"
-#include "graph/engine.hpp"
-#include "graph/gpus.hpp"
+#include "graph/context/engine.hpp"
+#include "graph/machine/gpus.hpp"
+#include "graph/program/dag.hpp"
 
 namespace halograph::detail {
 

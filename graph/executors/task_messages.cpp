@@ -1,8 +1,8 @@
-#include "graph/task_messages.hpp"
+#include "graph/executors/task_messages.hpp"
 
-#include "graph/gpus.hpp"
-#include "graph/host_step.hpp"
-#include "graph/starpu_tasks.hpp"
+#include "graph/executors/host_step.hpp"
+#include "graph/machine/gpus.hpp"
+#include "graph/starpu/tasks.hpp"
 
 #include <starpu_mpi.h>
 

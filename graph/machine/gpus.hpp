@@ -3,10 +3,10 @@
 // What the rest of the layer needs of CUDA. cuda/ implements it, and no_cuda.cpp stands in for
 // that folder in a build without CUDA.
 
-#include "graph/communicator.hpp"
-#include "graph/dag.hpp"
-#include "graph/device.hpp"
-#include "graph/mail.hpp"
+#include "graph/machine/device.hpp"
+#include "graph/mpi/communicator.hpp"
+#include "graph/program/dag.hpp"
+#include "graph/transport/ipc_protocol.hpp"
 
 #include <halograph/graph/codelet.hpp>
 

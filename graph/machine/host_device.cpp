@@ -1,4 +1,4 @@
-#include "graph/device.hpp"
+#include "graph/machine/device.hpp"
 
 #include <fcntl.h>
 #include <sys/mman.h>

@@ -1,4 +1,4 @@
-#include "graph/sharing.hpp"
+#include "graph/machine/node_sharing.hpp"
 
 #include <algorithm>
 #include <map>

@@ -2,7 +2,7 @@
 
 // How the ranks of a node divide its GPUs and cores. Each works this out alike from all claims.
 
-#include "graph/topology.hpp"
+#include "graph/machine/topology.hpp"
 
 #include <cstdint>
 #include <span>

@@ -1,7 +1,7 @@
-#include "graph/placement.hpp"
+#include "graph/machine/placement.hpp"
 
-#include "graph/environment.hpp"
-#include "graph/sharing.hpp"
+#include "graph/machine/node_sharing.hpp"
+#include "graph/util/environment.hpp"
 
 #include <algorithm>
 #include <array>

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "graph/communicator.hpp"
-#include "graph/gpus.hpp"
-#include "graph/topology.hpp"
+#include "graph/machine/gpus.hpp"
+#include "graph/machine/topology.hpp"
+#include "graph/mpi/communicator.hpp"
 
 #include <halograph/graph/context.hpp>
 

@@ -1,6 +1,6 @@
-#include "graph/topology.hpp"
+#include "graph/machine/topology.hpp"
 
-#include "graph/text.hpp"
+#include "graph/util/text.hpp"
 
 #include <hwloc.h>
 

@@ -1,4 +1,4 @@
-#include "graph/communicator.hpp"
+#include "graph/mpi/communicator.hpp"
 
 #include <algorithm>
 #include <cstdint>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "graph/mpi_library.hpp"
-#include "graph/watchdog.hpp"
+#include "graph/context/watchdog.hpp"
+#include "graph/mpi/mpi_library.hpp"
 
 #include <mpi.h>
 

@@ -1,8 +1,8 @@
-#include "graph/mpi_library.hpp"
+#include "graph/mpi/mpi_library.hpp"
 
-#include "graph/environment.hpp"
-#include "graph/text.hpp"
-#include "graph/watchdog.hpp"
+#include "graph/context/watchdog.hpp"
+#include "graph/util/environment.hpp"
+#include "graph/util/text.hpp"
 
 #include <dlfcn.h>
 #include <mpi.h>

@@ -1,6 +1,6 @@
-#include "graph/copy.hpp"
+#include "graph/program/copy.hpp"
 
-#include "graph/program_state.hpp"
+#include "graph/program/recorder.hpp"
 
 #include <cstring>
 

@@ -1,6 +1,6 @@
-#include "graph/dag.hpp"
+#include "graph/program/dag.hpp"
 
-#include "graph/text.hpp"
+#include "graph/util/text.hpp"
 
 #include <algorithm>
 #include <set>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "graph/storage.hpp"
+#include "graph/context/storage.hpp"
 
 #include <halograph/graph/codelet.hpp>
 

@@ -1,6 +1,6 @@
-#include "graph/graphviz.hpp"
+#include "graph/program/graphviz.hpp"
 
-#include "graph/trace.hpp"
+#include "graph/starpu/trace.hpp"
 
 #include <iomanip>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "graph/dag.hpp"
+#include "graph/program/dag.hpp"
 
 #include <string>
 

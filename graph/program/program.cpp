@@ -1,7 +1,7 @@
-#include "graph/graphviz.hpp"
-#include "graph/host_step.hpp"
-#include "graph/program_state.hpp"
-#include "graph/task_executor.hpp"
+#include "graph/executors/host_step.hpp"
+#include "graph/executors/task_executor.hpp"
+#include "graph/program/graphviz.hpp"
+#include "graph/program/recorder.hpp"
 
 #include <algorithm>
 #include <set>

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "graph/dag.hpp"
-#include "graph/engine.hpp"
-#include "graph/gpus.hpp"
-#include "graph/script.hpp"
+#include "graph/context/engine.hpp"
+#include "graph/machine/gpus.hpp"
+#include "graph/program/dag.hpp"
+#include "graph/program/script.hpp"
 
 #include <halograph/graph/program.hpp>
 

@@ -1,7 +1,7 @@
-#include "graph/calibration_folder.hpp"
+#include "graph/starpu/calibration_folder.hpp"
 
-#include "graph/environment.hpp"
-#include "graph/text.hpp"
+#include "graph/util/environment.hpp"
+#include "graph/util/text.hpp"
 
 #include <fcntl.h>
 #include <sys/file.h>

@@ -1,6 +1,6 @@
-#include "graph/runtime.hpp"
+#include "graph/starpu/runtime.hpp"
 
-#include "graph/starpu_start.hpp"
+#include "graph/starpu/start.hpp"
 
 #include <starpu.h>
 #include <starpu_mpi.h>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "graph/communicator.hpp"
+#include "graph/mpi/communicator.hpp"
 
 #include <cstdint>
 #include <filesystem>

@@ -1,7 +1,7 @@
-#include "graph/starpu_start.hpp"
+#include "graph/starpu/start.hpp"
 
-#include "graph/calibration_folder.hpp"
-#include "graph/environment.hpp"
+#include "graph/starpu/calibration_folder.hpp"
+#include "graph/util/environment.hpp"
 
 #include <dlfcn.h>
 #include <starpu.h>

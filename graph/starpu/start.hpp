@@ -1,6 +1,6 @@
 #pragma once
 
-#include "graph/runtime.hpp"
+#include "graph/starpu/runtime.hpp"
 
 namespace halograph::detail {
 

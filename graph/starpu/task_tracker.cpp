@@ -1,4 +1,4 @@
-#include "graph/task_tracker.hpp"
+#include "graph/starpu/task_tracker.hpp"
 
 #include <algorithm>
 #include <utility>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "graph/watchdog.hpp"
+#include "graph/context/watchdog.hpp"
 
 #include <condition_variable>
 #include <cstdint>

@@ -1,7 +1,7 @@
-#include "graph/starpu_tasks.hpp"
+#include "graph/starpu/tasks.hpp"
 
-#include "graph/gpus.hpp"
-#include "graph/trace.hpp"
+#include "graph/machine/gpus.hpp"
+#include "graph/starpu/trace.hpp"
 
 #include <algorithm>
 #include <cstdlib>

@@ -2,8 +2,8 @@
 
 // StarPU tasks that run any function, and that the context's tracker knows of.
 
-#include "graph/dag.hpp"
-#include "graph/engine.hpp"
+#include "graph/context/engine.hpp"
+#include "graph/program/dag.hpp"
 
 #include <starpu.h>
 

@@ -1,4 +1,4 @@
-#include "graph/trace.hpp"
+#include "graph/starpu/trace.hpp"
 
 #include <starpu.h>
 #include <unistd.h>

@@ -2,7 +2,7 @@
 
 // Traces for StarVZ. StarPU records them with FxT, a file for each rank.
 
-#include "graph/runtime.hpp"
+#include "graph/starpu/runtime.hpp"
 
 #include <filesystem>
 #include <string_view>

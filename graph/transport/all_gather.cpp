@@ -1,7 +1,7 @@
-#include "graph/all_gather.hpp"
+#include "graph/transport/all_gather.hpp"
 
-#include "graph/copy.hpp"
-#include "graph/program_state.hpp"
+#include "graph/program/copy.hpp"
+#include "graph/program/recorder.hpp"
 
 #include <climits>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "graph/mailbox.hpp"
-#include "graph/storage.hpp"
+#include "graph/context/storage.hpp"
+#include "graph/transport/ipc_channel.hpp"
 
 #include <halograph/graph/program.hpp>
 

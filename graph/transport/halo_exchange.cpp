@@ -1,6 +1,6 @@
-#include "graph/exchange.hpp"
+#include "graph/transport/halo_exchange.hpp"
 
-#include "graph/program_state.hpp"
+#include "graph/program/recorder.hpp"
 
 #include <algorithm>
 #include <climits>

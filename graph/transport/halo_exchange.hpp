@@ -1,8 +1,8 @@
 #pragma once
 
-#include "graph/dag.hpp"
-#include "graph/mailbox.hpp"
-#include "graph/policies.hpp"
+#include "graph/program/dag.hpp"
+#include "graph/transport/ipc_channel.hpp"
+#include "graph/transport/policies.hpp"
 
 #include <halograph/graph/program.hpp>
 

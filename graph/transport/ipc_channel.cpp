@@ -1,7 +1,7 @@
-#include "graph/mailbox.hpp"
+#include "graph/transport/ipc_channel.hpp"
 
-#include "graph/mail.hpp"
-#include "graph/program_state.hpp"
+#include "graph/program/recorder.hpp"
+#include "graph/transport/ipc_protocol.hpp"
 
 #include <atomic>
 #include <cstring>
@@ -10,7 +10,7 @@
 namespace halograph::detail {
 namespace {
 
-/// A CPU worker, for mail.hpp.
+/// A CPU worker, for ipc_protocol.hpp.
 struct HostCore {
   static bool leads() { return true; }
   static void sync() {}

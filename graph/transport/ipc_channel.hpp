@@ -1,6 +1,6 @@
 #pragma once
 
-#include "graph/windows.hpp"
+#include "graph/transport/ipc_windows.hpp"
 
 #include <halograph/graph/program.hpp>
 
@@ -10,7 +10,7 @@
 namespace halograph::detail {
 
 /// Carries bytes between the ranks of a node with no MPI: one codelet writes into the others'
-/// windows and raises flags there, and another waits for theirs. mail.hpp has the protocol.
+/// windows and raises flags there, and another waits for theirs. ipc_protocol.hpp has the protocol.
 class Mailbox {
 public:
   /// A rank within the windows' reach, which has this one among its partners too.

@@ -9,7 +9,7 @@
 // the other rank sent after it had read k. The counts are kept in memory, so a replay may hold any
 // number of exchanges.
 
-#include "graph/beacon.hpp"
+#include "graph/context/watchdog_flags.hpp"
 
 #include <array>
 #include <cstddef>

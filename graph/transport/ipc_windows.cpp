@@ -1,4 +1,4 @@
-#include "graph/windows.hpp"
+#include "graph/transport/ipc_windows.hpp"
 
 #include <algorithm>
 #include <bit>

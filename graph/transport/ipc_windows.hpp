@@ -1,7 +1,7 @@
 #pragma once
 
-#include "graph/communicator.hpp"
-#include "graph/device.hpp"
+#include "graph/machine/device.hpp"
+#include "graph/mpi/communicator.hpp"
 
 #include <map>
 #include <memory>

@@ -1,7 +1,7 @@
-#include "graph/policies.hpp"
+#include "graph/transport/policies.hpp"
 
-#include "graph/environment.hpp"
-#include "graph/text.hpp"
+#include "graph/util/environment.hpp"
+#include "graph/util/text.hpp"
 
 #include <algorithm>
 #include <cctype>

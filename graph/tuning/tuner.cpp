@@ -1,7 +1,7 @@
-#include "graph/tuner.hpp"
+#include "graph/tuning/tuner.hpp"
 
-#include "graph/program_state.hpp"
-#include "graph/trace.hpp"
+#include "graph/program/recorder.hpp"
+#include "graph/starpu/trace.hpp"
 
 #include <algorithm>
 #include <cmath>

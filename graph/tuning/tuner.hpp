@@ -1,6 +1,6 @@
 #pragma once
 
-#include "graph/tuning_cache.hpp"
+#include "graph/tuning/tuning_cache.hpp"
 
 #include <halograph/graph/program.hpp>
 

@@ -1,6 +1,6 @@
-#include "graph/tuning_cache.hpp"
+#include "graph/tuning/tuning_cache.hpp"
 
-#include "graph/text.hpp"
+#include "graph/util/text.hpp"
 
 #include <nlohmann/json.hpp>
 

@@ -1,6 +1,6 @@
-#include "operators/all_reduce.hpp"
+#include "operators/blas/all_reduce.hpp"
 
-#include "fields/lattice_state.hpp"
+#include "fields/geometry/domains.hpp"
 
 namespace halograph::detail {
 namespace {

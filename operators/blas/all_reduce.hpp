@@ -2,9 +2,9 @@
 
 // Reductions over all domains: a codelet for each, one all-gather, and the sum of their totals.
 
-#include "codelets/block_dot.hpp"
-#include "codelets/pass.hpp"
-#include "operators/combine.hpp"
+#include "codelets/launch/pass.hpp"
+#include "codelets/reduce/block_dot.hpp"
+#include "operators/blas/combine.hpp"
 
 #include <halograph/operators/reductions.hpp>
 

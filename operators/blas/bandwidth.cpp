@@ -1,7 +1,7 @@
 #include <halograph/operators/bandwidth.hpp>
 
-#include "codelets/read_probe.hpp"
-#include "fields/divisor.hpp"
+#include "codelets/timing/read_probe.hpp"
+#include "fields/geometry/divisor.hpp"
 
 #include <halograph/graph/program.hpp>
 

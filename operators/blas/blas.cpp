@@ -1,8 +1,8 @@
 #include <halograph/operators/blas.hpp>
 
-#include "fields/lattice_state.hpp"
-#include "graph/program_state.hpp"
-#include "operators/combine.hpp"
+#include "fields/geometry/domains.hpp"
+#include "graph/program/recorder.hpp"
+#include "operators/blas/combine.hpp"
 
 namespace halograph {
 namespace detail {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "codelets/blas.hpp"
-#include "fields/lattice_state.hpp"
-#include "fields/vector_block.hpp"
+#include "codelets/blas/blas.hpp"
+#include "fields/geometry/domains.hpp"
+#include "fields/storage/vector_block.hpp"
 
 #include <halograph/graph/program.hpp>
 

@@ -1,8 +1,8 @@
-#include "codelets/exact_dot.hpp"
-#include "codelets/magnitude.hpp"
-#include "fields/lattice_state.hpp"
-#include "graph/program_state.hpp"
-#include "operators/all_reduce.hpp"
+#include "codelets/reduce/exact_dot.hpp"
+#include "codelets/reduce/magnitude.hpp"
+#include "fields/geometry/domains.hpp"
+#include "graph/program/recorder.hpp"
+#include "operators/blas/all_reduce.hpp"
 
 #include <halograph/operators/blas.hpp>
 

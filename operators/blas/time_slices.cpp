@@ -1,6 +1,6 @@
-#include "codelets/plane_squares.hpp"
-#include "fields/lattice_state.hpp"
-#include "graph/program_state.hpp"
+#include "codelets/reduce/plane_squares.hpp"
+#include "fields/geometry/domains.hpp"
+#include "graph/program/recorder.hpp"
 
 #include <halograph/operators/reductions.hpp>
 

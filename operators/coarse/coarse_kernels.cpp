@@ -1,10 +1,10 @@
-#include "operators/coarse_kernels.hpp"
+#include "operators/coarse/coarse_kernels.hpp"
 
-#include "codelets/both_hops.hpp"
-#include "codelets/pack.hpp"
-#include "codelets/wide_stencil.hpp"
-#include "graph/engine.hpp"
-#include "graph/gpus.hpp"
+#include "codelets/dslash/halo_pack.hpp"
+#include "codelets/dslash/multi_rhs_dslash.hpp"
+#include "codelets/dslash/symmetric_dslash.hpp"
+#include "graph/context/engine.hpp"
+#include "graph/machine/gpus.hpp"
 
 namespace halograph::detail {
 

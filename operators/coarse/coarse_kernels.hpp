@@ -1,7 +1,7 @@
 #pragma once
 
-#include "operators/scaled_links.hpp"
-#include "operators/stencil_pipeline.hpp"
+#include "operators/coarse/scaled_links.hpp"
+#include "operators/dslash/dslash_pipeline.hpp"
 
 namespace halograph::detail {
 

@@ -1,6 +1,6 @@
-#include "fields/vector_block.hpp"
-#include "operators/coarse_state.hpp"
-#include "operators/replay.hpp"
+#include "fields/storage/vector_block.hpp"
+#include "operators/coarse/coarse_state.hpp"
+#include "operators/dslash/replay.hpp"
 
 namespace halograph {
 namespace {

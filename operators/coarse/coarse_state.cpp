@@ -1,10 +1,10 @@
-#include "operators/coarse_state.hpp"
+#include "operators/coarse/coarse_state.hpp"
 
-#include "codelets/reorder.hpp"
-#include "fields/vector_block.hpp"
-#include "graph/text.hpp"
-#include "operators/link_import.hpp"
-#include "operators/schur_hops.hpp"
+#include "codelets/reorder/reorder.hpp"
+#include "fields/storage/vector_block.hpp"
+#include "graph/util/text.hpp"
+#include "operators/coarse/link_import.hpp"
+#include "operators/coarse/symmetric_schur.hpp"
 
 #include <cmath>
 

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "operators/coarse_kernels.hpp"
-#include "operators/dirac.hpp"
-#include "operators/even_odd_links.hpp"
-#include "operators/tuned_stencil.hpp"
+#include "operators/coarse/coarse_kernels.hpp"
+#include "operators/coarse/even_odd_links.hpp"
+#include "operators/dslash/dirac.hpp"
+#include "operators/dslash/dslash_policy.hpp"
 
 #include <map>
 #include <memory>

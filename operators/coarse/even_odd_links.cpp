@@ -1,7 +1,7 @@
-#include "operators/even_odd_links.hpp"
+#include "operators/coarse/even_odd_links.hpp"
 
-#include "codelets/even_odd.hpp"
-#include "graph/program_state.hpp"
+#include "codelets/even_odd/even_odd_links.hpp"
+#include "graph/program/recorder.hpp"
 
 namespace halograph::detail {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "operators/inverse_health.hpp"
-#include "operators/scaled_links.hpp"
+#include "operators/coarse/scaled_links.hpp"
+#include "operators/even_odd/clover_inverse.hpp"
 
 namespace halograph::detail {
 

@@ -1,9 +1,9 @@
 #include <halograph/operators/link_ghosts.hpp>
 
-#include "codelets/reorder.hpp"
-#include "fields/caller_array.hpp"
-#include "fields/lattice_state.hpp"
-#include "graph/program_state.hpp"
+#include "codelets/reorder/reorder.hpp"
+#include "fields/geometry/domains.hpp"
+#include "fields/storage/caller_array.hpp"
+#include "graph/program/recorder.hpp"
 
 #include <optional>
 

@@ -1,8 +1,8 @@
-#include "operators/link_import.hpp"
+#include "operators/coarse/link_import.hpp"
 
-#include "codelets/reorder.hpp"
-#include "graph/copy.hpp"
-#include "graph/program_state.hpp"
+#include "codelets/reorder/reorder.hpp"
+#include "graph/program/copy.hpp"
+#include "graph/program/recorder.hpp"
 
 namespace halograph::detail {
 namespace {

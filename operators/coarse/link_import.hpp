@@ -1,8 +1,8 @@
 #pragma once
 
-#include "codelets/stencil.hpp"
-#include "fields/link_field.hpp"
-#include "operators/checked_source.hpp"
+#include "codelets/dslash/coarse_dslash.hpp"
+#include "fields/storage/link_field.hpp"
+#include "operators/io/checked_source.hpp"
 
 #include <halograph/operators/coarse_operator.hpp>
 

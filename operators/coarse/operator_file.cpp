@@ -1,8 +1,8 @@
-#include "codelets/reorder.hpp"
-#include "fields/boxes.hpp"
-#include "fields/npy_file.hpp"
-#include "operators/chunk_stream.hpp"
-#include "operators/coarse_state.hpp"
+#include "codelets/reorder/reorder.hpp"
+#include "fields/geometry/boxes.hpp"
+#include "fields/io/npy_file.hpp"
+#include "operators/coarse/coarse_state.hpp"
+#include "operators/io/chunk_stream.hpp"
 
 namespace halograph {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "fields/link_field.hpp"
-#include "operators/device_factors.hpp"
+#include "fields/storage/link_field.hpp"
+#include "operators/dslash/device_factors.hpp"
 
 #include <halograph/operators/coarse_operator.hpp>
 

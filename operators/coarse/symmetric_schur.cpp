@@ -1,6 +1,6 @@
-#include "operators/schur_hops.hpp"
+#include "operators/coarse/symmetric_schur.hpp"
 
-#include "codelets/round_trip.hpp"
+#include "codelets/dslash/symmetric_schur.hpp"
 
 namespace halograph::detail {
 namespace {

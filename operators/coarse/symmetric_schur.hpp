@@ -2,11 +2,12 @@
 
 // The two hops of a symmetric Schur operator in one reading of symmetric links.
 
-#include "operators/coarse_state.hpp"
+#include "operators/coarse/coarse_state.hpp"
 
 namespace halograph::detail {
 
-/// Whether one source, and not the adjoint, goes by codelets/round_trip.hpp. Collective.
+/// Whether one source, and not the adjoint, goes by codelets/dslash/symmetric_schur.hpp.
+/// Collective.
 bool prefers_round_trip(CoarseState& m);
 
 void record_round_trip(Program& program, CoarseState& m, const SchurHops& job);

@@ -1,4 +1,4 @@
-#include "operators/device_factors.hpp"
+#include "operators/dslash/device_factors.hpp"
 
 namespace halograph::detail {
 

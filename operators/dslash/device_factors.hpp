@@ -1,6 +1,6 @@
 #pragma once
 
-#include "codelets/stencil.hpp"
+#include "codelets/dslash/coarse_dslash.hpp"
 
 #include <vector>
 

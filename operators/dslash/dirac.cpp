@@ -1,6 +1,6 @@
-#include "operators/dirac.hpp"
+#include "operators/dslash/dirac.hpp"
 
-#include "fields/vector_block.hpp"
+#include "fields/storage/vector_block.hpp"
 
 #include <cmath>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "graph/program_state.hpp"
-#include "operators/stencil_pipeline.hpp"
+#include "graph/program/recorder.hpp"
+#include "operators/dslash/dslash_pipeline.hpp"
 
 namespace halograph::detail {
 

@@ -1,6 +1,6 @@
-#include "operators/stencil_pipeline.hpp"
+#include "operators/dslash/dslash_pipeline.hpp"
 
-#include "graph/program_state.hpp"
+#include "graph/program/recorder.hpp"
 
 namespace halograph {
 

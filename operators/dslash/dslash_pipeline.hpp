@@ -1,9 +1,9 @@
 #pragma once
 
-#include "codelets/stencil_shape.hpp"
-#include "graph/storage.hpp"
-#include "graph/tuning_cache.hpp"
-#include "operators/device_factors.hpp"
+#include "codelets/dslash/launch_shape.hpp"
+#include "graph/context/storage.hpp"
+#include "graph/tuning/tuning_cache.hpp"
+#include "operators/dslash/device_factors.hpp"
 
 #include <halograph/fields/vector.hpp>
 #include <halograph/operators/apply_options.hpp>

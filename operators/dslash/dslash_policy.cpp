@@ -1,8 +1,8 @@
-#include "operators/tuned_stencil.hpp"
+#include "operators/dslash/dslash_policy.hpp"
 
-#include "graph/engine.hpp"
-#include "graph/gpus.hpp"
-#include "graph/program_state.hpp"
+#include "graph/context/engine.hpp"
+#include "graph/machine/gpus.hpp"
+#include "graph/program/recorder.hpp"
 
 namespace halograph::detail {
 namespace {

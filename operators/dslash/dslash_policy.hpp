@@ -1,6 +1,6 @@
 #pragma once
 
-#include "operators/stencil_pipeline.hpp"
+#include "operators/dslash/dslash_pipeline.hpp"
 
 #include <map>
 #include <tuple>

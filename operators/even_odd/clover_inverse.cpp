@@ -1,7 +1,7 @@
-#include "operators/inverse_health.hpp"
+#include "operators/even_odd/clover_inverse.hpp"
 
-#include "fields/boxes.hpp"
-#include "fields/lattice_state.hpp"
+#include "fields/geometry/boxes.hpp"
+#include "fields/geometry/domains.hpp"
 
 #include <halograph/operators/schur_operator.hpp>
 

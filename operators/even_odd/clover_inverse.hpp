@@ -2,7 +2,7 @@
 
 // Where an operator's clover term has no inverse. That is an error only for work that needs one.
 
-#include "graph/program_state.hpp"
+#include "graph/program/recorder.hpp"
 
 #include <halograph/fields/lattice.hpp>
 

@@ -1,10 +1,10 @@
 #include <halograph/operators/schur_operator.hpp>
 
-#include "fields/vector_block.hpp"
-#include "operators/coarse_state.hpp"
-#include "operators/fine_state.hpp"
-#include "operators/replay.hpp"
-#include "operators/unit_diagonal.hpp"
+#include "fields/storage/vector_block.hpp"
+#include "operators/coarse/coarse_state.hpp"
+#include "operators/dslash/replay.hpp"
+#include "operators/even_odd/even_odd_form.hpp"
+#include "operators/fine/fine_state.hpp"
 
 namespace halograph {
 namespace detail {

@@ -1,7 +1,7 @@
 #include <halograph/operators/domain_wall_operator.hpp>
 
-#include "codelets/domain_wall.hpp"
-#include "operators/fine_state.hpp"
+#include "codelets/fine/domain_wall_dslash.hpp"
+#include "operators/fine/fine_state.hpp"
 
 #include <cmath>
 

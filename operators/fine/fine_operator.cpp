@@ -1,5 +1,5 @@
-#include "operators/fine_state.hpp"
-#include "operators/replay.hpp"
+#include "operators/dslash/replay.hpp"
+#include "operators/fine/fine_state.hpp"
 
 namespace halograph {
 namespace {

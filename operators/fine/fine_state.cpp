@@ -1,7 +1,7 @@
-#include "operators/fine_state.hpp"
+#include "operators/fine/fine_state.hpp"
 
-#include "codelets/blas.hpp"
-#include "fields/vector_block.hpp"
+#include "codelets/blas/blas.hpp"
+#include "fields/storage/vector_block.hpp"
 
 namespace halograph::detail {
 namespace {

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "codelets/site_stencil.hpp"
-#include "operators/dirac.hpp"
-#include "operators/inverse_health.hpp"
-#include "operators/padded_gauge.hpp"
-#include "operators/tuned_stencil.hpp"
+#include "codelets/fine/fine_dslash.hpp"
+#include "operators/dslash/dirac.hpp"
+#include "operators/dslash/dslash_policy.hpp"
+#include "operators/even_odd/clover_inverse.hpp"
+#include "operators/fine/padded_gauge.hpp"
 
 #include <halograph/operators/fine_operator.hpp>
 

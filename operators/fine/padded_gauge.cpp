@@ -1,7 +1,7 @@
-#include "operators/padded_gauge.hpp"
+#include "operators/fine/padded_gauge.hpp"
 
-#include "graph/program_state.hpp"
-#include "operators/checked_source.hpp"
+#include "graph/program/recorder.hpp"
+#include "operators/io/checked_source.hpp"
 
 namespace halograph::detail {
 namespace {

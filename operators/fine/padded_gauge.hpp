@@ -1,6 +1,6 @@
 #pragma once
 
-#include "codelets/gauge.hpp"
+#include "codelets/fine/gauge.hpp"
 
 #include <halograph/fields/lattice.hpp>
 #include <halograph/fields/source.hpp>
@@ -9,7 +9,8 @@
 
 namespace halograph::detail {
 
-/// A gauge field as codelets/gauge.hpp lays it out, for an operator to make its own fields from.
+/// A gauge field as codelets/fine/gauge.hpp lays it out, for an operator to make its own fields
+/// from.
 class PaddedGauge {
 public:
   /// Checks that `precision` can hold the links, and gives them their signs. Errors call an array

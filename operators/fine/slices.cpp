@@ -1,7 +1,7 @@
-#include "codelets/slices.hpp"
+#include "codelets/fine/slices.hpp"
 
-#include "fields/vector_block.hpp"
-#include "graph/program_state.hpp"
+#include "fields/storage/vector_block.hpp"
+#include "graph/program/recorder.hpp"
 
 #include <halograph/operators/domain_wall_operator.hpp>
 

@@ -1,7 +1,7 @@
 #include <halograph/operators/staggered_operator.hpp>
 
-#include "codelets/staggered.hpp"
-#include "operators/fine_state.hpp"
+#include "codelets/fine/staggered_dslash.hpp"
+#include "operators/fine/fine_state.hpp"
 
 namespace halograph {
 namespace detail {

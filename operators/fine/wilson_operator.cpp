@@ -1,7 +1,7 @@
 #include <halograph/operators/wilson_operator.hpp>
 
-#include "codelets/clover.hpp"
-#include "operators/fine_state.hpp"
+#include "codelets/fine/clover.hpp"
+#include "operators/fine/fine_state.hpp"
 
 namespace halograph {
 namespace detail {

@@ -1,7 +1,7 @@
-#include "operators/checked_source.hpp"
+#include "operators/io/checked_source.hpp"
 
-#include "fields/boxes.hpp"
-#include "graph/engine.hpp"
+#include "fields/geometry/boxes.hpp"
+#include "graph/context/engine.hpp"
 
 #include <algorithm>
 #include <limits>

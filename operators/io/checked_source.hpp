@@ -1,7 +1,7 @@
 #pragma once
 
-#include "fields/source_state.hpp"
-#include "operators/chunk_stream.hpp"
+#include "fields/io/source_state.hpp"
+#include "operators/io/chunk_stream.hpp"
 
 #include <optional>
 #include <string>

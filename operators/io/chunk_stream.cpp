@@ -1,8 +1,8 @@
-#include "operators/chunk_stream.hpp"
+#include "operators/io/chunk_stream.hpp"
 
-#include "fields/boxes.hpp"
-#include "fields/lattice_state.hpp"
-#include "graph/program_state.hpp"
+#include "fields/geometry/boxes.hpp"
+#include "fields/geometry/domains.hpp"
+#include "graph/program/recorder.hpp"
 
 #include <algorithm>
 #include <cstring>

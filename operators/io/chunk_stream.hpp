@@ -4,9 +4,9 @@
 // buffer, so that filling or reading a field needs no second copy of it. Nothing here is
 // collective.
 
-#include "codelets/chunk.hpp"
-#include "fields/caller_array.hpp"
-#include "fields/source_state.hpp"
+#include "codelets/reorder/chunk.hpp"
+#include "fields/io/source_state.hpp"
+#include "fields/storage/caller_array.hpp"
 
 #include <complex>
 #include <functional>

@@ -1,14 +1,14 @@
 #include <halograph/operators/vector_io.hpp>
 
-#include "codelets/reorder.hpp"
-#include "fields/boxes.hpp"
-#include "fields/lattice_state.hpp"
-#include "fields/npy_file.hpp"
-#include "fields/site_arrays.hpp"
-#include "fields/vector_block.hpp"
-#include "graph/storage.hpp"
-#include "graph/text.hpp"
-#include "operators/checked_source.hpp"
+#include "codelets/reorder/reorder.hpp"
+#include "fields/geometry/boxes.hpp"
+#include "fields/geometry/domains.hpp"
+#include "fields/io/npy_file.hpp"
+#include "fields/layout/site_arrays.hpp"
+#include "fields/storage/vector_block.hpp"
+#include "graph/context/storage.hpp"
+#include "graph/util/text.hpp"
+#include "operators/io/checked_source.hpp"
 
 #include <halograph/operators/reductions.hpp>
 

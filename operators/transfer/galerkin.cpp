@@ -6,11 +6,11 @@
 // is H + H'^+. Where the adjoint is G D G, its results follow from the others, and are exactly
 // symmetric.
 
-#include "operators/galerkin.hpp"
+#include "operators/transfer/galerkin.hpp"
 
-#include "codelets/galerkin.hpp"
-#include "fields/source_state.hpp"
-#include "fields/vector_block.hpp"
+#include "codelets/transfer/galerkin.hpp"
+#include "fields/io/source_state.hpp"
+#include "fields/storage/vector_block.hpp"
 
 #include <halograph/operators/blas.hpp>
 

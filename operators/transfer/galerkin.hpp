@@ -1,7 +1,7 @@
 #pragma once
 
-#include "operators/dirac.hpp"
-#include "operators/transfer_state.hpp"
+#include "operators/dslash/dirac.hpp"
+#include "operators/transfer/transfer_state.hpp"
 
 #include <halograph/operators/coarse_operator.hpp>
 

@@ -1,8 +1,8 @@
 #include <halograph/operators/transfer.hpp>
 
-#include "operators/coarse_state.hpp"
-#include "operators/fine_state.hpp"
-#include "operators/galerkin.hpp"
+#include "operators/coarse/coarse_state.hpp"
+#include "operators/fine/fine_state.hpp"
+#include "operators/transfer/galerkin.hpp"
 
 namespace halograph {
 

@@ -1,9 +1,9 @@
-#include "operators/transfer_state.hpp"
+#include "operators/transfer/transfer_state.hpp"
 
-#include "fields/boxes.hpp"
-#include "fields/lattice_state.hpp"
-#include "fields/vector_block.hpp"
-#include "operators/inverse_health.hpp"
+#include "fields/geometry/boxes.hpp"
+#include "fields/geometry/domains.hpp"
+#include "fields/storage/vector_block.hpp"
+#include "operators/even_odd/clover_inverse.hpp"
 
 namespace halograph::detail {
 namespace {

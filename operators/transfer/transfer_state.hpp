@@ -1,6 +1,6 @@
 #pragma once
 
-#include "codelets/transfer.hpp"
+#include "codelets/transfer/transfer.hpp"
 
 #include <halograph/graph/program.hpp>
 
@@ -25,7 +25,7 @@ public:
 
   void set_vectors(const Vector& vectors);
 
-  /// `face` is as in codelets/transfer.hpp.
+  /// `face` is as in codelets/transfer/transfer.hpp.
   void record_restrict(Program& program, const Vector& coarse, const Vector& fine,
                        int face = whole_block) const;
   void record_prolong(Program& program, const Vector& fine, const Vector& coarse) const;

@@ -1,6 +1,6 @@
-#include "solvers/krylov_scalars.hpp"
+#include "solvers/krylov/krylov_scalars.hpp"
 
-#include "fields/lattice_state.hpp"
+#include "fields/geometry/domains.hpp"
 
 namespace halograph::detail {
 namespace {

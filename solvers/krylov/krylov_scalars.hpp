@@ -1,7 +1,7 @@
 #pragma once
 
-#include "codelets/krylov.hpp"
-#include "operators/all_reduce.hpp"
+#include "codelets/krylov/solve_state.hpp"
+#include "operators/blas/all_reduce.hpp"
 
 #include <halograph/solvers/solver.hpp>
 
@@ -16,7 +16,7 @@ public:
 
   void set_tolerance(double tolerance);
 
-  /// Records a pass of krylov_steps.hpp.
+  /// Records a pass of solve_steps.hpp.
   template <class Step, class... Vectors>
   void pass(Program& program, const Vectors&... vectors) const {
     static_assert(sizeof...(vectors) == Step::shape.vectors);

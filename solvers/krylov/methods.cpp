@@ -1,11 +1,11 @@
-// The Krylov methods. The passes that they name are in codelets/krylov_steps.hpp.
+// The Krylov methods. The passes that they name are in codelets/krylov/solve_steps.hpp.
 
-#include "solvers/methods.hpp"
+#include "solvers/krylov/methods.hpp"
 
-#include "codelets/gcr_algebra.hpp"
-#include "codelets/krylov_steps.hpp"
-#include "graph/text.hpp"
-#include "operators/unit_diagonal.hpp"
+#include "codelets/krylov/gcr.hpp"
+#include "codelets/krylov/solve_steps.hpp"
+#include "graph/util/text.hpp"
+#include "operators/even_odd/even_odd_form.hpp"
 
 #include <halograph/operators/blas.hpp>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "solvers/krylov_scalars.hpp"
+#include "solvers/krylov/krylov_scalars.hpp"
 
 namespace halograph::detail {
 

@@ -1,7 +1,7 @@
-#include "codelets/krylov_steps.hpp"
-#include "graph/program_state.hpp"
-#include "operators/replay.hpp"
-#include "solvers/methods.hpp"
+#include "codelets/krylov/solve_steps.hpp"
+#include "graph/program/recorder.hpp"
+#include "operators/dslash/replay.hpp"
+#include "solvers/krylov/methods.hpp"
 
 #include <halograph/operators/blas.hpp>
 #include <halograph/operators/schur_operator.hpp>
@@ -80,7 +80,7 @@ private:
 
 } // namespace
 
-/// What a `Solver` refers to. codelets/krylov.hpp says how a solve goes.
+/// What a `Solver` refers to. codelets/krylov/solve_state.hpp says how a solve goes.
 ///
 /// It works on scaled copies of the caller's vectors, so that only a few of its kernels
 /// depend on which those are.

@@ -1,12 +1,12 @@
 // The defaults here were chosen by the times in docs/performance.md.
 
-#include "solvers/coarsening_plan.hpp"
+#include "solvers/multigrid/coarsening_plan.hpp"
 
-#include "codelets/gcr_algebra.hpp"
-#include "fields/lattice_state.hpp"
-#include "fields/spin.hpp"
-#include "graph/text.hpp"
-#include "operators/transfer_state.hpp"
+#include "codelets/krylov/gcr.hpp"
+#include "fields/geometry/domains.hpp"
+#include "fields/layout/spin.hpp"
+#include "graph/util/text.hpp"
+#include "operators/transfer/transfer_state.hpp"
 
 #include <cmath>
 

@@ -1,9 +1,9 @@
-#include "solvers/level.hpp"
+#include "solvers/multigrid/level.hpp"
 
-#include "codelets/stopwatch.hpp"
-#include "operators/coarse_state.hpp"
-#include "operators/fine_state.hpp"
-#include "solvers/methods.hpp"
+#include "codelets/timing/stopwatch.hpp"
+#include "operators/coarse/coarse_state.hpp"
+#include "operators/fine/fine_state.hpp"
+#include "solvers/krylov/methods.hpp"
 
 #include <halograph/operators/blas.hpp>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "operators/dirac.hpp"
+#include "operators/dslash/dirac.hpp"
 
 #include <halograph/operators/schur_operator.hpp>
 #include <halograph/solvers/multigrid.hpp>

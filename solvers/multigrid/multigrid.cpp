@@ -1,7 +1,7 @@
-#include "codelets/stopwatch.hpp"
-#include "fields/lattice_state.hpp"
-#include "solvers/coarsening_plan.hpp"
-#include "solvers/near_null.hpp"
+#include "codelets/timing/stopwatch.hpp"
+#include "fields/geometry/domains.hpp"
+#include "solvers/multigrid/coarsening_plan.hpp"
+#include "solvers/multigrid/near_null.hpp"
 
 namespace halograph {
 namespace detail {

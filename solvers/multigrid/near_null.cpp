@@ -1,8 +1,8 @@
-#include "solvers/near_null.hpp"
+#include "solvers/multigrid/near_null.hpp"
 
-#include "fields/divisor.hpp"
-#include "fields/vector_block.hpp"
-#include "solvers/methods.hpp"
+#include "fields/geometry/divisor.hpp"
+#include "fields/storage/vector_block.hpp"
+#include "solvers/krylov/methods.hpp"
 
 #include <halograph/operators/blas.hpp>
 #include <halograph/operators/reductions.hpp>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "solvers/level.hpp"
+#include "solvers/multigrid/level.hpp"
 
 namespace halograph::detail {
 

@@ -1,7 +1,7 @@
 // From a gauge file to a multigrid solve, in C.
 
 #include "capi/driver.hpp"
-#include "fields/gauge_writer.hpp"
+#include "fields/io/gauge_writer.hpp"
 
 #include <fstream>
 

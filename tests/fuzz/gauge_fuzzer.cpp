@@ -1,6 +1,6 @@
-#include "fields/gauge/header.hpp"
-#include "fields/gauge/links.hpp"
-#include "fields/gauge/verdict.hpp"
+#include "fields/io/gauge/header.hpp"
+#include "fields/io/gauge/links.hpp"
+#include "fields/io/gauge/verification.hpp"
 #include "fuzz/harness.hpp"
 
 #include <fcntl.h>

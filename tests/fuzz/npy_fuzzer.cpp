@@ -1,4 +1,4 @@
-#include "fields/npy_file.hpp"
+#include "fields/io/npy_file.hpp"
 #include "fuzz/harness.hpp"
 
 #include <numeric>

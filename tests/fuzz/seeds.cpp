@@ -1,6 +1,6 @@
 // Writes the small files that the fuzzers start from, into FOLDER/gauge and FOLDER/npy.
 
-#include "fields/gauge_writer.hpp"
+#include "fields/io/gauge_writer.hpp"
 
 #include <filesystem>
 #include <fstream>

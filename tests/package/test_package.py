@@ -196,7 +196,7 @@ class Installed(InScratch):
             self.skipTest("this build has no nvcc")
         kernel = self.scratch / "kernel.o"
         includes = [f"-I{self.prefix}/include", f"-I{SOURCE}/tests"]
-        source = SOURCE / "tests/fields/add_ghosts.cu"
+        source = SOURCE / "tests/fields/layout/add_ghosts.cu"
         run(nvcc, "-std=c++20", "--Werror=all-warnings", *includes, "-c", source, "-o", kernel)
         self.assertIn("rescale_kernel", run("nm", kernel))
 

@@ -1,7 +1,7 @@
 #include "support/backends.hpp"
 
-#include "graph/environment.hpp"
-#include "graph/gpus.hpp"
+#include "graph/machine/gpus.hpp"
+#include "graph/util/environment.hpp"
 
 #include <array>
 #include <map>

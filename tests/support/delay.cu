@@ -1,4 +1,4 @@
-#include "graph/delay.hpp"
+#include "support/delay.hpp"
 
 namespace halograph::test {
 namespace {

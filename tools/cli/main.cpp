@@ -1,4 +1,4 @@
-#include "command_line.hpp"
+#include "parse/command_line.hpp"
 
 #include <algorithm>
 #include <iostream>

@@ -1,6 +1,6 @@
 // The formats whose headers are a few binary numbers.
 
-#include "fields/gauge/header.hpp"
+#include "fields/io/gauge/header.hpp"
 
 #include <algorithm>
 

@@ -1,8 +1,8 @@
-#include "fields/gauge/header.hpp"
-#include "fields/gauge/links.hpp"
-#include "fields/gauge/verdict.hpp"
-#include "fields/source_state.hpp"
-#include "graph/engine.hpp"
+#include "fields/io/gauge/header.hpp"
+#include "fields/io/gauge/links.hpp"
+#include "fields/io/gauge/verification.hpp"
+#include "fields/io/source_state.hpp"
+#include "graph/context/engine.hpp"
 
 #include <fcntl.h>
 

@@ -1,6 +1,6 @@
-#include "fields/gauge/header.hpp"
+#include "fields/io/gauge/header.hpp"
 
-#include "fields/gauge/survey.hpp"
+#include "fields/io/gauge/link_sums.hpp"
 
 namespace halograph::detail {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fields/gauge/layout.hpp"
+#include "fields/io/gauge/layout.hpp"
 
 namespace halograph::detail {
 

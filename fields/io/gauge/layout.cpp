@@ -1,4 +1,4 @@
-#include "fields/gauge/layout.hpp"
+#include "fields/io/gauge/layout.hpp"
 
 #include <algorithm>
 

@@ -2,9 +2,9 @@
 
 // Where a gauge file's links lie, and what the file says of them.
 
-#include "fields/file.hpp"
-#include "fields/spin.hpp"
-#include "graph/text.hpp"
+#include "fields/io/file.hpp"
+#include "fields/layout/spin.hpp"
+#include "graph/util/text.hpp"
 
 #include <halograph/fields/gauge_file.hpp>
 

@@ -1,8 +1,8 @@
 // ILDG and SciDAC: LIME records, of which one holds the links and some describe them.
 
-#include "fields/gauge/header.hpp"
-#include "fields/gauge/survey.hpp"
-#include "fields/gauge/words.hpp"
+#include "fields/io/gauge/header.hpp"
+#include "fields/io/gauge/link_sums.hpp"
+#include "fields/io/gauge/words.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
-#include "fields/gauge/survey.hpp"
+#include "fields/io/gauge/link_sums.hpp"
 
-#include "fields/gauge/links.hpp"
+#include "fields/io/gauge/links.hpp"
 
 #include <zlib.h>
 

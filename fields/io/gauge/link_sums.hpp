@@ -2,7 +2,7 @@
 
 // A pass over a file's links, for their checksum, plaquette and link trace.
 
-#include "fields/gauge/layout.hpp"
+#include "fields/io/gauge/layout.hpp"
 
 namespace halograph::detail {
 

@@ -1,4 +1,4 @@
-#include "fields/gauge/links.hpp"
+#include "fields/io/gauge/links.hpp"
 
 #include <algorithm>
 

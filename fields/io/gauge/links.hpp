@@ -2,8 +2,8 @@
 
 // From a file's links to U_mu(x) for mu = x, y, z, t, as 3 x 3 matrices of doubles.
 
-#include "fields/gauge/layout.hpp"
-#include "fields/gauge/site_window.hpp"
+#include "fields/io/gauge/layout.hpp"
+#include "fields/io/gauge/site_window.hpp"
 
 namespace halograph::detail {
 

@@ -1,7 +1,7 @@
 // NERSC: lines of KEY = value, and then the links.
 
-#include "fields/gauge/header.hpp"
-#include "fields/gauge/words.hpp"
+#include "fields/io/gauge/header.hpp"
+#include "fields/io/gauge/words.hpp"
 
 #include <algorithm>
 #include <map>

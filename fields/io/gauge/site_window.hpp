@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fields/boxes.hpp"
+#include "fields/geometry/boxes.hpp"
 
 namespace halograph::detail {
 

@@ -1,6 +1,6 @@
-#include "fields/gauge/verdict.hpp"
+#include "fields/io/gauge/verification.hpp"
 
-#include "fields/boxes.hpp"
+#include "fields/geometry/boxes.hpp"
 
 #include <algorithm>
 #include <cmath>

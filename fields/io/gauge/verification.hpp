@@ -2,7 +2,7 @@
 
 // What a file states, against what its links give.
 
-#include "fields/gauge/survey.hpp"
+#include "fields/io/gauge/link_sums.hpp"
 
 namespace halograph::detail {
 

@@ -1,4 +1,4 @@
-#include "fields/gauge/words.hpp"
+#include "fields/io/gauge/words.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -2,7 +2,7 @@
 
 // The text of headers, read with no regard to spacing, letter case or locale.
 
-#include "fields/gauge/layout.hpp"
+#include "fields/io/gauge/layout.hpp"
 
 namespace halograph::detail {
 

@@ -1,6 +1,6 @@
-#include "codelets/both_hops.hpp"
-#include "codelets/stencil_shape.hpp"
-#include "codelets/wide_stencil.hpp"
+#include "codelets/dslash/launch_shape.hpp"
+#include "codelets/dslash/multi_rhs_dslash.hpp"
+#include "codelets/dslash/symmetric_dslash.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,6 +1,6 @@
-#include "codelets/domain_wall.hpp"
-#include "codelets/staggered.hpp"
-#include "codelets/wilson.hpp"
+#include "codelets/fine/domain_wall_dslash.hpp"
+#include "codelets/fine/staggered_dslash.hpp"
+#include "codelets/fine/wilson_dslash.hpp"
 #include "support/fields.hpp"
 
 namespace halograph::test {

@@ -1,5 +1,5 @@
 #include "codelets/simd/kernels.hpp"
-#include "fields/formats.hpp"
+#include "fields/layout/formats.hpp"
 #include "support/fields.hpp"
 
 #include <numeric>

@@ -1,7 +1,7 @@
-#include "fields/boxes.hpp"
-#include "fields/decomposition.hpp"
-#include "fields/link_layout.hpp"
-#include "fields/small_boxes.hpp"
+#include "fields/geometry/boxes.hpp"
+#include "fields/geometry/decomposition.hpp"
+#include "fields/geometry/small_boxes.hpp"
+#include "fields/layout/link_layout.hpp"
 #include "support/fields.hpp"
 
 #include <climits>

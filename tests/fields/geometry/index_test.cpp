@@ -1,10 +1,10 @@
 // Longer hops, deep faces, padding, a fifth dimension, orders and signs, against enumeration.
 
-#include "fields/fifth_dimension.hpp"
-#include "fields/link_signs.hpp"
-#include "fields/padded_geometry.hpp"
-#include "fields/site_order.hpp"
-#include "fields/small_boxes.hpp"
+#include "fields/geometry/fifth_dimension.hpp"
+#include "fields/geometry/link_signs.hpp"
+#include "fields/geometry/padded_geometry.hpp"
+#include "fields/geometry/site_order.hpp"
+#include "fields/geometry/small_boxes.hpp"
 #include "support/fields.hpp"
 
 #include <numeric>

@@ -1,9 +1,9 @@
 // `open_gauge` on all ranks. It is host code, so the CPU target is enough.
 
-#include "fields/boxes.hpp"
-#include "fields/gauge_writer.hpp"
-#include "fields/source_state.hpp"
-#include "graph/text.hpp"
+#include "fields/geometry/boxes.hpp"
+#include "fields/io/gauge_writer.hpp"
+#include "fields/io/source_state.hpp"
+#include "graph/util/text.hpp"
 #include "support/backends.hpp"
 
 #include <gmock/gmock.h>

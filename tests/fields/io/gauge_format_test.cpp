@@ -1,9 +1,9 @@
 // The readers by themselves, with no context.
 
-#include "fields/gauge/header.hpp"
-#include "fields/gauge/links.hpp"
-#include "fields/gauge/verdict.hpp"
-#include "fields/gauge_writer.hpp"
+#include "fields/io/gauge/header.hpp"
+#include "fields/io/gauge/links.hpp"
+#include "fields/io/gauge/verification.hpp"
+#include "fields/io/gauge_writer.hpp"
 #include "support/backends.hpp"
 
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "fields/gauge_writer.hpp"
+#include "fields/io/gauge_writer.hpp"
 
 #include <zlib.h>
 

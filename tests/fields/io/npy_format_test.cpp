@@ -1,6 +1,6 @@
 // What numpy itself writes is tested through the command, in cli/.
 
-#include "fields/npy_format.hpp"
+#include "fields/io/npy_format.hpp"
 #include "support/fields.hpp"
 
 #include <random>

@@ -1,4 +1,4 @@
-#include "fields/add_ghosts.hpp"
+#include "fields/layout/add_ghosts.hpp"
 
 namespace halograph::test {
 namespace {

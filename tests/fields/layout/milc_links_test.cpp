@@ -2,7 +2,7 @@
 //
 //     u[(((p H + c) G + d) N + row) N + col]        ghost[d][((p F + f / 2) N + row) N + col]
 
-#include "fields/add_ghosts.hpp"
+#include "fields/layout/add_ghosts.hpp"
 #include "support/arrays.hpp"
 
 namespace halograph::test {

@@ -1,8 +1,8 @@
 // Tests that need a process to themselves. Each death test runs its statement in a new one.
 
-#include "graph/affine.hpp"
-#include "graph/calibration_folder.hpp"
-#include "graph/exchange.hpp"
+#include "graph/starpu/calibration_folder.hpp"
+#include "graph/transport/halo_exchange.hpp"
+#include "support/affine.hpp"
 #include "support/leaks.hpp"
 #include "support/systems.hpp"
 

@@ -1,4 +1,4 @@
-#include "graph/strands.hpp"
+#include "graph/executors/gpu_schedule.hpp"
 #include "support/fields.hpp"
 
 #include <map>

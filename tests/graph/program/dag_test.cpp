@@ -1,5 +1,5 @@
-#include "graph/dag.hpp"
-#include "graph/schedule.hpp"
+#include "graph/executors/rounds.hpp"
+#include "graph/program/dag.hpp"
 #include "support/fields.hpp"
 
 #include <bitset>

@@ -1,4 +1,4 @@
-#include "graph/affine.hpp"
+#include "support/affine.hpp"
 #include "support/fields.hpp"
 
 #include <bit>

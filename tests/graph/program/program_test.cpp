@@ -1,7 +1,7 @@
-#include "graph/affine.hpp"
-#include "graph/copy.hpp"
-#include "graph/engine.hpp"
-#include "graph/program_state.hpp"
+#include "graph/context/engine.hpp"
+#include "graph/program/copy.hpp"
+#include "graph/program/recorder.hpp"
+#include "support/affine.hpp"
 #include "support/fields.hpp"
 
 #include <atomic>

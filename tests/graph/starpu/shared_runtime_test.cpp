@@ -1,8 +1,8 @@
 // The library inside a program that has started MPI, and perhaps StarPU or CUDA, by itself. No
 // context outlives a test, so these have an executable of their own.
 
-#include "graph/environment.hpp"
-#include "graph/gpus.hpp"
+#include "graph/machine/gpus.hpp"
+#include "graph/util/environment.hpp"
 #include "support/arrays.hpp"
 
 #include <dlfcn.h>

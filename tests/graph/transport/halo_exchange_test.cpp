@@ -1,6 +1,6 @@
-#include "graph/affine.hpp"
-#include "graph/exchange.hpp"
-#include "graph/program_state.hpp"
+#include "graph/program/recorder.hpp"
+#include "graph/transport/halo_exchange.hpp"
+#include "support/affine.hpp"
 #include "support/fields.hpp"
 
 #include <numeric>

@@ -1,5 +1,5 @@
-#include "graph/environment.hpp"
-#include "graph/policies.hpp"
+#include "graph/transport/policies.hpp"
+#include "graph/util/environment.hpp"
 #include "support/fields.hpp"
 
 #include <set>

@@ -1,5 +1,5 @@
-#include "graph/delay.hpp"
-#include "graph/engine.hpp"
+#include "graph/context/engine.hpp"
+#include "support/delay.hpp"
 #include "support/fields.hpp"
 
 #include <nlohmann/json.hpp>

@@ -1,5 +1,5 @@
-#include "codelets/exact_dot.hpp"
-#include "graph/program_state.hpp"
+#include "codelets/reduce/exact_dot.hpp"
+#include "graph/program/recorder.hpp"
 #include "support/fields.hpp"
 
 #include <cmath>

@@ -1,6 +1,6 @@
 // Against outputs of QUDA's own ApplyCoarse.
 
-#include "fields/npy_format.hpp"
+#include "fields/io/npy_format.hpp"
 #include "support/fields.hpp"
 
 #include <fstream>

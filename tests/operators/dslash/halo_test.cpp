@@ -1,7 +1,7 @@
 // Halos and all-reduces under every policy, with slow neighbours, and on several GPUs.
 
-#include "graph/delay.hpp"
-#include "graph/environment.hpp"
+#include "graph/util/environment.hpp"
+#include "support/delay.hpp"
 #include "support/systems.hpp"
 
 #include <random>

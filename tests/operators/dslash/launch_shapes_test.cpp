@@ -1,10 +1,10 @@
 // The tuner picks launch shapes by their time alone, so each must be right.
 
-#include "codelets/both_hops.hpp"
-#include "codelets/wide_stencil.hpp"
-#include "graph/engine.hpp"
-#include "graph/gpus.hpp"
-#include "operators/coarse_state.hpp"
+#include "codelets/dslash/multi_rhs_dslash.hpp"
+#include "codelets/dslash/symmetric_dslash.hpp"
+#include "graph/context/engine.hpp"
+#include "graph/machine/gpus.hpp"
+#include "operators/coarse/coarse_state.hpp"
 #include "support/fields.hpp"
 
 namespace halograph::test {

@@ -1,4 +1,4 @@
-#include "graph/environment.hpp"
+#include "graph/util/environment.hpp"
 #include "support/systems.hpp"
 
 namespace halograph::test {

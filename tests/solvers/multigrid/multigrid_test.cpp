@@ -1,5 +1,5 @@
-#include "graph/program_state.hpp"
-#include "solvers/coarsening_plan.hpp"
+#include "graph/program/recorder.hpp"
+#include "solvers/multigrid/coarsening_plan.hpp"
 #include "support/fields.hpp"
 
 namespace halograph::test {

@@ -2,7 +2,7 @@
 
 // What the benchmarks share.
 
-#include "session.hpp"
+#include "common/session.hpp"
 
 #include <cmath>
 

@@ -1,6 +1,6 @@
 // What a driver pays for single calls on arrays of its own, in QUDA's orders.
 
-#include "bench.hpp"
+#include "bench/bench.hpp"
 
 #if HALOGRAPH_WITH_CUDA
 #include <cuda_runtime_api.h>

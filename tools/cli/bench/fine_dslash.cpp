@@ -1,5 +1,5 @@
-#include "bench.hpp"
-#include "fermion.hpp"
+#include "bench/bench.hpp"
+#include "fine/fermion.hpp"
 
 #include <domain_wall.hpp>
 #include <staggered.hpp>

@@ -1,5 +1,5 @@
-#include "names.hpp"
-#include "session.hpp"
+#include "common/names.hpp"
+#include "common/session.hpp"
 
 #include <cmath>
 

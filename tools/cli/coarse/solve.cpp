@@ -1,7 +1,7 @@
-#include "solve.hpp"
+#include "coarse/solve.hpp"
 
-#include "names.hpp"
-#include "progress.hpp"
+#include "common/names.hpp"
+#include "common/progress.hpp"
 
 namespace halograph::cli {
 namespace {

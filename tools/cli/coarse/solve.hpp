@@ -1,6 +1,6 @@
 #pragma once
 
-#include "session.hpp"
+#include "common/session.hpp"
 
 namespace halograph::cli {
 

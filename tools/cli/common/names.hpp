@@ -2,7 +2,7 @@
 
 // The words for the library's choices, on the command line and in reports.
 
-#include "commands.hpp"
+#include "common/commands.hpp"
 
 #include <algorithm>
 #include <string>

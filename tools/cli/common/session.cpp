@@ -1,6 +1,6 @@
-#include "session.hpp"
+#include "common/session.hpp"
 
-#include "names.hpp"
+#include "common/names.hpp"
 
 #include <cmath>
 #include <iomanip>

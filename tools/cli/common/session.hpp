@@ -2,7 +2,7 @@
 
 // What the commands share.
 
-#include "commands.hpp"
+#include "common/commands.hpp"
 
 #include <nlohmann/json.hpp>
 #include <reference.hpp>

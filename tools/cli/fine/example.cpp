@@ -1,5 +1,5 @@
-#include "bench.hpp"
-#include "pion.hpp"
+#include "bench/bench.hpp"
+#include "fine/pion.hpp"
 
 #include <wilson.hpp>
 

@@ -1,6 +1,6 @@
-#include "fermion.hpp"
+#include "fine/fermion.hpp"
 
-#include "names.hpp"
+#include "common/names.hpp"
 
 namespace halograph::cli {
 namespace {

@@ -2,7 +2,7 @@
 
 // The fine operator of any action.
 
-#include "session.hpp"
+#include "common/session.hpp"
 
 #include <variant>
 

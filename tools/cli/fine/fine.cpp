@@ -1,6 +1,6 @@
-#include "fine.hpp"
+#include "fine/fine.hpp"
 
-#include "names.hpp"
+#include "common/names.hpp"
 
 #include <climits>
 

@@ -2,8 +2,8 @@
 
 // What the commands on gauge fields share.
 
-#include "fermion.hpp"
-#include "progress.hpp"
+#include "common/progress.hpp"
+#include "fine/fermion.hpp"
 
 namespace halograph::cli {
 

@@ -1,7 +1,7 @@
 // The commands that read a gauge file, and solve nothing.
 
-#include "fine.hpp"
-#include "names.hpp"
+#include "common/names.hpp"
+#include "fine/fine.hpp"
 
 #include <iomanip>
 #include <sstream>

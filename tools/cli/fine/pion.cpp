@@ -1,6 +1,6 @@
-#include "pion.hpp"
+#include "fine/pion.hpp"
 
-#include "names.hpp"
+#include "common/names.hpp"
 
 #include <iomanip>
 #include <numeric>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "fine.hpp"
-#include "solve.hpp"
+#include "coarse/solve.hpp"
+#include "fine/fine.hpp"
 
 namespace halograph::cli {
 

@@ -1,7 +1,7 @@
-#include "command_line.hpp"
+#include "parse/command_line.hpp"
 
-#include "common_options.hpp"
-#include "gauge_options.hpp"
+#include "parse/common_options.hpp"
+#include "parse/gauge_options.hpp"
 
 namespace halograph::cli {
 namespace {

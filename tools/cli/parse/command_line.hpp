@@ -1,6 +1,6 @@
 #pragma once
 
-#include "commands.hpp"
+#include "common/commands.hpp"
 
 #include <string>
 #include <variant>

@@ -2,8 +2,8 @@
 
 // The options that every command takes. A header, since CLI11 is slow to compile twice.
 
-#include "commands.hpp"
-#include "options.hpp"
+#include "common/commands.hpp"
+#include "parse/options.hpp"
 
 namespace halograph::cli {
 

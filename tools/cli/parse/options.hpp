@@ -2,7 +2,7 @@
 
 // Kinds of option, each with a clear message for text that it cannot take.
 
-#include "names.hpp"
+#include "common/names.hpp"
 
 #include <CLI/CLI.hpp>
 

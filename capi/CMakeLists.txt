@@ -1,0 +1,9 @@
+target_sources(halograph PRIVATE
+  boundary.cpp
+  context.cpp
+  fine.cpp
+  gauge.cpp
+  multigrid.cpp
+  operator.cpp
+  solver.cpp
+  vector.cpp)

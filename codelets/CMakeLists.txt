@@ -1,0 +1,63 @@
+target_sources(halograph PRIVATE
+  blas/blas.cpp
+  dslash/coarse_dslash.cpp
+  dslash/halo_pack.cpp
+  dslash/launch_shape.cpp
+  dslash/multi_rhs_dslash.cpp
+  dslash/symmetric_dslash.cpp
+  dslash/symmetric_schur.cpp
+  even_odd/batch_invert.cpp
+  even_odd/even_odd_links.cpp
+  fine/clover.cpp
+  fine/domain_wall_dslash.cpp
+  fine/fine_dslash.cpp
+  fine/gauge.cpp
+  fine/slices.cpp
+  fine/staggered_dslash.cpp
+  fine/wilson_dslash.cpp
+  krylov/gcr.cpp
+  launch/pass.cpp
+  reduce/block_dot.cpp
+  reduce/exact_dot.cpp
+  reduce/magnitude.cpp
+  reorder/chunk.cpp
+  reorder/reorder.cpp
+  simd/dispatch.cpp
+  simd/portable.cpp
+  timing/read_probe.cpp
+  timing/stopwatch.cpp
+  transfer/galerkin.cpp
+  transfer/transfer.cpp)
+
+if(HALOGRAPH_WITH_CUDA)
+  target_sources(halograph PRIVATE
+    blas/blas.cu
+    dslash/coarse_dslash.cu
+    dslash/halo_pack.cu
+    dslash/multi_rhs_dslash.cu
+    dslash/symmetric_dslash.cu
+    dslash/symmetric_schur.cu
+    even_odd/batch_invert.cu
+    even_odd/even_odd_links.cu
+    fine/clover.cu
+    fine/domain_wall_dslash.cu
+    fine/gauge.cu
+    fine/slices.cu
+    fine/staggered_dslash.cu
+    fine/wilson_dslash.cu
+    krylov/gcr.cu
+    krylov/solve_steps.cu
+    reduce/reduce.cu
+    reorder/reorder.cu
+    timing/read_probe.cu
+    timing/stopwatch.cu
+    transfer/transfer.cu)
+endif()
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  target_sources(halograph PRIVATE simd/avx2.cpp simd/avx512.cpp)
+  set_source_files_properties(simd/avx2.cpp TARGET_DIRECTORY halograph PROPERTIES
+    COMPILE_OPTIONS "-mavx2;-mfma")
+  set_source_files_properties(simd/avx512.cpp TARGET_DIRECTORY halograph PROPERTIES
+    COMPILE_OPTIONS "-mavx512f;-mfma")
+endif()

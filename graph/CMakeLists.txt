@@ -1,0 +1,55 @@
+target_sources(halograph PRIVATE
+  context/buffer.cpp
+  context/context.cpp
+  context/devices.cpp
+  context/engine.cpp
+  context/storage.cpp
+  executors/gpu_schedule.cpp
+  executors/host_step.cpp
+  executors/rounds.cpp
+  executors/task_executor.cpp
+  executors/task_messages.cpp
+  machine/host_device.cpp
+  machine/node_sharing.cpp
+  machine/placement.cpp
+  machine/topology.cpp
+  mpi/communicator.cpp
+  mpi/mpi_library.cpp
+  program/copy.cpp
+  program/dag.cpp
+  program/graphviz.cpp
+  program/program.cpp
+  starpu/calibration_folder.cpp
+  starpu/runtime.cpp
+  starpu/start.cpp
+  starpu/task_tracker.cpp
+  starpu/tasks.cpp
+  starpu/trace.cpp
+  transport/all_gather.cpp
+  transport/halo_exchange.cpp
+  transport/ipc_channel.cpp
+  transport/ipc_windows.cpp
+  transport/policies.cpp
+  tuning/tuner.cpp
+  tuning/tuning_cache.cpp)
+
+if(HALOGRAPH_WITH_CUDA)
+  target_sources(halograph PRIVATE
+    capture/capture.cpp
+    capture/captured_graphs.cpp
+    capture/gpu_graph.cpp
+    capture/stage_clock.cpp
+    capture/timestamp.cu
+    cuda/annotation.cpp
+    cuda/cuda_gpus.cpp
+    cuda/find_gpus.cpp
+    cuda/flags.cu
+    cuda/gpu.cpp
+    cuda/staged_mpi.cpp)
+else()
+  target_sources(halograph PRIVATE machine/no_cuda.cpp)
+endif()
+
+# StarPU notes where a task was submitted, which would put the checkout's path in the library.
+set_source_files_properties(starpu/tasks.cpp TARGET_DIRECTORY halograph PROPERTIES
+  COMPILE_OPTIONS -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
