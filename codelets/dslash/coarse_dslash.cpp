@@ -8,7 +8,7 @@
 
 namespace halograph::detail {
 
-std::int64_t matrices_read(const StencilPlan& plan) {
+std::int64_t matrices_read(const DslashPlan& plan) {
   const std::int64_t sites = plan.geometry.sites(plan.parity);
   std::int64_t matrices = plan.clover ? sites : 0;
   for (int mu = 0; mu < dimensions; ++mu) {
@@ -19,38 +19,38 @@ std::int64_t matrices_read(const StencilPlan& plan) {
   return matrices;
 }
 
-void run_stencil(const Stencil& stencil, Range items) {
-  with_storage(stencil.plan.links, [&]<class Stored>(Stored) {
+void run_coarse_dslash(const DslashArgs& dslash, Range items) {
+  with_storage(dslash.plan.links, [&]<class Stored>(Stored) {
     using Real = RealFor<Stored>;
-    SiteProducts<Stored> products(stencil.plan);
-    for_each_site<Stored>(stencil, items, [&](int site, auto terms, auto next) {
-      const std::int64_t offset = offset_of(stencil.plan, site);
-      Real* out = static_cast<Real*>(stencil.out) + offset;
-      for (int i = 0; i < 2 * stencil.plan.n; ++i) {
-        out[i] = diagonal_part<Real>(stencil, offset, i);
+    SiteProducts<Stored> products(dslash.plan);
+    for_each_site<Stored>(dslash, items, [&](int site, auto terms, auto next) {
+      const std::int64_t offset = offset_of(dslash.plan, site);
+      Real* out = static_cast<Real*>(dslash.out) + offset;
+      for (int i = 0; i < 2 * dslash.plan.n; ++i) {
+        out[i] = diagonal_part<Real>(dslash, offset, i);
       }
       products.add(terms, next, out);
     });
   });
 }
 
-Stencil bound(const StencilPlan& plan, const StencilBuffers& buffers, const Operands& at) {
-  Stencil stencil{.plan = plan,
-                  .links = bound(buffers.links, at),
-                  .factors = at.get<StencilFactors>(buffers.factors),
-                  .in_a = at.get(buffers.in_a),
-                  .in_b = at.get(buffers.in_b),
-                  .ghosts = {},
-                  .addend = at.get(buffers.addend),
-                  .out = at.get(buffers.out),
-                  .guard = at.get<std::int32_t>(buffers.guard)};
+DslashArgs bound(const DslashPlan& plan, const DslashBuffers& buffers, const Operands& at) {
+  DslashArgs dslash{.plan = plan,
+                    .links = bound(buffers.links, at),
+                    .factors = at.get<DslashFactors>(buffers.factors),
+                    .in_a = at.get(buffers.in_a),
+                    .in_b = at.get(buffers.in_b),
+                    .ghosts = {},
+                    .addend = at.get(buffers.addend),
+                    .out = at.get(buffers.out),
+                    .guard = at.get<std::int32_t>(buffers.guard)};
   for (int d = 0; d < directions; ++d) {
-    stencil.ghosts[d] = at.get(buffers.ghosts[d]);
+    dslash.ghosts[d] = at.get(buffers.ghosts[d]);
   }
-  return stencil;
+  return dslash;
 }
 
-Codelet stencil_outline(std::string name, const StencilPlan& plan, const StencilBuffers& buffers) {
+Codelet dslash_outline(std::string name, const DslashPlan& plan, const DslashBuffers& buffers) {
   const std::int64_t entries = matrices_read(plan) * plan.n * plan.n;
   const std::int64_t items = items_of(plan);
   const std::int64_t bytes = entries * complex_bytes(plan.links) * divide_up(plan.sources, 4);
@@ -71,16 +71,16 @@ Codelet stencil_outline(std::string name, const StencilPlan& plan, const Stencil
   return codelet;
 }
 
-Codelet stencil_codelet(std::string name, const StencilPlan& plan, const StencilBuffers& buffers,
-                        std::optional<StencilShape> shape) {
-  Codelet codelet = stencil_outline(std::move(name), plan, buffers);
+Codelet coarse_dslash_codelet(std::string name, const DslashPlan& plan,
+                              const DslashBuffers& buffers, std::optional<DslashShape> shape) {
+  Codelet codelet = dslash_outline(std::move(name), plan, buffers);
   codelet.cpu = [=](const Operands& at, Range range) {
-    (plan.sources > 1 ? run_wide_stencil : run_stencil)(bound(plan, buffers, at), range);
+    (plan.sources > 1 ? run_multi_rhs_dslash : run_coarse_dslash)(bound(plan, buffers, at), range);
   };
   if constexpr (built_with_cuda) {
     codelet.cuda = [=](const Operands& at, CudaQueue& queue) {
-      (plan.sources > 1 ? launch_wide_stencil : launch_stencil)(bound(plan, buffers, at), shape,
-                                                                queue);
+      (plan.sources > 1 ? launch_multi_rhs_dslash : launch_coarse_dslash)(bound(plan, buffers, at),
+                                                                          shape, queue);
     };
   }
   return codelet;

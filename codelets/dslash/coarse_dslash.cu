@@ -1,4 +1,4 @@
-// The stencil on a GPU. It does one flop a byte, so its whole job is to keep link loads in flight.
+// The dslash on a GPU. It does one flop a byte, so its whole job is to keep link loads in flight.
 //
 // A block writes some of one site's N outputs. A thread stands at one position in the matrices, and
 // holds a packet from there of each of the nine legs: nine independent loads. Its first nine are
@@ -11,7 +11,7 @@ namespace halograph::detail {
 namespace {
 
 struct Arguments {
-  Stencil stencil;
+  DslashArgs dslash;
   Divisor slabs;      ///< blocks a site
   Divisor pairs;      ///< N / 2
   int resident_sites; ///< those whose links should stay in the L2 cache
@@ -24,15 +24,15 @@ struct Arguments {
 /// takes a slab of columns. Here `Dagger` says which legs are taken: those that multiply by an
 /// adjoint, or the rest.
 template <class Stored, int N, bool Dagger>
-__global__ void __launch_bounds__(max_stencil_threads, 1)
-    stencil_kernel(const __grid_constant__ Arguments arguments) {
+__global__ void __launch_bounds__(max_dslash_threads, 1)
+    coarse_dslash_kernel(const __grid_constant__ Arguments arguments) {
   using Real = RealFor<Stored>;
   constexpr int width = packet_width(sizeof(Complex<Stored>), N);
   using Links = Packet<Stored, width>;
   constexpr int outputs = Dagger ? 1 : width; // of a thread
 
-  const Stencil& stencil = arguments.stencil;
-  const int n = N > 0 ? N : stencil.plan.n;
+  const DslashArgs& dslash = arguments.dslash;
+  const int n = N > 0 ? N : dslash.plan.n;
   const int thread = static_cast<int>(threadIdx.y * blockDim.x + threadIdx.x);
   const int threads = static_cast<int>(blockDim.x * blockDim.y);
 
@@ -59,12 +59,12 @@ __global__ void __launch_bounds__(max_stencil_threads, 1)
 
   // The guard is read before the preceding kernel has ended, and may be stale. Within a loop it
   // only ever falls, so the worst that can come of that is work that is not needed.
-  const bool needed = thread > 0 || is_needed(stencil);
+  const bool needed = thread > 0 || is_needed(dslash);
   for (int l = thread; l < legs; l += threads) {
     const int site =
-        sites == 1 || item < items_of(stencil.plan) ? site_of(stencil.plan, item) : no_site;
+        sites == 1 || item < items_of(dslash.plan) ? site_of(dslash.plan, item) : no_site;
     if (site != no_site) {
-      const Leg<Stored> found = find_leg<Stored, true>(stencil, site, l);
+      const Leg<Stored> found = find_leg<Stored, true>(dslash, site, l);
       leg[l] = found.adjoint == Dagger ? found : Leg<Stored>{};
     }
     if (l == 0) {
@@ -99,22 +99,21 @@ __global__ void __launch_bounds__(max_stencil_threads, 1)
     load(l);
   }
   if (thread == 0) {
-    site_offset = offset_of(stencil.plan, site);
+    site_offset = offset_of(dslash.plan, site);
   }
   take_over();
 
   for (int i = thread; i < legs * (n / 2); i += threads) {
     const int l = N > 0 ? i / (n / 2) : i / arguments.pairs;
     reinterpret_cast<Pair<Real>*>(vectors)[i] =
-        leg[l].matrix == nullptr
-            ? Pair<Real>{}
-            : load_pair(stencil.plan, leg[l], i - l * (n / 2),
-                        static_cast<Real>(factor_of(stencil, l)) * Links::unit);
+        leg[l].matrix == nullptr ? Pair<Real>{}
+                                 : load_pair(dslash.plan, leg[l], i - l * (n / 2),
+                                             static_cast<Real>(factor_of(dslash, l)) * Links::unit);
   }
   __syncthreads();
 
   const auto diagonal = [&](int i) {
-    return diagonal_part<Real>(stencil, site_offset, 2 * first_output + i);
+    return diagonal_part<Real>(dslash, site_offset, 2 * first_output + i);
   };
   const Real first_diagonal = thread < 2 * slab ? diagonal(thread) : 0; // arrives during the sums
 
@@ -145,7 +144,7 @@ __global__ void __launch_bounds__(max_stencil_threads, 1)
     partial[group * pitch + my_output + w] = sum[w];
   }
   __syncthreads();
-  const bool mirrored = stencil.plan.dagger != Dagger;
+  const bool mirrored = dslash.plan.dagger != Dagger;
   for (int i = thread; i < 2 * slab; i += threads) {
     const bool negative = mirrored && chirality(first_output + i / 2, n) < 0;
     Real total = i == thread ? first_diagonal : diagonal(i);
@@ -154,20 +153,20 @@ __global__ void __launch_bounds__(max_stencil_threads, 1)
     for (int g = 0; g < groups; ++g) {
       total += reinterpret_cast<const Real*>(partial)[2 * g * pitch + i];
     }
-    static_cast<Real*>(stencil.out)[site_offset + 2 * first_output + i] = negative ? -total : total;
+    static_cast<Real*>(dslash.out)[site_offset + 2 * first_output + i] = negative ? -total : total;
   }
 }
 
-void launch_legs(const Stencil& stencil, bool adjoint, std::optional<StencilShape> tuned,
+void launch_legs(const DslashArgs& dslash, bool adjoint, std::optional<DslashShape> tuned,
                  CudaQueue& queue) {
-  StencilPlan plan = stencil.plan;
+  DslashPlan plan = dslash.plan;
   plan.dagger = adjoint;
-  const StencilShape shape = tuned ? *tuned : choose_shape(plan, queue.gpu());
+  const DslashShape shape = tuned ? *tuned : choose_shape(plan, queue.gpu());
   const auto kernel = find_kernel(plan, TunedSizes{}, [&]<class Stored, int N>(Stored, Size<N>) {
-    return adjoint ? stencil_kernel<Stored, N, true> : stencil_kernel<Stored, N, false>;
+    return adjoint ? coarse_dslash_kernel<Stored, N, true> : coarse_dslash_kernel<Stored, N, false>;
   });
   queue.launch(kernel, launch_for(plan, shape),
-               {.stencil = stencil,
+               {.dslash = dslash,
                 .slabs = Divisor(plan.n / shape.slab),
                 .pairs = Divisor(plan.n / 2),
                 .resident_sites = resident_sites(plan, queue.gpu())});
@@ -175,17 +174,18 @@ void launch_legs(const Stencil& stencil, bool adjoint, std::optional<StencilShap
 
 } // namespace
 
-void launch_stencil(const Stencil& stencil, std::optional<StencilShape> tuned, CudaQueue& queue) {
-  const StencilPlan& plan = stencil.plan;
+void launch_coarse_dslash(const DslashArgs& dslash, std::optional<DslashShape> tuned,
+                          CudaQueue& queue) {
+  const DslashPlan& plan = dslash.plan;
   if (!plan.symmetric) {
-    launch_legs(stencil, plan.dagger, tuned, queue);
+    launch_legs(dslash, plan.dagger, tuned, queue);
     return;
   }
-  launch_legs(stencil, false, std::nullopt, queue);
+  launch_legs(dslash, false, std::nullopt, queue);
   if (plan.inner_hops || !plan.ghost_hops.empty()) { // the backward hops
-    Stencil rest = stencil;
+    DslashArgs rest = dslash;
     rest.plan.clover = false;
-    rest.addend = stencil.out;
+    rest.addend = dslash.out;
     launch_legs(rest, true, std::nullopt, queue);
   }
 }

@@ -1,6 +1,10 @@
 #pragma once
 
-// The coarse stencil. Interior, exterior and fused kernels are one kernel with different legs
+// The coarse dslash, QUDA's `ApplyCoarse`:
+//
+//     out(x) = X(x) in_b(x) - kappa sum_mu [Y[4+mu](x) in_a(x+mu) + Y[mu](x-mu)^+ in_a(x-mu)]
+//
+// Interior, exterior and fused kernels are one kernel with different legs
 // switched on; this header decides what each leg reads, for CPU and GPU alike.
 
 #include "fields/layout/link_layout.hpp"
@@ -19,7 +23,7 @@ constexpr int legs = LinkLayout::slots;
 constexpr int clover_leg = LinkLayout::clover_slot;
 
 /// What a stored matrix is multiplied by: the size of a fixed-point step, and for hops -kappa.
-struct StencilFactors {
+struct DslashFactors {
   double hop;
   double clover;
   double twist = 0; ///< mu, in the clover term X + i mu G
@@ -27,7 +31,7 @@ struct StencilFactors {
 };
 
 /// Which sites a kernel writes, and which of their legs it takes.
-struct StencilPlan {
+struct DslashPlan {
   Geometry geometry;
   int n = 0;
   int sources = 1;
@@ -51,23 +55,23 @@ struct StencilPlan {
   int cache_sharers = 1;
 };
 
-constexpr bool is_exterior(const StencilPlan& plan) {
+constexpr bool is_exterior(const DslashPlan& plan) {
   return plan.exterior.size() > 0;
 }
 
 /// For a hop that `leaves` the domain, or does not.
-constexpr bool takes_hop(const StencilPlan& plan, int direction, bool leaves) {
+constexpr bool takes_hop(const DslashPlan& plan, int direction, bool leaves) {
   return (plan.hops >> direction & 1U) != 0 &&
          (leaves ? plan.ghost_hops.has(dimension_of(direction)) : plan.inner_hops);
 }
 
-constexpr int items_of(const StencilPlan& plan) {
+constexpr int items_of(const DslashPlan& plan) {
   return is_exterior(plan) ? plan.exterior.size() : plan.geometry.sites(plan.parity);
 }
 
 /// The site of an item, or `no_site`. A site on several faces belongs to the first. `depth` is that
 /// of `plan.exterior`.
-constexpr int site_of(const StencilPlan& plan, int item, int depth = 1) {
+constexpr int site_of(const DslashPlan& plan, int item, int depth = 1) {
   if (!is_exterior(plan)) {
     return plan.geometry.nth_site(item, plan.parity);
   }
@@ -81,11 +85,11 @@ constexpr int site_of(const StencilPlan& plan, int item, int depth = 1) {
   return site;
 }
 
-/// The argument of a stencil kernel.
-struct Stencil {
-  StencilPlan plan;
+/// The argument of a dslash kernel.
+struct DslashArgs {
+  DslashPlan plan;
   Links links;
-  const StencilFactors* factors;
+  const DslashFactors* factors;
   const void* in_a;
   const void* in_b;
   std::array<const void*, directions> ghosts;
@@ -95,8 +99,8 @@ struct Stencil {
 };
 
 /// False once the loop that the kernel belongs to has ended.
-constexpr bool is_needed(const Stencil& stencil) {
-  return stencil.guard == nullptr || *stencil.guard != 0;
+constexpr bool is_needed(const DslashArgs& dslash) {
+  return dslash.guard == nullptr || *dslash.guard != 0;
 }
 
 /// One matrix, and the site's worth of numbers that it multiplies.
@@ -120,28 +124,28 @@ struct Leg {
 };
 
 /// Where the site's 2 n reals begin, in a vector that holds the sites of `held`.
-constexpr std::int64_t offset_of(const StencilPlan& plan, int site, Parity held) {
+constexpr std::int64_t offset_of(const DslashPlan& plan, int site, Parity held) {
   return std::int64_t{plan.geometry.position(site, held, plan.sources)} * 2 * plan.n;
 }
 
 /// The same in `out`, `addend` and `in_b`.
-constexpr std::int64_t offset_of(const StencilPlan& plan, int site) {
+constexpr std::int64_t offset_of(const DslashPlan& plan, int site) {
   return offset_of(plan, site, plan.parity);
 }
 
 /// The reals from there to the next source's.
-constexpr std::int64_t source_pitch(const StencilPlan& plan, int site) {
+constexpr std::int64_t source_pitch(const DslashPlan& plan, int site) {
   return plan.sources > 1 ? std::int64_t{plan.geometry.source_pitch(site)} * 2 * plan.n : 0;
 }
 
 /// A GPU waits for this before its first load, with a lane for each leg. So the legs share one path
 /// where they can, and a kernel for `OneSource` says so.
 template <class Stored, bool OneSource = false>
-constexpr Leg<Stored> find_leg(const Stencil& stencil, int site, int leg) {
+constexpr Leg<Stored> find_leg(const DslashArgs& dslash, int site, int leg) {
   using Real = RealFor<Stored>;
-  const StencilPlan& plan = stencil.plan;
+  const DslashPlan& plan = dslash.plan;
   const Geometry& geometry = plan.geometry;
-  const Links& links = stencil.links;
+  const Links& links = dslash.links;
   const int sources = OneSource ? 1 : plan.sources;
   const int mu = dimension_of(leg);
   const bool hops = leg != clover_leg;
@@ -166,10 +170,10 @@ constexpr Leg<Stored> find_leg(const Stencil& stencil, int site, int leg) {
       found.matrix = links.ghost<Complex<Stored>>(geometry.face_place(site, mu), slot);
     }
     found.source_bytes = static_cast<std::int64_t>(ghost_site_bytes(plan.n, plan.halo));
-    found.vector = static_cast<const std::byte*>(stencil.ghosts[leg]) +
+    found.vector = static_cast<const std::byte*>(dslash.ghosts[leg]) +
                    geometry.face_place(site, mu, plan.parity) * found.source_bytes * sources;
   } else {
-    found.vector = static_cast<const Real*>(hops ? stencil.in_a : stencil.in_b) +
+    found.vector = static_cast<const Real*>(hops ? dslash.in_a : dslash.in_b) +
                    std::int64_t{geometry.position(next, held, sources)} * 2 * plan.n;
   }
   return found;
@@ -177,68 +181,68 @@ constexpr Leg<Stored> find_leg(const Stencil& stencil, int site, int leg) {
 
 /// Pair `i` of a leg's vector.
 template <class Stored, class Real = RealFor<Stored>>
-constexpr Pair<Real> read_pair(const StencilPlan& plan, const Leg<Stored>& leg, int i) {
+constexpr Pair<Real> read_pair(const DslashPlan& plan, const Leg<Stored>& leg, int i) {
   return read_ghost_pair<Real>(leg.vector, plan.n, leg.from_ghost ? plan.halo : Precision::f32, i);
 }
 
 /// The same, times `factor` and the leg's signs.
 template <class Stored, class Real = RealFor<Stored>>
-constexpr Pair<Real> load_pair(const StencilPlan& plan, const Leg<Stored>& leg, int i,
-                               Real factor) {
+constexpr Pair<Real> load_pair(const DslashPlan& plan, const Leg<Stored>& leg, int i, Real factor) {
   const Pair<Real> pair = read_pair(plan, leg, i);
   const auto by = [&](int k) { return leg.sign(k, plan.n) > 0 ? factor : -factor; };
   return {by(2 * i) * pair.first, by(2 * i + 1) * pair.second};
 }
 
-constexpr double factor_of(const Stencil& stencil, int leg) {
+constexpr double factor_of(const DslashArgs& dslash, int leg) {
   if (leg == clover_leg) {
-    return stencil.factors->clover;
+    return dslash.factors->clover;
   }
-  return stencil.plan.subtract_hops ? -stencil.factors->hop : stencil.factors->hop;
+  return dslash.plan.subtract_hops ? -dslash.factors->hop : dslash.factors->hop;
 }
 
 /// What no matrix gives to real `i` of a site: the addend, and the twisted mass.
 template <class Real>
-constexpr Real diagonal_part(const Stencil& stencil, std::int64_t offset, int i) {
-  const StencilPlan& plan = stencil.plan;
-  Real part = stencil.addend != nullptr ? static_cast<const Real*>(stencil.addend)[offset + i] : 0;
-  if (plan.clover && stencil.factors->twist != 0) {
+constexpr Real diagonal_part(const DslashArgs& dslash, std::int64_t offset, int i) {
+  const DslashPlan& plan = dslash.plan;
+  Real part = dslash.addend != nullptr ? static_cast<const Real*>(dslash.addend)[offset + i] : 0;
+  if (plan.clover && dslash.factors->twist != 0) {
     // i (re, im) = (-im, re). The lower chirality and the adjoint each turn the sign.
     const bool negative = ((i % 2 == 0) != (i >= plan.n)) != plan.dagger;
-    const auto twist = static_cast<Real>(stencil.factors->twist);
-    part += (negative ? -twist : twist) * static_cast<const Real*>(stencil.in_b)[offset + (i ^ 1)];
+    const auto twist = static_cast<Real>(dslash.factors->twist);
+    part += (negative ? -twist : twist) * static_cast<const Real*>(dslash.in_b)[offset + (i ^ 1)];
   }
   return part;
 }
 
 /// The same for number `i`.
 template <class Real>
-constexpr Complex<Real> diagonal_number(const Stencil& stencil, std::int64_t offset, int i) {
-  return {diagonal_part<Real>(stencil, offset, 2 * i),
-          diagonal_part<Real>(stencil, offset, 2 * i + 1)};
+constexpr Complex<Real> diagonal_number(const DslashArgs& dslash, std::int64_t offset, int i) {
+  return {diagonal_part<Real>(dslash, offset, 2 * i),
+          diagonal_part<Real>(dslash, offset, 2 * i + 1)};
 }
 
 /// How a GPU kernel is cut into blocks and threads. One with a thread for each site has only the
 /// last.
-struct StencilShape {
+struct DslashShape {
   int slab = 0;    ///< rows or columns of a block
   int groups = 0;  ///< threads that share the sum of one output
   int swizzle = 1; ///< the ways of its `Swizzle`
 
-  friend bool operator==(const StencilShape&, const StencilShape&) = default;
+  friend bool operator==(const DslashShape&, const DslashShape&) = default;
 };
 
 /// The matrices that all items read together.
-std::int64_t matrices_read(const StencilPlan& plan);
+std::int64_t matrices_read(const DslashPlan& plan);
 
 /// For one source.
-void run_stencil(const Stencil& stencil, Range items);
-void launch_stencil(const Stencil& stencil, std::optional<StencilShape> tuned, CudaQueue& queue);
+void run_coarse_dslash(const DslashArgs& dslash, Range items);
+void launch_coarse_dslash(const DslashArgs& dslash, std::optional<DslashShape> tuned,
+                          CudaQueue& queue);
 
 /// Those that the plan does not need may be empty.
-struct StencilBuffers {
+struct DslashBuffers {
   LinkBuffers links;
-  Buffer factors; ///< one `StencilFactors`
+  Buffer factors; ///< one `DslashFactors`
   Buffer in_a;
   Buffer in_b;
   FaceBuffers ghosts;
@@ -247,12 +251,12 @@ struct StencilBuffers {
   Buffer guard;
 };
 
-Stencil bound(const StencilPlan& plan, const StencilBuffers& buffers, const Operands& at);
+DslashArgs bound(const DslashPlan& plan, const DslashBuffers& buffers, const Operands& at);
 
-/// A codelet with the stencil's accesses and costs, and no bodies yet.
-Codelet stencil_outline(std::string name, const StencilPlan& plan, const StencilBuffers& buffers);
+/// A codelet with the dslash's accesses and costs, and no bodies yet.
+Codelet dslash_outline(std::string name, const DslashPlan& plan, const DslashBuffers& buffers);
 
-Codelet stencil_codelet(std::string name, const StencilPlan& plan, const StencilBuffers& buffers,
-                        std::optional<StencilShape> shape);
+Codelet coarse_dslash_codelet(std::string name, const DslashPlan& plan,
+                              const DslashBuffers& buffers, std::optional<DslashShape> shape);
 
 } // namespace halograph::detail

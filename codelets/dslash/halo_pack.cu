@@ -3,9 +3,9 @@
 
 namespace halograph::detail {
 
-template void launch_teams(const Pack<double>&, int, CudaQueue&);
-template void launch_teams(const Pack<float>&, int, CudaQueue&);
-template void launch_teams(const Pack<std::int16_t>&, int, CudaQueue&);
-template void launch_teams(const Pack<std::int8_t>&, int, CudaQueue&);
+template void launch_teams(const HaloPack<double>&, int, CudaQueue&);
+template void launch_teams(const HaloPack<float>&, int, CudaQueue&);
+template void launch_teams(const HaloPack<std::int16_t>&, int, CudaQueue&);
+template void launch_teams(const HaloPack<std::int8_t>&, int, CudaQueue&);
 
 } // namespace halograph::detail

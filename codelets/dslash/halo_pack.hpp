@@ -1,5 +1,7 @@
 #pragma once
 
+// The coarse dslash's pack kernel, QUDA's `GenericPackGhost`.
+
 #include "codelets/launch/team.hpp"
 #include "codelets/launch/vector_part.hpp"
 #include "fields/layout/formats.hpp"
@@ -42,7 +44,7 @@ inline std::array<std::byte*, directions> bound(const FaceBuffers& faces, const 
 /// Copies the sites on some faces of a vector into face buffers. An item is one source at one
 /// place.
 template <class Stored>
-struct Pack {
+struct HaloPack {
   using Real = RealFor<Stored>;
 
   Geometry geometry;
@@ -68,7 +70,7 @@ struct Pack {
 };
 
 /// Packs both faces of the dimensions `which` of one domain's part of a vector.
-Codelet pack_codelet(const Geometry& geometry, Dimensions which, const Buffer& vector,
-                     const VectorShape& shape, const FaceBuffers& faces, Precision halo);
+Codelet halo_pack_codelet(const Geometry& geometry, Dimensions which, const Buffer& vector,
+                          const VectorShape& shape, const FaceBuffers& faces, Precision halo);
 
 } // namespace halograph::detail

@@ -1,4 +1,4 @@
-// The stencil for several sources on a CPU. It is bound by arithmetic, so a site's vectors are laid
+// The dslash for several sources on a CPU. It is bound by arithmetic, so a site's vectors are laid
 // side by side in panels, and each entry of a matrix multiplies whole registers of sources.
 
 #include "codelets/dslash/multi_rhs_dslash.hpp"
@@ -15,8 +15,8 @@ class Panels {
 public:
   using Real = RealFor<Stored>;
 
-  explicit Panels(const StencilPlan& plan)
-      : plan_(&plan), kernel_(simd::widest_kernels().wide(plan.links)),
+  explicit Panels(const DslashPlan& plan)
+      : plan_(&plan), kernel_(simd::widest_kernels().multi_rhs(plan.links)),
         width_(2 * kernel_.sources_a_register), size_(std::size_t{1} * width_ * plan.n),
         memory_(divide_up(size_ * (1 + divide_up(plan.sources, width_)) +
                               (std::is_integral_v<Stored> ? plan.n * plan.n : 0),
@@ -65,7 +65,7 @@ private:
   }
 
   void stage(Leg<Stored> leg, Real factor, Complex<Real>* to) const {
-    const StencilPlan& plan = *plan_;
+    const DslashPlan& plan = *plan_;
     const int width = width_;
     for (int i = 0; i < plan.n / 2; ++i, to += 2 * width) {
       const Pair<Real> pair = load_pair(plan, leg, i, factor);
@@ -81,8 +81,8 @@ private:
     }
   }
 
-  const StencilPlan* plan_;
-  simd::WideKernel kernel_;
+  const DslashPlan* plan_;
+  simd::MultiRhsKernel kernel_;
   int width_;        ///< sources of a panel
   std::size_t size_; ///< numbers of a panel
   std::vector<Line> memory_;
@@ -90,7 +90,7 @@ private:
 
 } // namespace
 
-KernelLaunch wide_launch(const StencilPlan& plan, const StencilShape& shape) {
+KernelLaunch multi_rhs_launch(const DslashPlan& plan, const DslashShape& shape) {
   const int sources = source_tiles(plan) * tile_sources;
   const int blocks =
       items_of(plan) * divide_up(plan.sources, sources) * divide_up(plan.n, shape.slab);
@@ -101,22 +101,22 @@ KernelLaunch wide_launch(const StencilPlan& plan, const StencilShape& shape) {
           .starts_early = true};
 }
 
-std::vector<StencilShape> wide_shapes(const StencilPlan& plan, const GpuTraits& gpu) {
+std::vector<DslashShape> multi_rhs_shapes(const DslashPlan& plan, const GpuTraits& gpu) {
   const int tiles =
       std::min(most_row_tiles(vector_number_bytes(plan) / 2), divide_up(plan.n, tile_rows));
-  std::vector<StencilShape> shapes;
+  std::vector<DslashShape> shapes;
   for (int slab = tile_rows; slab <= tiles * tile_rows; slab += tile_rows) {
-    for (const int groups : {1, 2, 3, 4, most_wide_groups}) {
-      if (wide_launch(plan, {slab, groups}).shared_bytes <= max_stencil_shared_bytes) {
+    for (const int groups : {1, 2, 3, 4, most_multi_rhs_groups}) {
+      if (multi_rhs_launch(plan, {slab, groups}).shared_bytes <= max_dslash_shared_bytes) {
         shapes.push_back({slab, groups});
       }
     }
   }
   // The rule wants a block for each multiprocessor, and then the least work: a slab's vectors cost
   // about as much as a tile of its rows.
-  const auto rule = std::ranges::min_element(shapes, {}, [&](const StencilShape& shape) {
-    const auto blocks = static_cast<int>(wide_launch(plan, shape).grid[0]);
-    const int groups = blocks <= 2 * gpu.multiprocessors ? most_wide_groups : 2;
+  const auto rule = std::ranges::min_element(shapes, {}, [&](const DslashShape& shape) {
+    const auto blocks = static_cast<int>(multi_rhs_launch(plan, shape).grid[0]);
+    const int groups = blocks <= 2 * gpu.multiprocessors ? most_multi_rhs_groups : 2;
     return std::tuple(blocks < gpu.multiprocessors / 2 && shape.slab > tile_rows,
                       divide_up(plan.n, shape.slab) * (shape.slab + tile_rows),
                       std::abs(shape.groups - groups));
@@ -126,12 +126,12 @@ std::vector<StencilShape> wide_shapes(const StencilPlan& plan, const GpuTraits& 
   return shapes;
 }
 
-void run_wide_stencil(const Stencil& stencil, Range items) {
-  const StencilPlan& plan = stencil.plan;
+void run_multi_rhs_dslash(const DslashArgs& dslash, Range items) {
+  const DslashPlan& plan = dslash.plan;
   with_storage(plan.links, [&]<class Stored>(Stored) {
     using Real = RealFor<Stored>;
     Panels<Stored> panels(plan);
-    for_each_site<Stored>(stencil, items, [&](int site, auto terms, auto next) {
+    for_each_site<Stored>(dslash, items, [&](int site, auto terms, auto next) {
       const auto for_each_number = [&](auto visit) {
         for (int source = 0; source < plan.sources; ++source) {
           const std::int64_t offset = offset_of(plan, site) + source * source_pitch(plan, site);
@@ -141,14 +141,14 @@ void run_wide_stencil(const Stencil& stencil, Range items) {
         }
       };
       for_each_number([&](Complex<Real>& sum, std::int64_t offset, int i) {
-        sum = diagonal_number<Real>(stencil, offset, i);
+        sum = diagonal_number<Real>(dslash, offset, i);
       });
       for (std::size_t l = 0; l < terms.size(); ++l) {
         const auto later = l + 1 < terms.size() ? terms.subspan(l + 1) : next;
         panels.add(terms[l], (later.empty() ? terms : later)[0].leg);
       }
       for_each_number([&](const Complex<Real>& sum, std::int64_t offset, int i) {
-        static_cast<Complex<Real>*>(stencil.out)[offset / 2 + i] = sum;
+        static_cast<Complex<Real>*>(dslash.out)[offset / 2 + i] = sum;
       });
     });
   });

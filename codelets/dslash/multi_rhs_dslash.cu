@@ -1,4 +1,4 @@
-// The stencil for several sources on a GPU, as matrix products on the tensor cores.
+// The dslash for several sources on a GPU, as matrix products on the tensor cores.
 //
 // A step takes 8 columns of one leg, for all rows and sources of the block. The warps share out the
 // steps, and add their sums at the end in a fixed order. A step's operands go from memory straight
@@ -13,7 +13,7 @@ namespace halograph::detail {
 namespace {
 
 struct Arguments {
-  Stencil stencil;
+  DslashArgs dslash;
   Divisor slabs;   ///< of rows
   Divisor batches; ///< of sources
   Divisor steps;   ///< a leg
@@ -45,7 +45,7 @@ class Reader {
 public:
   using Real = RealFor<Stored>;
 
-  __device__ Reader(const StencilPlan& plan, int row, int source, std::uint64_t policy)
+  __device__ Reader(const DslashPlan& plan, int row, int source, std::uint64_t policy)
       : plan_(&plan), row_(row), source_(source), policy_(policy) {}
 
   __device__ void enter(const Taken<Stored>* taken, int step) {
@@ -123,7 +123,7 @@ private:
   __device__ static int own_column() { return static_cast<int>(threadIdx.x % 4 * 2); }
   [[nodiscard]] __device__ bool is_adjoint() const { return (frame_ & conjugated) != 0; }
 
-  const StencilPlan* plan_;
+  const DslashPlan* plan_;
   int row_;
   int source_;
   std::uint64_t policy_;
@@ -210,12 +210,12 @@ constexpr int blocks_at_once(int real_bytes, int tiles) {
 }
 
 template <class Stored, int Rows, int Sources>
-__global__ void __launch_bounds__(most_wide_groups* Warp::size,
+__global__ void __launch_bounds__(most_multi_rhs_groups* Warp::size,
                                   blocks_at_once(sizeof(RealFor<Stored>), Rows* Sources))
-    wide_kernel(const __grid_constant__ Arguments arguments) {
+    multi_rhs_dslash_kernel(const __grid_constant__ Arguments arguments) {
   using Real = RealFor<Stored>;
-  const Stencil& stencil = arguments.stencil;
-  const StencilPlan& plan = stencil.plan;
+  const DslashArgs& dslash = arguments.dslash;
+  const DslashPlan& plan = dslash.plan;
   const auto block = static_cast<int>(blockIdx.x);
   const auto warps = static_cast<int>(blockDim.y);
   const auto thread = static_cast<int>(threadIdx.y * Warp::size + threadIdx.x);
@@ -233,8 +233,8 @@ __global__ void __launch_bounds__(most_wide_groups* Warp::size,
   __shared__ int legs_taken;
   if (thread < Warp::size) {
     const int mine = thread < directions ? thread / 2 + thread % 2 * dimensions : clover_leg;
-    const auto factor = static_cast<Real>(factor_of(stencil, mine)) * TileProduct<Stored>::unit;
-    const Leg<Stored> found = thread < legs ? find_leg<Stored>(stencil, site, mine) : Leg<Stored>{};
+    const auto factor = static_cast<Real>(factor_of(dslash, mine)) * TileProduct<Stored>::unit;
+    const Leg<Stored> found = thread < legs ? find_leg<Stored>(dslash, site, mine) : Leg<Stored>{};
     const unsigned finders = __ballot_sync(~0U, found.matrix != nullptr);
     if (found.matrix != nullptr) {
       taken[__popc(finders & ((1U << thread) - 1))] = {found, factor};
@@ -282,14 +282,14 @@ __global__ void __launch_bounds__(most_wide_groups* Warp::size,
     const int row = first_row + i % pairs * 2;
     if (const int source = first_source + i / pairs; row < plan.n && source < plan.sources) {
       const std::int64_t offset = first_offset + source * next_source;
-      Pair<Real> sum{diagonal_number<Real>(stencil, offset, row),
-                     diagonal_number<Real>(stencil, offset, row + 1)};
+      Pair<Real> sum{diagonal_number<Real>(dslash, offset, row),
+                     diagonal_number<Real>(dslash, offset, row + 1)};
 #pragma unroll 1
       for (int w = 0; w < warps; ++w) {
         const Pair<Real> term = partial[(w * sources + i / pairs) * pitch + i % pairs];
         sum = {sum.first + term.first, sum.second + term.second};
       }
-      static_cast<Pair<Real>*>(stencil.out)[offset / 4 + row / 2] = sum;
+      static_cast<Pair<Real>*>(dslash.out)[offset / 4 + row / 2] = sum;
     }
   }
 }
@@ -301,20 +301,21 @@ auto kernel_for(int rows, int sources) {
       return kernel_for<Stored, Rows - 1>(rows, sources);
     }
   }
-  return sources == 1 ? wide_kernel<Stored, Rows, 1> : wide_kernel<Stored, Rows, 2>;
+  return sources == 1 ? multi_rhs_dslash_kernel<Stored, Rows, 1>
+                      : multi_rhs_dslash_kernel<Stored, Rows, 2>;
 }
 
 } // namespace
 
-void launch_wide_stencil(const Stencil& stencil, std::optional<StencilShape> tuned,
-                         CudaQueue& queue) {
-  const StencilPlan& plan = stencil.plan;
-  const StencilShape shape = tuned ? *tuned : wide_shapes(plan, queue.gpu())[0];
+void launch_multi_rhs_dslash(const DslashArgs& dslash, std::optional<DslashShape> tuned,
+                             CudaQueue& queue) {
+  const DslashPlan& plan = dslash.plan;
+  const DslashShape shape = tuned ? *tuned : multi_rhs_shapes(plan, queue.gpu())[0];
   const auto kernel = with_storage(plan.links, [&]<class Stored>(Stored) {
     return kernel_for<Stored>(shape.slab / tile_rows, source_tiles(plan));
   });
-  queue.launch(kernel, wide_launch(plan, shape),
-               {.stencil = stencil,
+  queue.launch(kernel, multi_rhs_launch(plan, shape),
+               {.dslash = dslash,
                 .slabs = Divisor(divide_up(plan.n, shape.slab)),
                 .batches = Divisor(divide_up(plan.sources, source_tiles(plan) * tile_sources)),
                 .steps = Divisor(divide_up(plan.n, tile_columns)),

@@ -1,6 +1,6 @@
 #pragma once
 
-// What the GPU's stencil kernels share.
+// What the GPU's dslash kernels share.
 
 #include "codelets/dslash/launch_shape.hpp"
 #include "codelets/launch/ptx.cuh"
@@ -47,7 +47,7 @@ using Size = std::integral_constant<int, N>;
 
 /// What `find` gives for the plan's storage type and N, which is 0 unless it is tuned for.
 template <class Find, int... Tuned>
-auto find_kernel(const StencilPlan& plan, std::integer_sequence<int, Tuned...> /*tuned*/,
+auto find_kernel(const DslashPlan& plan, std::integer_sequence<int, Tuned...> /*tuned*/,
                  Find find) {
   return with_storage(plan.links, [&]<class Stored>(Stored) {
     auto kernel = find(Stored{}, Size<0>{});

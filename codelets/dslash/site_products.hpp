@@ -22,10 +22,10 @@ struct Term {
 template <class Stored>
 class SiteTerms {
 public:
-  SiteTerms(const Stencil& stencil, int site) {
+  SiteTerms(const DslashArgs& dslash, int site) {
     for (int l = 0; l < legs && site != no_site; ++l) {
-      if (const Leg<Stored> leg = find_leg<Stored>(stencil, site, l); leg.matrix != nullptr) {
-        const Term<Stored> term{leg, factor_of(stencil, l),
+      if (const Leg<Stored> leg = find_leg<Stored>(dslash, site, l); leg.matrix != nullptr) {
+        const Term<Stored> term{leg, factor_of(dslash, l),
                                 leg.from_ghost ? 1 + dimension_of(l) : 0};
         std::size_t place = count_++;
         for (; place > 0 && terms_[place - 1].sum > term.sum; --place) {
@@ -50,7 +50,7 @@ public:
   using Real = RealFor<Stored>;
   using Terms = std::span<const Term<Stored>>;
 
-  explicit SiteProducts(const StencilPlan& plan) // NOLINT(*-member-init): 36 kB of vectors
+  explicit SiteProducts(const DslashPlan& plan) // NOLINT(*-member-init): 36 kB of vectors
       : plan_(&plan), kernels_(simd::product_kernels(plan.n, plan.links)) {}
 
   /// out += all `terms`. The matrices of `next` are likely to be read after theirs.
@@ -117,19 +117,19 @@ private:
 
   alignas(64) std::array<Pair<Real>, legs * max_n / 2> vectors_;
   std::array<const void*, legs + simd::matrices_at_once> matrices_{};
-  const StencilPlan* plan_;
+  const DslashPlan* plan_;
   simd::ProductKernels kernels_;
 };
 
 /// Calls `visit(site, its terms, those of the next item)` for each item that has a site.
 template <class Stored, class Visit>
-void for_each_site(const Stencil& stencil, Range items, Visit visit) {
+void for_each_site(const DslashArgs& dslash, Range items, Visit visit) {
   const auto site_at = [&](std::int64_t item) {
-    return item < items.end ? site_of(stencil.plan, static_cast<int>(item)) : no_site;
+    return item < items.end ? site_of(dslash.plan, static_cast<int>(item)) : no_site;
   };
-  SiteTerms<Stored> next(stencil, site_at(items.begin));
+  SiteTerms<Stored> next(dslash, site_at(items.begin));
   for (std::int64_t item = items.begin; item < items.end; ++item) {
-    const SiteTerms<Stored> terms = std::exchange(next, {stencil, site_at(item + 1)});
+    const SiteTerms<Stored> terms = std::exchange(next, {dslash, site_at(item + 1)});
     if (const int site = site_at(item); site != no_site) {
       visit(site, terms.all(), next.all());
     }

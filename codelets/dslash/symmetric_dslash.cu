@@ -15,7 +15,7 @@ namespace {
 constexpr int kept = dimensions + 1;
 
 struct Arguments {
-  BothHops job;
+  SymmetricDslash job;
   int slab;
   Divisor slabs;
   Divisor pairs; ///< N / 2
@@ -37,15 +37,15 @@ __device__ Complex<Real> add_across_quad(const Complex<Real> (&values)[4]) {
 }
 
 template <class Stored, int N>
-__global__ void __launch_bounds__(max_stencil_threads, 1)
-    both_hops_kernel(const __grid_constant__ Arguments arguments) {
+__global__ void __launch_bounds__(max_dslash_threads, 1)
+    symmetric_dslash_kernel(const __grid_constant__ Arguments arguments) {
   using Real = RealFor<Stored>;
   constexpr int width = packet_width(sizeof(Complex<Stored>), N);
   using Entries = Packet<Stored, width>;
 
-  const BothHops& job = arguments.job;
-  const Stencil& stencil = job.stencil;
-  const StencilPlan& plan = stencil.plan;
+  const SymmetricDslash& job = arguments.job;
+  const DslashArgs& dslash = job.dslash;
+  const DslashPlan& plan = dslash.plan;
   const int n = N > 0 ? N : plan.n;
   const auto down = static_cast<int>(blockDim.x);
   const auto groups = static_cast<int>(blockDim.y);
@@ -71,7 +71,7 @@ __global__ void __launch_bounds__(max_stencil_threads, 1)
   const std::uint64_t policy = ptx::cache_policy(site < arguments.resident_sites);
   int column = first + static_cast<int>(threadIdx.y);
   const Complex<Stored>* at =
-      stencil.links.own<Complex<Stored>>(site, dimensions) + column * n + row;
+      dslash.links.own<Complex<Stored>>(site, dimensions) + column * n + row;
   Entries packet[kept] = {};
   const auto load = [&](int m, unsigned wanted) {
     if ((wanted >> m & 1) != 0) {
@@ -85,7 +85,7 @@ __global__ void __launch_bounds__(max_stencil_threads, 1)
 
   __shared__ Leg<Stored> leg[kept + 1];
   for (int m = thread; m <= kept; m += down * groups) {
-    leg[m] = m < kept ? find_leg<Stored, true>(stencil, site, dimensions + m)
+    leg[m] = m < kept ? find_leg<Stored, true>(dslash, site, dimensions + m)
                       : job.back_from<Stored>(site);
     if (m < kept) {
       share[m] = m < dimensions ? job.share<Real>(m, plan.geometry.neighbour(site, dimensions + m))
@@ -96,12 +96,12 @@ __global__ void __launch_bounds__(max_stencil_threads, 1)
   take_over();
   for (int i = thread; i < (kept + 1) * (n / 2); i += down * groups) {
     const int m = N > 0 ? i / (n / 2) : i / arguments.pairs;
-    const auto factor = static_cast<Real>(factor_of(stencil, m < kept ? dimensions + m : 0));
+    const auto factor = static_cast<Real>(factor_of(dslash, m < kept ? dimensions + m : 0));
     reinterpret_cast<Pair<Real>*>(vectors)[i] =
         leg[m].vector == nullptr ? Pair<Real>{}
                                  : load_pair(plan, leg[m], i - m * (n / 2), factor * Entries::unit);
   }
-  const bool needed = is_needed(stencil);
+  const bool needed = is_needed(dslash);
   __syncthreads();
   if (!needed) {
     return;
@@ -152,7 +152,7 @@ __global__ void __launch_bounds__(max_stencil_threads, 1)
     if (i < n) {
       share[dimensions][i] =
           total(forward + i, groups, n, plan.dagger && chirality(i, n) < 0) +
-          (part == 0 ? diagonal_number<Real>(stencil, offset_of(plan, site), i) : Complex<Real>{});
+          (part == 0 ? diagonal_number<Real>(dslash, offset_of(plan, site), i) : Complex<Real>{});
     } else {
       const int mu = (i - n) % dimensions;
       const int k = (i - n) / dimensions;
@@ -165,12 +165,13 @@ __global__ void __launch_bounds__(max_stencil_threads, 1)
 
 } // namespace
 
-void launch_both_hops(const BothHops& job, const StencilShape& shape, CudaQueue& queue) {
-  const StencilPlan& plan = job.stencil.plan;
+void launch_symmetric_dslash(const SymmetricDslash& job, const DslashShape& shape,
+                             CudaQueue& queue) {
+  const DslashPlan& plan = job.dslash.plan;
   const auto kernel = find_kernel(plan, TunedSizes{}, []<class Stored, int N>(Stored, Size<N>) {
-    return &both_hops_kernel<Stored, N>;
+    return &symmetric_dslash_kernel<Stored, N>;
   });
-  queue.launch(kernel, both_hops_launch(plan, shape),
+  queue.launch(kernel, symmetric_dslash_launch(plan, shape),
                {.job = job,
                 .slab = shape.slab,
                 .slabs = Divisor(divide_up(plan.n, shape.slab)),

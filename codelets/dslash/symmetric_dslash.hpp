@@ -12,25 +12,25 @@
 
 namespace halograph::detail {
 
-constexpr bool takes_both_hops(const StencilPlan& plan) {
+constexpr bool is_symmetric_dslash(const DslashPlan& plan) {
   return plan.symmetric && plan.inner_hops && plan.sources == 1 && plan.parity == Parity::both &&
          plan.hops == all_directions;
 }
 
 /// Its plan takes no ghosts, and `out` holds the shares.
-struct BothHops {
-  Stencil stencil;
+struct SymmetricDslash {
+  DslashArgs dslash;
 
   template <class Real>
   [[nodiscard]] constexpr Complex<Real>* share(int which, int site) const {
-    const StencilPlan& plan = stencil.plan;
-    return static_cast<Complex<Real>*>(stencil.out) +
+    const DslashPlan& plan = dslash.plan;
+    return static_cast<Complex<Real>*>(dslash.out) +
            std::int64_t{which} * plan.geometry.sites() * plan.n + offset_of(plan, site) / 2;
   }
 
   /// A hop that leaves the domain is not taken, and has zeros for its share.
   [[nodiscard]] constexpr bool takes(int site, int mu) const {
-    return !stencil.plan.cut.has(mu) || !stencil.plan.geometry.on_face(site, dimensions + mu);
+    return !dslash.plan.cut.has(mu) || !dslash.plan.geometry.on_face(site, dimensions + mu);
   }
 
   /// What the neighbours' backward hops have in common.
@@ -38,11 +38,11 @@ struct BothHops {
   [[nodiscard]] constexpr Leg<Stored> back_from(int site) const {
     return {.matrix = nullptr,
             .vector =
-                static_cast<const RealFor<Stored>*>(stencil.in_a) + offset_of(stencil.plan, site),
+                static_cast<const RealFor<Stored>*>(dslash.in_a) + offset_of(dslash.plan, site),
             .source_bytes = 0,
             .from_ghost = false,
             .adjoint = true,
-            .mirrored = !stencil.plan.dagger};
+            .mirrored = !dslash.plan.dagger};
   }
 };
 
@@ -75,18 +75,19 @@ struct AddShares {
 };
 
 /// A GPU's block takes a slab of columns, and a CPU all of them.
-constexpr int shares_of(const StencilPlan& plan, std::optional<StencilShape> shape) {
+constexpr int shares_of(const DslashPlan& plan, std::optional<DslashShape> shape) {
   return dimensions + (shape ? divide_up(plan.n, shape->slab) : 1);
 }
 
 /// Those worth timing, with the fixed rule's first.
-std::vector<StencilShape> both_hops_shapes(const StencilPlan& plan, const GpuTraits& gpu);
-KernelLaunch both_hops_launch(const StencilPlan& plan, const StencilShape& shape);
-void launch_both_hops(const BothHops& job, const StencilShape& shape, CudaQueue& queue);
+std::vector<DslashShape> symmetric_dslash_shapes(const DslashPlan& plan, const GpuTraits& gpu);
+KernelLaunch symmetric_dslash_launch(const DslashPlan& plan, const DslashShape& shape);
+void launch_symmetric_dslash(const SymmetricDslash& job, const DslashShape& shape,
+                             CudaQueue& queue);
 
 /// `shape` is given on a GPU, and `shares` has room for `shares_of` vectors.
-std::array<Codelet, 2> both_hops_codelets(const std::string& name, const StencilPlan& plan,
-                                          StencilBuffers buffers, const Buffer& shares,
-                                          std::optional<StencilShape> shape);
+std::array<Codelet, 2> symmetric_dslash_codelets(const std::string& name, const DslashPlan& plan,
+                                                 DslashBuffers buffers, const Buffer& shares,
+                                                 std::optional<DslashShape> shape);
 
 } // namespace halograph::detail

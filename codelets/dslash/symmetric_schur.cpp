@@ -12,9 +12,9 @@ using SiteVector = std::array<Pair<Real>, max_n / 2>;
 
 /// The links stay in the core's cache between their two uses.
 template <class Stored>
-void visit_eliminated(const RoundTrip& job, Range items) {
+void visit_eliminated(const SymmetricSchur& job, Range items) {
   using Real = RealFor<Stored>;
-  const StencilPlan& plan = job.hop.plan;
+  const DslashPlan& plan = job.hop.plan;
   SiteProducts<Stored> products(plan);
   SiteVector<Real> arrived{};
   SiteVector<Real> leaving{};
@@ -36,9 +36,9 @@ void visit_eliminated(const RoundTrip& job, Range items) {
 }
 
 template <class Stored>
-void visit_kept(const RoundTrip& job, Range items) {
+void visit_kept(const SymmetricSchur& job, Range items) {
   using Real = RealFor<Stored>;
-  const StencilPlan& plan = job.hop.plan;
+  const DslashPlan& plan = job.hop.plan;
   SiteProducts<Stored> products(plan);
   alignas(Pair<Real>) std::array<Complex<Real>, max_n> sum{};
   const auto inverse_at = [&](std::int64_t item) {
@@ -62,21 +62,22 @@ void visit_kept(const RoundTrip& job, Range items) {
   }
 }
 
-Codelet round_trip_codelet(const StencilPlan& plan, RoundTripBuffers buffers, bool second) {
+Codelet symmetric_schur_codelet(const DslashPlan& plan, SymmetricSchurBuffers buffers,
+                                bool second) {
   if (second) {
     buffers.hop.in_a = {};
   } else {
     buffers.hop.out = buffers.hop.addend = {};
   }
-  Codelet codelet = stencil_outline("fused", plan, buffers.hop);
+  Codelet codelet = dslash_outline("fused", plan, buffers.hop);
   codelet.accesses = with_links(std::move(codelet.accesses), buffers.inverses, Mode::prefetch);
   codelet.accesses.push_back({buffers.inverse_factors, Mode::prefetch});
   codelet.accesses.push_back({buffers.shares, second ? Mode::read : Mode::write});
   codelet.flops *= (second ? 1.0 : 2.0 * directions + 1) / directions;
   codelet.tile *= second ? directions : 1;
   const auto bind = [=](const Operands& at) {
-    return RoundTrip{bound(plan, buffers.hop, at), bound(buffers.inverses, at),
-                     at.get<StencilFactors>(buffers.inverse_factors), at.get(buffers.shares)};
+    return SymmetricSchur{bound(plan, buffers.hop, at), bound(buffers.inverses, at),
+                          at.get<DslashFactors>(buffers.inverse_factors), at.get(buffers.shares)};
   };
   codelet.cpu = [=](const Operands& at, Range items) {
     with_storage(plan.links, [&]<class Stored>(Stored) {
@@ -85,7 +86,7 @@ Codelet round_trip_codelet(const StencilPlan& plan, RoundTripBuffers buffers, bo
   };
   if constexpr (built_with_cuda) {
     codelet.cuda = [=](const Operands& at, CudaQueue& queue) {
-      launch_round_trip(bind(at), second, queue);
+      launch_symmetric_schur(bind(at), second, queue);
     };
   }
   return codelet;
@@ -93,7 +94,7 @@ Codelet round_trip_codelet(const StencilPlan& plan, RoundTripBuffers buffers, bo
 
 } // namespace
 
-KernelLaunch round_trip_launch(const StencilPlan& plan, int matrices) {
+KernelLaunch symmetric_schur_launch(const DslashPlan& plan, int matrices) {
   const int bytes = matrices * plan.n * 16 * padded(plan.n * complex_bytes(plan.links) / 16) +
                     2 * directions * plan.n * vector_number_bytes(plan);
   return {.grid = {static_cast<unsigned>(items_of(plan)), 1, 1},
@@ -102,15 +103,16 @@ KernelLaunch round_trip_launch(const StencilPlan& plan, int matrices) {
           .starts_early = true};
 }
 
-bool round_trip_fits(const StencilPlan& plan, const GpuTraits& gpu) {
-  return plan.n * directions <= max_stencil_threads &&
+bool symmetric_schur_fits(const DslashPlan& plan, const GpuTraits& gpu) {
+  return plan.n * directions <= max_dslash_threads &&
          plan.n * complex_bytes(plan.links) % 16 == 0 &&
-         round_trip_launch(plan, legs).shared_bytes <= gpu.shared_bytes;
+         symmetric_schur_launch(plan, legs).shared_bytes <= gpu.shared_bytes;
 }
 
-std::array<Codelet, 2> round_trip_codelets(const StencilPlan& plan,
-                                           const RoundTripBuffers& buffers) {
-  return {round_trip_codelet(plan, buffers, false), round_trip_codelet(plan, buffers, true)};
+std::array<Codelet, 2> symmetric_schur_codelets(const DslashPlan& plan,
+                                                const SymmetricSchurBuffers& buffers) {
+  return {symmetric_schur_codelet(plan, buffers, false),
+          symmetric_schur_codelet(plan, buffers, true)};
 }
 
 } // namespace halograph::detail

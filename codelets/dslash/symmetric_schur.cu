@@ -8,7 +8,7 @@ namespace halograph::detail {
 namespace {
 
 struct Arguments {
-  RoundTrip job;
+  SymmetricSchur job;
   int at_once; ///< the blocks that the GPU holds
   int resident_sites;
 };
@@ -105,11 +105,11 @@ private:
 };
 
 template <class Stored, int N>
-__global__ void __launch_bounds__(max_stencil_threads, 1)
+__global__ void __launch_bounds__(max_dslash_threads, 1)
     eliminated_kernel(const __grid_constant__ Arguments arguments) {
   using Real = RealFor<Stored>;
-  const RoundTrip& job = arguments.job;
-  const StencilPlan& plan = job.hop.plan;
+  const SymmetricSchur& job = arguments.job;
+  const DslashPlan& plan = job.hop.plan;
   const int n = N > 0 ? N : plan.n;
   const auto row = static_cast<int>(threadIdx.x);
   const auto d = static_cast<int>(threadIdx.y);
@@ -160,11 +160,11 @@ __global__ void __launch_bounds__(max_stencil_threads, 1)
 }
 
 template <class Stored, int N>
-__global__ void __launch_bounds__(max_stencil_threads, sizeof(Stored) == 8 ? 1 : 2)
+__global__ void __launch_bounds__(max_dslash_threads, sizeof(Stored) == 8 ? 1 : 2)
     kept_kernel(const __grid_constant__ Arguments arguments) {
   using Real = RealFor<Stored>;
-  const RoundTrip& job = arguments.job;
-  const StencilPlan& plan = job.hop.plan;
+  const SymmetricSchur& job = arguments.job;
+  const DslashPlan& plan = job.hop.plan;
   const int n = N > 0 ? N : plan.n;
   const auto row = static_cast<int>(threadIdx.x);
   const auto d = static_cast<int>(threadIdx.y);
@@ -189,10 +189,10 @@ __global__ void __launch_bounds__(max_stencil_threads, sizeof(Stored) == 8 ? 1 :
 
 } // namespace
 
-void launch_round_trip(const RoundTrip& job, bool second, CudaQueue& queue) {
-  const StencilPlan& plan = job.hop.plan;
+void launch_symmetric_schur(const SymmetricSchur& job, bool second, CudaQueue& queue) {
+  const DslashPlan& plan = job.hop.plan;
   const GpuTraits& gpu = queue.gpu();
-  const KernelLaunch launch = round_trip_launch(plan, second ? 1 : legs);
+  const KernelLaunch launch = symmetric_schur_launch(plan, second ? 1 : legs);
   const auto kernel =
       find_kernel(plan, std::integer_sequence<int, 12, 48, 56, 64>{},
                   [&]<class Stored, int N>(Stored, Size<N>) {

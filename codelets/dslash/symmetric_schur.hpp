@@ -11,11 +11,11 @@
 
 namespace halograph::detail {
 
-struct RoundTrip {
+struct SymmetricSchur {
   /// The hop onto the eliminated sites. Its `out` and `addend` are those of the whole operator.
-  Stencil hop;
+  DslashArgs hop;
   Links inverses; ///< with X^-1 for their clover terms
-  const StencilFactors* inverse_factors;
+  const DslashFactors* inverse_factors;
   void* shares; ///< a vector of the kept sites for each direction
 
   [[nodiscard]] constexpr Parity kept() const { return opposite(hop.plan.parity); }
@@ -23,7 +23,7 @@ struct RoundTrip {
   /// What the kept `site` has got by a hop in `direction`.
   template <class Real>
   [[nodiscard]] constexpr Complex<Real>* share(int direction, int site) const {
-    const StencilPlan& plan = hop.plan;
+    const DslashPlan& plan = hop.plan;
     return static_cast<Complex<Real>*>(shares) +
            std::int64_t{direction} * plan.geometry.sites(kept()) * plan.n +
            offset_of(plan, site, kept()) / 2;
@@ -48,18 +48,18 @@ constexpr int padded(int packets) {
 }
 
 /// A GPU's block holds `matrices` in its shared memory.
-KernelLaunch round_trip_launch(const StencilPlan& plan, int matrices);
-bool round_trip_fits(const StencilPlan& plan, const GpuTraits& gpu);
-void launch_round_trip(const RoundTrip& job, bool second, CudaQueue& queue);
+KernelLaunch symmetric_schur_launch(const DslashPlan& plan, int matrices);
+bool symmetric_schur_fits(const DslashPlan& plan, const GpuTraits& gpu);
+void launch_symmetric_schur(const SymmetricSchur& job, bool second, CudaQueue& queue);
 
-struct RoundTripBuffers {
-  StencilBuffers hop;
+struct SymmetricSchurBuffers {
+  DslashBuffers hop;
   LinkBuffers inverses;
   Buffer inverse_factors;
   Buffer shares;
 };
 
-std::array<Codelet, 2> round_trip_codelets(const StencilPlan& plan,
-                                           const RoundTripBuffers& buffers);
+std::array<Codelet, 2> symmetric_schur_codelets(const DslashPlan& plan,
+                                                const SymmetricSchurBuffers& buffers);
 
 } // namespace halograph::detail

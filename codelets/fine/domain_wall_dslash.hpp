@@ -1,6 +1,6 @@
 #pragma once
 
-// The domain-wall stencil, and the inverse of its term within a site.
+// The domain-wall dslash, and the inverse of its term within a site.
 //
 // A site keeps the first two numbers of each slice's spinor, then the next two of each, and so on.
 // The threads of a site's slices then read whole cache lines, and share their links. With a whole
@@ -43,7 +43,7 @@ constexpr bool hops_forward(int pair, bool dagger) {
 
 /// out = addend + X in_b + D in_a. D is the Wilson hop term on each slice, and X the rest.
 template <class Real, bool Whole>
-struct DomainWallStencil {
+struct DomainWallDslash {
   SiteWalk<Whole> walk;
   SharedHopMatrices<const Complex<Real>> links;
 
@@ -53,8 +53,8 @@ struct DomainWallStencil {
     if (at.idle || !walk.is_needed()) {
       return;
     }
-    const Stencil& stencil = walk.stencil;
-    const auto factor = static_cast<Real>(factor_of(stencil, 0));
+    const DslashArgs& dslash = walk.dslash;
+    const auto factor = static_cast<Real>(factor_of(dslash, 0));
     Spinor<Real> hops{};
     unrolled<dimensions>([&](auto mu) {
       add_hop<mu()>(hops, at, thread);
@@ -65,14 +65,14 @@ struct DomainWallStencil {
     for (int i = 0; i < spinor_pairs; ++i) {
       sums[i] = {factor * hops[2 * i], factor * hops[2 * i + 1]};
     }
-    if (stencil.plan.clover) {
+    if (dslash.plan.clover) {
       add_within_site(sums, own, at.slice);
     }
-    for (int i = 0; i < spinor_pairs && stencil.addend != nullptr; ++i) {
-      sums[i] = sums[i] + read(stencil.addend, own, i, at.slice);
+    for (int i = 0; i < spinor_pairs && dslash.addend != nullptr; ++i) {
+      sums[i] = sums[i] + read(dslash.addend, own, i, at.slice);
     }
     for (int i = 0; i < spinor_pairs; ++i) {
-      thread.write_once(static_cast<Pair<Real>*>(stencil.out) +
+      thread.write_once(static_cast<Pair<Real>*>(dslash.out) +
                             pair_offset(walk.order.fifth, own, i, at.slice),
                         sums[i]);
     }
@@ -89,11 +89,11 @@ private:
   constexpr void add_hop(Spinor<Real>& sum, const Spot& at, Thread thread) const {
     constexpr int mu = dimension_of(Direction);
     if (const Hop hop = walk.hop(at, Direction); hop.taken) {
-      const Real sign = projector_sign<Real>(Direction, walk.stencil.plan.dagger);
+      const Real sign = projector_sign<Real>(Direction, walk.dslash.plan.dagger);
       const ColourMatrix<Real> u = walk.matrix(links, at, Direction, thread);
       const HalfSpinor<Real> half =
           hop.leaves ? walk.template ghost<Real, half_spinor_numbers>(at, Direction)
-                     : project<mu>(read_slice<Real>(walk.stencil.in_a, walk.order.fifth,
+                     : project<mu>(read_slice<Real>(walk.dslash.in_a, walk.order.fifth,
                                                     hop.position, at.slice),
                                    sign);
       add_projected<mu>(sum, times(u, half), sign);
@@ -102,15 +102,15 @@ private:
 
   constexpr void add_within_site(std::array<Pair<Real>, spinor_pairs>& sums, int own,
                                  int slice) const {
-    const Stencil& stencil = walk.stencil;
+    const DslashArgs& dslash = walk.dslash;
     const FifthDimension& fifth = walk.order.fifth;
-    const auto diagonal = static_cast<Real>(stencil.factors->clover);
-    const auto wall = static_cast<Real>(stencil.factors->wall);
+    const auto diagonal = static_cast<Real>(dslash.factors->clover);
+    const auto wall = static_cast<Real>(dslash.factors->wall);
     for (int i = 0; i < spinor_pairs; ++i) {
-      const bool forward = hops_forward(i, stencil.plan.dagger);
+      const bool forward = hops_forward(i, dslash.plan.dagger);
       const Real factor = fifth.at_wall(slice, forward) ? wall : -1;
-      sums[i] = sums[i] + diagonal * read(stencil.in_b, own, i, slice) +
-                factor * read(stencil.in_b, own, i, fifth.next(slice, forward));
+      sums[i] = sums[i] + diagonal * read(dslash.in_b, own, i, slice) +
+                factor * read(dslash.in_b, own, i, fifth.next(slice, forward));
     }
   }
 };
@@ -137,40 +137,40 @@ struct InvertFifth {
   static constexpr int room = 32 * 13;
   static_assert(room > max_slices);
 
-  Stencil stencil;
+  DslashArgs dslash;
   FifthDimension fifth;
   int lines;
   int lines_each;
 
   template <class Team>
   constexpr void operator()(int item, Team team) const {
-    if (!is_needed(stencil)) {
+    if (!is_needed(dslash)) {
       return;
     }
     auto& staged = team.template scratch<std::array<Pair<Real>, room>>();
     const int first_line = item * lines_each;
     const int count = std::min(lines_each, lines - first_line);
     const std::int64_t first = std::int64_t{first_line} * fifth.extent();
-    const auto* b = static_cast<const Pair<Real>*>(stencil.in_b) + first;
+    const auto* b = static_cast<const Pair<Real>*>(dslash.in_b) + first;
     const auto place = [&](int i) -> Pair<Real>& { return staged[i + fifth.point(i).site]; };
 
     team.for_each(count * fifth.extent(), [&](int i) { place(i) = b[i]; });
     team.sync();
     team.for_each(count, [&](int line) {
       sweep(&place(fifth.index({line, 0})),
-            hops_forward((first_line + line) % spinor_pairs, stencil.plan.dagger));
+            hops_forward((first_line + line) % spinor_pairs, dslash.plan.dagger));
     });
     team.sync();
-    const auto* addend = static_cast<const Pair<Real>*>(stencil.addend);
+    const auto* addend = static_cast<const Pair<Real>*>(dslash.addend);
     team.for_each(addend != nullptr ? count * fifth.extent() : 0,
                   [&](int i) { place(i) = place(i) + addend[first + i]; });
     team.for_each(count * fifth.extent(),
-                  [&](int i) { static_cast<Pair<Real>*>(stencil.out)[first + i] = place(i); });
+                  [&](int i) { static_cast<Pair<Real>*>(dslash.out)[first + i] = place(i); });
   }
 
 private:
   constexpr void sweep(Pair<Real>* line, bool downwards) const {
-    const auto k = static_cast<Real>(stencil.factors->clover);
+    const auto k = static_cast<Real>(dslash.factors->clover);
     const auto at = [&](int s) -> Pair<Real>& {
       return line[downwards ? fifth.extent() - 1 - s : s];
     };
@@ -178,14 +178,14 @@ private:
     for (int s = 0; s < fifth.extent(); ++s) {
       x = k * (at(s) + x);
     }
-    x = static_cast<Real>(stencil.factors->wall) * x;
+    x = static_cast<Real>(dslash.factors->wall) * x;
     for (int s = 0; s < fifth.extent(); ++s) {
       at(s) = x = k * (at(s) + x);
     }
   }
 };
 
-Codelet domain_wall_codelet(const StencilCall& call, const Buffer& links);
-Codelet invert_fifth_codelet(const StencilCall& call);
+Codelet domain_wall_codelet(const DslashCall& call, const Buffer& links);
+Codelet invert_fifth_codelet(const DslashCall& call);
 
 } // namespace halograph::detail

@@ -4,10 +4,10 @@
 
 namespace halograph::detail {
 
-SpotOrder spot_order(const StencilCall& call) {
+SpotOrder spot_order(const DslashCall& call) {
   // Of three vectors, which leaves an H100's cache room for two such slabs.
   constexpr std::int64_t slab_bytes = 16 << 20;
-  const StencilPlan& plan = call.plan;
+  const DslashPlan& plan = call.plan;
   const std::int64_t site_bytes =
       std::int64_t{3} * plan.n * complex_bytes(plan.links) * plan.sources;
   const Interleaving points(items_of(plan) * call.slices, plan.sources);
@@ -25,7 +25,7 @@ void require_threads(const VectorShape& written, const Geometry& geometry, int s
           "too large: the sources times a domain's sites times ls are limited to 2^27");
 }
 
-std::vector<StencilShape> swizzles_for(const StencilPlan& plan, int slices, const GpuTraits& gpu) {
+std::vector<DslashShape> swizzles_for(const DslashPlan& plan, int slices, const GpuTraits& gpu) {
   constexpr int blocks_in_waves = 16; // of a multiprocessor; the order of fewer does not matter
   const int blocks = items_of(plan) * slices * plan.sources / threads_in_block;
   if (blocks < blocks_in_waves * gpu.multiprocessors) {

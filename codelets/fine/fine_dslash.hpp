@@ -1,7 +1,7 @@
 #pragma once
 
-// What the stencils with a thread for each site share: which site that is, where each of its hops
-// ends, and the packing of faces. A stencil adds its arithmetic, as docs/writing-a-stencil.md
+// What the dslash kernels with a thread for each site share: which site that is, where each of its
+// hops ends, and the packing of faces. A dslash adds its arithmetic, as docs/writing-a-stencil.md
 // shows.
 //
 // A site keeps the matrix of each of its hops, so a kernel streams its links and needs no ghosts of
@@ -62,13 +62,13 @@ struct SpotOrder {
 /// `Depth` is that of the halo.
 template <bool Whole, int Depth = 1>
 struct SiteWalk {
-  Stencil stencil;
+  DslashArgs dslash;
   SpotOrder order;
 
-  [[nodiscard]] constexpr bool is_needed() const { return detail::is_needed(stencil); }
+  [[nodiscard]] constexpr bool is_needed() const { return detail::is_needed(dslash); }
 
   [[nodiscard]] constexpr Spot spot(int item) const {
-    const StencilPlan& plan = stencil.plan;
+    const DslashPlan& plan = dslash.plan;
     const auto block = static_cast<int>(static_cast<unsigned>(item) / threads_in_block);
     const auto [index, source] =
         order.points[item + (order.blocks[block] - block) * threads_in_block];
@@ -92,7 +92,7 @@ struct SiteWalk {
 
   /// `distance` is odd, and at most `Depth`.
   [[nodiscard]] constexpr Hop hop(const Spot& at, int direction, int distance = 1) const {
-    const StencilPlan& plan = stencil.plan;
+    const DslashPlan& plan = dslash.plan;
     const Geometry& geometry = plan.geometry;
     const int mu = dimension_of(direction);
     const bool leaves =
@@ -109,10 +109,10 @@ struct SiteWalk {
   template <class Real, int N>
   [[nodiscard]] constexpr std::array<Complex<Real>, N> ghost(const Spot& at, int direction,
                                                              int distance = 1) const {
-    const StencilPlan& plan = stencil.plan;
+    const DslashPlan& plan = dslash.plan;
     const int place = plan.geometry.ghost_place(at.site, direction, plan.parity, Depth, distance);
     const int record = order.fifth.index({place * plan.sources + at.source, at.slice});
-    return read_ghost_site<Real, N>(static_cast<const std::byte*>(stencil.ghosts[direction]) +
+    return read_ghost_site<Real, N>(static_cast<const std::byte*>(dslash.ghosts[direction]) +
                                         static_cast<std::size_t>(record) *
                                             ghost_site_bytes(N, plan.halo),
                                     plan.halo);
@@ -124,7 +124,7 @@ struct SiteWalk {
                                                     const Spot& at, int direction,
                                                     Thread thread) const {
     const Complex<Real>* from =
-        links.find(stencil.plan.geometry, at.site, at.parity) + direction * link_numbers * Tile;
+        links.find(dslash.plan.geometry, at.site, at.parity) + direction * link_numbers * Tile;
     ColourMatrix<Real> u{};
     for (int i = 0; i < link_numbers; ++i) {
       u[i] = Tile > 1 ? thread.read_once(from + i * Tile) : from[i];
@@ -134,23 +134,23 @@ struct SiteWalk {
 };
 
 /// One kernel on one domain, as the pipeline asks for it. Of `buffers`, the links are empty.
-struct StencilCall {
+struct DslashCall {
   std::string name;
-  StencilPlan plan;
-  StencilBuffers buffers;
+  DslashPlan plan;
+  DslashBuffers buffers;
   int slices = 1;
   int swizzle = 1;
 };
 
-SpotOrder spot_order(const StencilCall& call);
+SpotOrder spot_order(const DslashCall& call);
 
 /// Throws unless an `int` can count the threads of each kernel that serves `written`.
 void require_threads(const VectorShape& written, const Geometry& geometry, int slices);
 
 /// Those worth timing, with the plain order first; none for a kernel of few blocks.
-std::vector<StencilShape> swizzles_for(const StencilPlan& plan, int slices, const GpuTraits& gpu);
+std::vector<DslashShape> swizzles_for(const DslashPlan& plan, int slices, const GpuTraits& gpu);
 
-/// What a stencil's thread moves and does for each hop.
+/// What a dslash's thread moves and does for each hop.
 struct HopCost {
   int numbers;
   double flops;
@@ -159,10 +159,10 @@ struct HopCost {
 /// `bind(real, walk, operands)` makes the body, for a type of reals and a `SiteWalk`. Beside the
 /// call's buffers it may read `fields`.
 template <int Depth = 1, class Bind>
-Codelet site_stencil_codelet(const StencilCall& call, std::initializer_list<Buffer> fields,
-                             HopCost cost, Bind bind) {
-  const StencilPlan& plan = call.plan;
-  Codelet outline = stencil_outline(call.name, plan, call.buffers);
+Codelet fine_dslash_codelet(const DslashCall& call, std::initializer_list<Buffer> fields,
+                            HopCost cost, Bind bind) {
+  const DslashPlan& plan = call.plan;
+  Codelet outline = dslash_outline(call.name, plan, call.buffers);
   for (const Buffer& field : fields) {
     outline.accesses.push_back({field, Mode::read});
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-// From a gauge field to the matrices of a stencil's hops. The field is first laid out in f64 with a
+// From a gauge field to the matrices of a dslash's hops. The field is first laid out in f64 with a
 // padding of the neighbours' links, four to a site in lexicographic order. The padding is as deep
 // as the links are long.
 

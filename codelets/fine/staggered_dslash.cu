@@ -4,16 +4,16 @@
 namespace halograph::detail {
 
 template <class Real, bool Whole, int Depth>
-constexpr int resident_blocks<StaggeredStencil<Real, Whole, Depth>> = sizeof(Real) == 4 ? 6 : 4;
+constexpr int resident_blocks<StaggeredDslash<Real, Whole, Depth>> = sizeof(Real) == 4 ? 6 : 4;
 
-template void launch_threads(const StaggeredStencil<double, false, 1>&, int, CudaQueue&);
-template void launch_threads(const StaggeredStencil<double, false, 3>&, int, CudaQueue&);
-template void launch_threads(const StaggeredStencil<double, true, 1>&, int, CudaQueue&);
-template void launch_threads(const StaggeredStencil<double, true, 3>&, int, CudaQueue&);
-template void launch_threads(const StaggeredStencil<float, false, 1>&, int, CudaQueue&);
-template void launch_threads(const StaggeredStencil<float, false, 3>&, int, CudaQueue&);
-template void launch_threads(const StaggeredStencil<float, true, 1>&, int, CudaQueue&);
-template void launch_threads(const StaggeredStencil<float, true, 3>&, int, CudaQueue&);
+template void launch_threads(const StaggeredDslash<double, false, 1>&, int, CudaQueue&);
+template void launch_threads(const StaggeredDslash<double, false, 3>&, int, CudaQueue&);
+template void launch_threads(const StaggeredDslash<double, true, 1>&, int, CudaQueue&);
+template void launch_threads(const StaggeredDslash<double, true, 3>&, int, CudaQueue&);
+template void launch_threads(const StaggeredDslash<float, false, 1>&, int, CudaQueue&);
+template void launch_threads(const StaggeredDslash<float, false, 3>&, int, CudaQueue&);
+template void launch_threads(const StaggeredDslash<float, true, 1>&, int, CudaQueue&);
+template void launch_threads(const StaggeredDslash<float, true, 3>&, int, CudaQueue&);
 
 template void launch_threads(const SitePack<double, StaggeredFace>&, int, CudaQueue&);
 template void launch_threads(const SitePack<float, StaggeredFace>&, int, CudaQueue&);

@@ -1,6 +1,6 @@
 #pragma once
 
-// The staggered stencil. Its links hold the phases already. In f32 a hop term moves 624 bytes a
+// The staggered dslash. Its links hold the phases already. In f32 a hop term moves 624 bytes a
 // site, of which 576 are links, and with three-hop links 576 more.
 
 #include "codelets/fine/fine_dslash.hpp"
@@ -9,7 +9,7 @@ namespace halograph::detail {
 
 /// out = addend + X in_b + D in_a, where X is a number. `Depth` is 1, or with three-hop links 3.
 template <class Real, bool Whole, int Depth>
-struct StaggeredStencil {
+struct StaggeredDslash {
   using Colours = ColourVector<Real>;
 
   SiteWalk<Whole, Depth> walk;
@@ -22,7 +22,7 @@ struct StaggeredStencil {
     if (at.idle || !walk.is_needed()) {
       return;
     }
-    const Stencil& stencil = walk.stencil;
+    const DslashArgs& dslash = walk.dslash;
     Colours hops{};
     unrolled<directions>([&](auto d) {
       add_hop(hops, at, d(), 1, thread);
@@ -31,13 +31,13 @@ struct StaggeredStencil {
       }
     });
     const int own = walk.position(at);
-    const auto factor = static_cast<Real>(factor_of(stencil, 0));
-    Colours sum = stencil.addend != nullptr ? read(stencil.addend, own) : Colours{};
-    add(sum, stencil.plan.dagger ? -factor : factor, hops);
-    if (stencil.plan.clover) {
-      add(sum, static_cast<Real>(stencil.factors->clover), read(stencil.in_b, own));
+    const auto factor = static_cast<Real>(factor_of(dslash, 0));
+    Colours sum = dslash.addend != nullptr ? read(dslash.addend, own) : Colours{};
+    add(sum, dslash.plan.dagger ? -factor : factor, hops);
+    if (dslash.plan.clover) {
+      add(sum, static_cast<Real>(dslash.factors->clover), read(dslash.in_b, own));
     }
-    static_cast<Colours*>(stencil.out)[own] = sum;
+    static_cast<Colours*>(dslash.out)[own] = sum;
   }
 
 private:
@@ -57,7 +57,7 @@ private:
     if (const Hop hop = walk.hop(at, direction, distance); hop.taken) {
       const auto u = walk.matrix(distance == 1 ? one_hop : three_hop, at, direction, thread);
       const Colours in = hop.leaves ? walk.template ghost<Real, colours>(at, direction, distance)
-                                    : read(walk.stencil.in_a, hop.position);
+                                    : read(walk.dslash.in_a, hop.position);
       add(sum, is_forward(direction) ? 1 : -1, times(u, in));
     }
   }
@@ -71,6 +71,6 @@ struct StaggeredFace {
 };
 
 /// `three_hop` may be empty.
-Codelet staggered_codelet(const StencilCall& call, const Buffer& one_hop, const Buffer& three_hop);
+Codelet staggered_codelet(const DslashCall& call, const Buffer& one_hop, const Buffer& three_hop);
 
 } // namespace halograph::detail

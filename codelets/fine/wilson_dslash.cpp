@@ -2,12 +2,12 @@
 
 namespace halograph::detail {
 
-Codelet wilson_codelet(const StencilCall& call, const Buffer& links, const Buffer& clover,
+Codelet wilson_codelet(const DslashCall& call, const Buffer& links, const Buffer& clover,
                        bool scaled) {
-  return site_stencil_codelet(
+  return fine_dslash_codelet(
       call, {links, clover}, {.numbers = spinor_numbers, .flops = 165},
       [=]<class Real, bool Whole>(Real, const SiteWalk<Whole>& walk, const Operands& at) {
-        return WilsonStencil<Real, Whole>{
+        return WilsonDslash<Real, Whole>{
             walk, {at.get<Complex<Real>>(links)}, {at.get<Complex<Real>>(clover)}, scaled};
       });
 }

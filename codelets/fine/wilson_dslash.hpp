@@ -1,6 +1,6 @@
 #pragma once
 
-// The Wilson-clover stencil. In f32 a hop term moves 768 bytes a site: 576 of links, and a spinor
+// The Wilson-clover dslash. In f32 a hop term moves 768 bytes a site: 576 of links, and a spinor
 // in and out.
 
 #include "codelets/fine/fine_dslash.hpp"
@@ -11,10 +11,10 @@ namespace halograph::detail {
 template <class Number>
 using CloverBlocks = SiteTiles<Number, 2 * chiral_block_numbers>;
 
-/// out = addend + X in_b + D in_a, or with `scaled` addend + X (in_b + D in_a). X is the stencil's
+/// out = addend + X in_b + D in_a, or with `scaled` addend + X (in_b + D in_a). X is the dslash's
 /// clover factor plus the blocks, if there are any.
 template <class Real, bool Whole>
-struct WilsonStencil {
+struct WilsonDslash {
   SiteWalk<Whole> walk;
   HopMatrices<const Complex<Real>> links;
   CloverBlocks<const Complex<Real>> clover;
@@ -25,7 +25,7 @@ struct WilsonStencil {
     if (!walk.is_needed()) {
       return;
     }
-    const Stencil& stencil = walk.stencil;
+    const DslashArgs& dslash = walk.dslash;
     const Spot at = walk.spot(item);
     const int own = walk.position(at);
     typename Thread::template Port<Spinor<Real>> port;
@@ -38,20 +38,20 @@ struct WilsonStencil {
       if constexpr (d() + 1 < directions) {
         hop = start_hop<d() + 1>(at, port, thread);
       } else {
-        fetch(port, stencil.in_b, own);
+        fetch(port, dslash.in_b, own);
       }
       add_hop<d()>(sum, last, port.take(), at);
     });
-    fetch(port, stencil.addend, own);
-    add_own_terms(sum, stencil.in_b != nullptr ? port.take() : Spinor<Real>{}, at, thread);
-    if (stencil.addend != nullptr) {
+    fetch(port, dslash.addend, own);
+    add_own_terms(sum, dslash.in_b != nullptr ? port.take() : Spinor<Real>{}, at, thread);
+    if (dslash.addend != nullptr) {
       fetch(port, nullptr, own);
       const Spinor<Real> addend = port.take();
       for (int i = 0; i < spinor_numbers; ++i) {
         sum[i] = sum[i] + addend[i];
       }
     }
-    port.store(static_cast<Spinor<Real>*>(stencil.out), own, sum);
+    port.store(static_cast<Spinor<Real>*>(dslash.out), own, sum);
   }
 
 private:
@@ -69,7 +69,7 @@ private:
   template <int Direction, class Port, class Thread>
   constexpr StartedHop start_hop(const Spot& at, Port& port, Thread thread) const {
     const Hop hop = walk.hop(at, Direction);
-    fetch(port, walk.stencil.in_a, hop.position);
+    fetch(port, walk.dslash.in_a, hop.position);
     return {hop.taken ? walk.matrix(links, at, Direction, thread) : ColourMatrix<Real>{}, hop.taken,
             hop.leaves};
   }
@@ -79,7 +79,7 @@ private:
                          const Spot& at) const {
     constexpr int mu = dimension_of(Direction);
     if (hop.taken) {
-      const Real sign = projector_sign<Real>(Direction, walk.stencil.plan.dagger);
+      const Real sign = projector_sign<Real>(Direction, walk.dslash.plan.dagger);
       const HalfSpinor<Real> half =
           hop.leaves ? walk.template ghost<Real, half_spinor_numbers>(at, Direction)
                      : project<mu>(neighbour, sign);
@@ -92,13 +92,13 @@ private:
                                                         Thread thread) const {
     HalfSpinor<Real> out{};
     for (int i = 0; i < half_spinor_numbers; ++i) {
-      out[i] = static_cast<Real>(walk.stencil.factors->clover) * in[i];
+      out[i] = static_cast<Real>(walk.dslash.factors->clover) * in[i];
     }
     if (clover.numbers == nullptr) {
       return out;
     }
     ChiralBlock<Real> block{};
-    const Complex<Real>* from = clover.find(walk.stencil.plan.geometry, at.site, at.parity) +
+    const Complex<Real>* from = clover.find(walk.dslash.plan.geometry, at.site, at.parity) +
                                 Half * chiral_block_numbers * site_tile;
     for (int i = 0; i < chiral_block_numbers; ++i) {
       block.packed[i] = thread.read_once(from + i * site_tile);
@@ -116,13 +116,13 @@ private:
   template <class Thread>
   constexpr void add_own_terms(Spinor<Real>& sum, const Spinor<Real>& in_b, const Spot& at,
                                Thread thread) const {
-    const auto factor = static_cast<Real>(factor_of(walk.stencil, 0));
+    const auto factor = static_cast<Real>(factor_of(walk.dslash, 0));
     const Real before = scaled ? factor : 0;
     const Real after = scaled ? 0 : factor;
     unrolled<2>([&](auto chirality) {
       constexpr int first = chirality() * half_spinor_numbers;
       HalfSpinor<Real> half{};
-      if (scaled || walk.stencil.plan.clover) {
+      if (scaled || walk.dslash.plan.clover) {
         for (int i = 0; i < half_spinor_numbers; ++i) {
           half[i] = in_b[first + i] + before * sum[first + i];
         }
@@ -145,7 +145,7 @@ struct WilsonFace {
 };
 
 /// `clover` may be empty.
-Codelet wilson_codelet(const StencilCall& call, const Buffer& links, const Buffer& clover,
+Codelet wilson_codelet(const DslashCall& call, const Buffer& links, const Buffer& clover,
                        bool scaled);
 
 } // namespace halograph::detail

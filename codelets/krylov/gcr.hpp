@@ -1,6 +1,6 @@
 #pragma once
 
-// GCR and CA-GCR, each as the conclusion of one block of dots and an update that it prepares.
+// GCR and CA-GCR, each as the epilogue of one block of dots and an update that it prepares.
 
 #include "codelets/krylov/solve_state.hpp"
 #include "codelets/launch/arrays.hpp"
@@ -63,7 +63,7 @@ struct GcrAlgebra {
   }
 
   template <class Team>
-  static constexpr void conclude(Scalars scalars, const Scalar* dots, Team team) {
+  static constexpr void epilogue(Scalars scalars, const Scalar* dots, Team team) {
     Krylov k(scalars);
     Scalar* tables = tables_of(scalars);
     const int basis = k.settings.basis;
@@ -225,7 +225,7 @@ struct CaGcrAlgebra {
   }
 
   template <class Team>
-  static constexpr void conclude(Scalars scalars, const Scalar* dots, Team team) {
+  static constexpr void epilogue(Scalars scalars, const Scalar* dots, Team team) {
     Krylov k(scalars);
     k.flush = 0;
     if (k.running != 0) {

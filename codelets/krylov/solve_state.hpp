@@ -41,7 +41,7 @@ struct KrylovSettings {
 };
 
 /// What the host reads. The history follows it in memory, once the solve has ended.
-struct Journal {
+struct SolveSummary {
   double residual;
   int iterations;
   Outcome outcome;
@@ -222,7 +222,7 @@ private:
   }
 
   constexpr void publish() const {
-    *static_cast<Journal*>(scalars_.outbox) = {latest, iterations, outcome};
+    *static_cast<SolveSummary*>(scalars_.outbox) = {latest, iterations, outcome};
   }
 
   /// A run is worth continuing only as far as the true residual follows the method's.

@@ -1,7 +1,7 @@
 #pragma once
 
 // The passes of a solve, and of the methods that need no basis. pass.hpp has the form. Here a
-// step's conclusion is `then`, which one thread runs.
+// step's epilogue is `then`, which one thread runs.
 
 #include "codelets/krylov/solve_state.hpp"
 #include "codelets/launch/pass.hpp"
@@ -17,7 +17,7 @@ struct KrylovStep { // NOLINT(bugprone-crtp-constructor-accessibility): it is ne
   static constexpr KrylovWeights weights(Scalars scalars) { return state_of(scalars).weights; }
 
   template <class Team>
-  static constexpr void conclude(Scalars scalars, const Scalar* totals, Team team) {
+  static constexpr void epilogue(Scalars scalars, const Scalar* totals, Team team) {
     if (team.leads() && !skips(scalars)) {
       Krylov k(scalars);
       Step::then(k, totals);
@@ -99,7 +99,7 @@ struct Deliver : KrylovStep<Deliver<TakesResidual>, false> {
   }
 
   template <class Team>
-  static constexpr void conclude(Scalars scalars, const Scalar* totals, Team team) {
+  static constexpr void epilogue(Scalars scalars, const Scalar* totals, Team team) {
     Krylov k(scalars);
     if constexpr (TakesResidual) {
       k.assess(totals[0].re);
@@ -111,7 +111,7 @@ struct Deliver : KrylovStep<Deliver<TakesResidual>, false> {
     }
     if (k.solving == 0) {
       auto* to =
-          static_cast<double*>(static_cast<void*>(static_cast<Journal*>(scalars.outbox) + 1));
+          static_cast<double*>(static_cast<void*>(static_cast<SolveSummary*>(scalars.outbox) + 1));
       team.for_each(std::min(k.iterations, k.settings.history - 1) + 1,
                     [&](int i) { to[i] = history_of(scalars)[i]; });
     }

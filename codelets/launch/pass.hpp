@@ -9,7 +9,7 @@
 //     static constexpr auto weights(Scalars);   // read once
 //     static constexpr void at(auto& values, const auto& weights, Scalar* sums);
 //
-// A step with sums is also a conclusion, as in reduce.hpp.
+// A step with sums is also an epilogue, as in reduce.hpp.
 
 #include "codelets/launch/arrays.hpp"
 #include "codelets/reduce/reduce.hpp"
@@ -108,7 +108,7 @@ Codelet pass_codelet(const PassKernels& kernels, std::span<const Arrays> vectors
 
 /// <x, y>, or its real part.
 template <bool Real>
-struct Dot : NoConclusion {
+struct Dot : NoEpilogue {
   static constexpr const char* name = "dot";
   static constexpr PassShape shape{.vectors = 2, .sums = 1};
 

@@ -151,7 +151,7 @@ __device__ void sum_tile(const BlockDot& job, const DotBlock& block,
   }
 }
 
-template <class Conclusion, class Real, bool OneSource>
+template <class Epilogue, class Real, bool OneSource>
 __global__ void __launch_bounds__(dot_threads, 1)
     block_dot_kernel(const __grid_constant__ BlockDot job) {
   const DotBlock block(job, job.pairs.known<OneSource>());
@@ -160,32 +160,32 @@ __global__ void __launch_bounds__(dot_threads, 1)
   vectors.look_up(job, block);
   __syncthreads();
   take_over();
-  const int rows = Conclusion::rows(reduction.scalars, job.x.count());
+  const int rows = Epilogue::rows(reduction.scalars, job.x.count());
   const int columns = job.y.count();
   if (rows == 0) {
-    if (reduction.concludes &&
+    if (reduction.runs_epilogue &&
         blockIdx.x + block.first_row + block.first_column + threadIdx.y == 0) {
-      Conclusion::conclude(reduction.scalars, reduction.totals, LoneWarp{});
+      Epilogue::epilogue(reduction.scalars, reduction.totals, LoneWarp{});
     }
     return;
   }
   if (block.first_row < rows) {
     sum_tile(job, block, vectors, rows);
   }
-  finish_on_gpu<Conclusion>(reduction, block.siblings, job.shape.parts, rows * columns,
-                            [&](Scalar* totals, int i, Scalar dot) {
-                              job.place.store(totals, i / columns, i % columns, dot);
-                            });
+  finish_on_gpu<Epilogue>(reduction, block.siblings, job.shape.parts, rows * columns,
+                          [&](Scalar* totals, int i, Scalar dot) {
+                            job.place.store(totals, i / columns, i % columns, dot);
+                          });
 }
 
-template <class Conclusion>
+template <class Epilogue>
 void launch_block_dot(const BlockDot& job, Precision precision, CudaQueue& queue) {
   const auto tiles = [&](const ArrayList& list) {
     return static_cast<unsigned>(divide_up(list.count(), job.shape.tile));
   };
   const auto kernel = with_real(precision, [&]<class Real>(Real) {
-    return job.pairs.sources == 1 ? block_dot_kernel<Conclusion, Real, true>
-                                  : block_dot_kernel<Conclusion, Real, false>;
+    return job.pairs.sources == 1 ? block_dot_kernel<Epilogue, Real, true>
+                                  : block_dot_kernel<Epilogue, Real, false>;
   });
   queue.launch(kernel,
                {.grid = {static_cast<unsigned>(job.shape.parts), tiles(job.x),

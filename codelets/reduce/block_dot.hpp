@@ -2,7 +2,7 @@
 
 // All the dots <x[i], y[j]> of two lists in one pass, in f64 throughout.
 //
-// Its conclusion also has `static constexpr int rows(Scalars, int all)`: how many of the x count
+// Its epilogue also has `static constexpr int rows(Scalars, int all)`: how many of the x count
 // this time. With none, it is still called.
 
 #include "codelets/launch/arrays.hpp"
@@ -68,29 +68,29 @@ constexpr DotShape block_dot_shape(const Stack& stack, int rows, int columns) {
           .share = divide_up<std::int64_t>(pairs, 8 * parts) * 8};
 }
 
-struct AllRows : NoConclusion {
+struct AllRows : NoEpilogue {
   static constexpr int rows(Scalars /*none*/, int all) { return all; }
 };
 
 /// Leaves the CPU's `parts` of the first `rows` rows.
 void block_dot_on_cpu(const BlockDot& job, Precision precision, int source, int rows, Range parts);
 
-template <class Conclusion>
+template <class Epilogue>
 void run_block_dot(const BlockDot& job, Precision precision, Range items) {
   for_each_source(items, job.shape.parts, [&](int source, Range parts) {
     const Reduction reduction = job.reductions[source];
-    const int rows = Conclusion::rows(reduction.scalars, job.x.count());
+    const int rows = Epilogue::rows(reduction.scalars, job.x.count());
     const int columns = job.y.count();
     block_dot_on_cpu(job, precision, source, rows, parts);
-    finish_on_cpu<Conclusion>(reduction, parts, job.shape.parts, rows * columns,
-                              [&](int i, Scalar dot) {
-                                job.place.store(reduction.totals, i / columns, i % columns, dot);
-                              });
+    finish_on_cpu<Epilogue>(reduction, parts, job.shape.parts, rows * columns,
+                            [&](int i, Scalar dot) {
+                              job.place.store(reduction.totals, i / columns, i % columns, dot);
+                            });
   });
 }
 
-/// Defined in block_dot.cuh. The .cu file of each conclusion instantiates it.
-template <class Conclusion>
+/// Defined in block_dot.cuh. The .cu file of each epilogue instantiates it.
+template <class Epilogue>
 void launch_block_dot(const BlockDot& job, Precision precision, CudaQueue& queue);
 
 struct BlockDotKernels {
@@ -98,11 +98,11 @@ struct BlockDotKernels {
   void (*cuda)(const BlockDot&, Precision, CudaQueue&);
 };
 
-template <class Conclusion>
+template <class Epilogue>
 constexpr BlockDotKernels block_dot_kernels() {
-  BlockDotKernels kernels{run_block_dot<Conclusion>, nullptr};
+  BlockDotKernels kernels{run_block_dot<Epilogue>, nullptr};
   if constexpr (built_with_cuda) {
-    kernels.cuda = launch_block_dot<Conclusion>;
+    kernels.cuda = launch_block_dot<Epilogue>;
   }
   return kernels;
 }

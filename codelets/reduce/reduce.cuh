@@ -7,7 +7,7 @@ namespace halograph::detail {
 
 /// For one of `blocks` of whole warps (x) that has left its parts. `store(totals, i, total)` puts
 /// each total in its place.
-template <class Conclusion, class Store>
+template <class Epilogue, class Store>
 __device__ void finish_on_gpu(const Reduction& reduction, unsigned blocks, int parts, int sums,
                               Store store) {
   const int thread = static_cast<int>(threadIdx.y * Warp::size + threadIdx.x);
@@ -28,13 +28,13 @@ __device__ void finish_on_gpu(const Reduction& reduction, unsigned blocks, int p
     return;
   }
 
-  // Each trip to the L2 cache takes half a microsecond. So a conclusion finds its totals in shared
+  // Each trip to the L2 cache takes half a microsecond. So an epilogue finds its totals in shared
   // memory, and its state fetched alongside the parts.
   __shared__ Scalar near[128];
-  Scalar* totals = reduction.concludes && sums <= 128 ? near : reduction.totals;
+  Scalar* totals = reduction.runs_epilogue && sums <= 128 ? near : reduction.totals;
   const int offset = 32 * (threads - 1 - thread);
-  __shared__ volatile char fetched[Conclusion::state_bytes / 32 + 1];
-  const bool fetches = reduction.concludes && offset < Conclusion::state_bytes;
+  __shared__ volatile char fetched[Epilogue::state_bytes / 32 + 1];
+  const bool fetches = reduction.runs_epilogue && offset < Epilogue::state_bytes;
   const char byte = fetches ? static_cast<const char*>(reduction.scalars.state)[offset] : 0;
 
   // As many lanes share a sum as the block can spare.
@@ -72,10 +72,10 @@ __device__ void finish_on_gpu(const Reduction& reduction, unsigned blocks, int p
   if (fetches) {
     fetched[offset / 32] = byte; // or the load would be optimised away
   }
-  if (reduction.concludes) {
+  if (reduction.runs_epilogue) {
     __syncthreads();
     if (threadIdx.y == 0) {
-      Conclusion::conclude(reduction.scalars, totals, LoneWarp{});
+      Epilogue::epilogue(reduction.scalars, totals, LoneWarp{});
     }
   }
 }

@@ -2,17 +2,17 @@
 
 // How every sum ends. A kernel's blocks, or a codelet's tiles, each leave a *part*; the last to
 // arrive adds the parts, in f64 and in an order that only the sizes decide. It then runs the
-// *conclusion*, the scalar algebra that depends on the totals, which so costs no kernel of its own:
+// *epilogue*, the scalar algebra that depends on the totals, which so costs no kernel of its own:
 //
 //     static constexpr int state_bytes; // that it is sure to read
-//     template <class Team> static constexpr void conclude(Scalars, const Scalar* totals, Team);
+//     template <class Team> static constexpr void epilogue(Scalars, const Scalar* totals, Team);
 
 #include "codelets/launch/team.hpp"
 #include "fields/layout/formats.hpp"
 
 namespace halograph::detail {
 
-/// What a conclusion works on.
+/// What an epilogue works on.
 struct Scalars {
   void* state;  ///< on the device
   void* outbox; ///< on the host, for what is to be read there
@@ -44,11 +44,11 @@ inline ScalarSets bound(const ScalarBuffers& scalars, int sources, const Operand
           each(scalars.outbox)};
 }
 
-struct NoConclusion {
+struct NoEpilogue {
   static constexpr int state_bytes = 0;
 
   template <class Team>
-  static constexpr void conclude(Scalars /*scalars*/, const Scalar* /*totals*/, Team /*team*/) {}
+  static constexpr void epilogue(Scalars /*scalars*/, const Scalar* /*totals*/, Team /*team*/) {}
 };
 
 struct Reduction {
@@ -56,7 +56,7 @@ struct Reduction {
   Scalar* parts;      ///< [part][sum]
   Scalar* totals;
   Scalars scalars;
-  bool concludes; ///< false if other domains' sums are still to be added
+  bool runs_epilogue; ///< false if other domains' sums are still to be added
 };
 
 /// Those of all sources, which have nothing to do with each other.
@@ -67,11 +67,11 @@ struct Reductions {
   ScalarSets scalars;
   int parts_each;
   int totals_each;
-  bool concludes;
+  bool runs_epilogue;
 
   [[nodiscard]] constexpr Reduction operator[](std::int64_t source) const {
     return {arrivals + (arrivals != nullptr ? source : 0), parts + source * parts_each,
-            totals + source * totals_each, scalars[source], concludes};
+            totals + source * totals_each, scalars[source], runs_epilogue};
   }
 };
 
@@ -80,7 +80,7 @@ struct ReductionBuffers {
   Buffer workspace; ///< `workspace_bytes`; zero when new, and only for reductions
   Buffer totals;
   ScalarBuffers scalars;
-  bool concludes = false;
+  bool runs_epilogue = false;
 };
 
 constexpr std::size_t arrivals_bytes = max_sources * sizeof(unsigned);
@@ -90,7 +90,7 @@ constexpr std::size_t workspace_bytes(std::int64_t parts, std::int64_t sums, int
 }
 
 inline void declare(std::vector<Access>& accesses, const ReductionBuffers& buffers) {
-  const Mode scalars = buffers.concludes ? Mode::read_write : Mode::read;
+  const Mode scalars = buffers.runs_epilogue ? Mode::read_write : Mode::read;
   accesses.insert(accesses.end(), {{buffers.workspace, Mode::read_write},
                                    {buffers.totals, Mode::read_write},
                                    {buffers.scalars.state, scalars},
@@ -108,7 +108,7 @@ inline Reductions bound(const ReductionBuffers& buffers, int sources, const Oper
           .scalars = bound(buffers.scalars, sources, at),
           .parts_each = workspace != nullptr ? each(buffers.workspace.size() - arrivals_bytes) : 0,
           .totals_each = each(buffers.totals.size()),
-          .concludes = buffers.concludes};
+          .runs_epilogue = buffers.runs_epilogue};
 }
 
 /// Cuts a CPU tile of the items source * `parts` + part into `visit(source, some parts)`.
@@ -127,7 +127,7 @@ constexpr Range share_of(std::int64_t length, std::int64_t part, int parts) {
 }
 
 /// For a CPU tile that has left the parts `done`. reduce.cuh has the GPU's.
-template <class Conclusion, class Store>
+template <class Epilogue, class Store>
 void finish_on_cpu(const Reduction& reduction, Range done, int parts, int sums, Store store) {
   const auto mine = static_cast<unsigned>(done.end - done.begin);
   const std::atomic_ref arrivals(*reduction.arrivals);
@@ -142,18 +142,18 @@ void finish_on_cpu(const Reduction& reduction, Range done, int parts, int sums, 
     }
     store(i, total);
   }
-  if (reduction.concludes) {
-    Conclusion::conclude(reduction.scalars, reduction.totals, Solo{});
+  if (reduction.runs_epilogue) {
+    Epilogue::epilogue(reduction.scalars, reduction.totals, Solo{});
   }
 }
 
 /// Adds the sums of all domains in the grid's order, so that every rank gets the same bits.
-template <class Conclusion>
+template <class Epilogue>
 struct SumDomains {
-  static constexpr bool uses_scratch = !std::is_same_v<Conclusion, NoConclusion>;
+  static constexpr bool uses_scratch = !std::is_same_v<Epilogue, NoEpilogue>;
 
   int sums;     ///< of all sources
-  int per_item; ///< with a conclusion, those of one source
+  int per_item; ///< with an epilogue, those of one source
   int domains;
   const Scalar* terms;       ///< [place][sum]
   const std::int32_t* order; ///< the place of each domain
@@ -171,7 +171,7 @@ struct SumDomains {
       totals[first + i] = total;
     });
     team.sync();
-    Conclusion::conclude(scalars[item], totals + first, team);
+    Epilogue::epilogue(scalars[item], totals + first, team);
   }
 };
 
@@ -183,11 +183,11 @@ struct DomainSums {
   int sources;
 };
 
-template <class Conclusion>
+template <class Epilogue>
 Codelet sum_domains_codelet(const DomainSums& buffers) {
   const auto sums = static_cast<int>(buffers.totals.size() / sizeof(Scalar));
   const auto domains = static_cast<int>(buffers.order.size() / sizeof(std::int32_t));
-  const int per_item = std::is_same_v<Conclusion, NoConclusion> ? 32 : sums / buffers.sources;
+  const int per_item = std::is_same_v<Epilogue, NoEpilogue> ? 32 : sums / buffers.sources;
   return team_codelet("reduce",
                       {{buffers.totals, Mode::write},
                        {buffers.terms, Mode::read},
@@ -198,7 +198,7 @@ Codelet sum_domains_codelet(const DomainSums& buffers) {
                        .bytes_per_item = std::int64_t{16} * per_item * domains,
                        .flops = 2.0 * sums * domains},
                       [=](const Operands& at) {
-                        return SumDomains<Conclusion>{
+                        return SumDomains<Epilogue>{
                             .sums = sums,
                             .per_item = per_item,
                             .domains = domains,

@@ -35,7 +35,7 @@ struct ProductKernels {
 
 /// sums += M vectors, or the same with M^+. Both are panels of n rows, and a row has room for two
 /// registers of complex numbers, one of each source.
-struct WideProduct {
+struct MultiRhsProduct {
   int n;
   int registers; ///< that are in use: 1 or 2
   bool adjoint;
@@ -46,9 +46,9 @@ struct WideProduct {
   void* sums;
 };
 
-struct WideKernel {
+struct MultiRhsKernel {
   int sources_a_register;
-  void (*multiply)(const WideProduct&);
+  void (*multiply)(const MultiRhsProduct&);
   /// From fixed point to the precision of the panels.
   void (*widen)(const void* stored, int reals, void* to);
 };
@@ -58,7 +58,7 @@ struct Kernels {
   /// For `products`, a column of vectors' precision must be a whole number of registers.
   std::size_t register_bytes;
   ProductKernels (*products)(Precision links);
-  WideKernel (*wide)(Precision links);
+  MultiRhsKernel (*multi_rhs)(Precision links);
   /// Sums the floats of `bytes`, a multiple of 4096, from 1, 2, 4 or 8 places at once.
   float (*read)(const void* data, std::size_t bytes, int streams);
 };

@@ -209,7 +209,7 @@ template <class Isa>
 class KernelsFor {
 public:
   static constexpr Kernels make(const char* name) {
-    return {name, sizeof(Isa::load(static_cast<const float*>(nullptr))), products, wide, read};
+    return {name, sizeof(Isa::load(static_cast<const float*>(nullptr))), products, multi_rhs, read};
   }
 
 private:
@@ -232,10 +232,10 @@ private:
     });
   }
 
-  static WideKernel wide(Precision links) {
+  static MultiRhsKernel multi_rhs(Precision links) {
     return for_links(links, []<class Stored, class Real>(Stored, Real) {
-      using With = WideLoops<Isa, Stored, Real>;
-      return WideKernel{With::lanes / 2, With::multiply, With::widen};
+      using With = MultiRhsLoops<Isa, Stored, Real>;
+      return MultiRhsKernel{With::lanes / 2, With::multiply, With::widen};
     });
   }
 

@@ -12,14 +12,14 @@
 namespace halograph::detail::simd {
 
 template <class Isa, class Stored, class Real>
-class WideLoops {
+class MultiRhsLoops {
   using Register = decltype(Isa::load(static_cast<const Real*>(nullptr)));
 
 public:
   static constexpr int lanes = sizeof(Register) / sizeof(Real);
 
   /// Twelve sums at a time, which leaves the least instruction set four registers for operands.
-  static void multiply(const WideProduct& job) {
+  static void multiply(const MultiRhsProduct& job) {
     if (job.registers == 2) {
       rows_from<2, 3>(job, 0);
     } else {
@@ -51,7 +51,7 @@ private:
   }
 
   template <int Registers, int Rows>
-  static void rows_from(const WideProduct& job, int row) {
+  static void rows_from(const MultiRhsProduct& job, int row) {
     for (; row + Rows <= job.n; row += Rows) {
       tile<Registers, Rows>(job, row);
     }
@@ -63,7 +63,7 @@ private:
   /// Multiplies by the real and by the imaginary parts into separate sums. Meanwhile it prefetches
   /// as much of the next matrix as it reads of this one.
   template <int Registers, int Rows>
-  static void tile(const WideProduct& job, int row) {
+  static void tile(const MultiRhsProduct& job, int row) {
     const int down = job.adjoint ? 2 * job.n : 2;
     const int across = job.adjoint ? 2 : 2 * job.n;
     const Real* entries = static_cast<const Real*>(job.matrix) + row * down;

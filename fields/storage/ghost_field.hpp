@@ -13,7 +13,7 @@ namespace halograph::detail {
 /// One buffer a direction; empty where the direction is not in use.
 using FaceBuffers = std::array<Buffer, directions>;
 
-/// What a stencil needs of its neighbours' faces.
+/// What a dslash needs of its neighbours' faces.
 struct GhostLayout {
   int n;          ///< the numbers of a record
   int depth = 1;  ///< of a face: the longest hop

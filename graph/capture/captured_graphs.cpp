@@ -11,20 +11,19 @@ namespace halograph::detail::cuda {
 // NOLINTBEGIN(misc-no-recursion): as deep as loops nest
 
 CapturedGraphs::Rounds CapturedGraphs::capture(const Dag& dag, const SlotValues& values) const {
-  const StrandGraph::Setting setting{.gpus = gpus_,
-                                     .stamper = &stamper_,
-                                     .waits = gpus_->count() > 1 || engine_->windows().in_use()};
+  const GpuGraph::Setting setting{
+      .gpus = gpus_, .timer = &timer_, .waits = gpus_->count() > 1 || engine_->windows().in_use()};
   const auto segment = [&](const std::vector<std::size_t>& members) {
     Segment graphs;
     if (!members.empty()) {
-      for (const Strand& strand : strands_of(dag, members, gpus_->count())) {
-        graphs.emplace_back(strand, values, static_cast<int>(graphs.size()), setting);
+      for (const GpuSchedule& schedule : gpu_schedules_of(dag, members, gpus_->count())) {
+        graphs.emplace_back(schedule, values, static_cast<int>(graphs.size()), setting);
       }
     }
     return graphs;
   };
   Rounds rounds;
-  for (const Round& round : schedule(dag)) {
+  for (const Round& round : rounds_of(dag)) {
     const Node* host = round.host ? &dag.nodes()[*round.host] : nullptr;
     const Loop* loop = host != nullptr ? std::get_if<Loop>(&host->work) : nullptr;
     rounds.push_back({.before = segment(round.before),
@@ -45,7 +44,7 @@ void CapturedGraphs::play(Rounds& rounds, const SlotValues& values) {
       start(round.during, values);
       while (goes_on(*engine_, *loop)) {
         for (int gpu = 0; gpu < gpus_->count(); ++gpu) {
-          stamper_.stamp_trip(*loop, gpu, gpus_->card(gpu).stream);
+          timer_.stamp_trip(*loop, gpu, gpus_->gpu_at(gpu).stream);
         }
         play(round.body, values);
       }
@@ -68,23 +67,23 @@ void CapturedGraphs::do_host_step(const Node& node, const SlotValues& values) {
   }
   const Annotation annotation("communicate");
   const auto stamp = [&](Moment moment, cudaStream_t stream) {
-    stamper_.stamp(node, moment, 0, stream);
+    timer_.stamp(node, moment, 0, stream);
   };
-  gpus_->deliver_after_mark(*messages, engine_->traffic(), stamper_ ? stamp : Courier::Notice());
+  gpus_->deliver_after_mark(*messages, engine_->traffic(), timer_ ? stamp : StagedMpi::Notice());
 }
 
 void CapturedGraphs::start(Segment& segment, const SlotValues& values) {
-  for (StrandGraph& graph : segment) { // all first, so that an error leaves none waiting
+  for (GpuGraph& graph : segment) { // all first, so that an error leaves none waiting
     graph.bind(values);
   }
-  for (StrandGraph& graph : segment) {
+  for (GpuGraph& graph : segment) {
     graph.launch();
     ++engine_->tally().graph_launches;
   }
 }
 
 void CapturedGraphs::launch(const SlotValues& values) {
-  const ScopedDevice current(gpus_->card(0).number);
+  const ScopedDevice current(gpus_->gpu_at(0).number);
   if (rounds_.empty()) {
     const Annotation annotation("capture");
     rounds_ = capture(*dag_, values);
@@ -93,7 +92,7 @@ void CapturedGraphs::launch(const SlotValues& values) {
   const Annotation annotation("graph");
   gpus_->fan_out();
   for (int gpu = 0; gpu < gpus_->count(); ++gpu) {
-    stamper_.stamp_run(gpu, gpus_->card(gpu).stream);
+    timer_.stamp_run(gpu, gpus_->gpu_at(gpu).stream);
   }
   play(rounds_, values);
 }

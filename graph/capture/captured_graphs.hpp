@@ -7,17 +7,17 @@
 
 namespace halograph::detail::cuda {
 
-/// The captured executor: plays the rounds of `schedule` on the GPUs' own streams.
+/// The captured executor: plays the rounds of `rounds_of` on the GPUs' own streams.
 class CapturedGraphs final : public CapturedProgram {
 public:
-  CapturedGraphs(Engine& engine, CudaGpus& gpus, const Dag& dag, Stamper stamper)
-      : engine_(&engine), gpus_(&gpus), dag_(&dag), stamper_(std::move(stamper)) {}
+  CapturedGraphs(Engine& engine, CudaGpus& gpus, const Dag& dag, NodeTimer timer)
+      : engine_(&engine), gpus_(&gpus), dag_(&dag), timer_(std::move(timer)) {}
 
   void launch(const SlotValues& values) override;
 
 private:
   /// Some GPU nodes, as a graph for each GPU; or nothing.
-  using Segment = std::vector<StrandGraph>;
+  using Segment = std::vector<GpuGraph>;
 
   struct CapturedRound {
     Segment before;
@@ -35,7 +35,7 @@ private:
   Engine* engine_;
   CudaGpus* gpus_;
   const Dag* dag_;
-  Stamper stamper_;
+  NodeTimer timer_;
   Rounds rounds_;
 };
 

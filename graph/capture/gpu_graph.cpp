@@ -93,27 +93,28 @@ private:
 
 } // namespace
 
-StrandGraph::StrandGraph(const Strand& strand, const SlotValues& values, int gpu,
-                         const Setting& setting)
+GpuGraph::GpuGraph(const GpuSchedule& schedule, const SlotValues& values, int gpu,
+                   const Setting& setting)
     : gpu_(gpu), setting_(setting) {
-  const ScopedDevice current(card().number);
+  const ScopedDevice current(device().number);
   const auto lock = lock_captures();
   graph_ = make_graph();
   Capture capture(graph_.get());
-  record(strand, values, capture);
+  record(schedule, values, capture);
   capture.end();
   cudaGraphExec_t executable = nullptr;
   check(cudaGraphInstantiate(&executable, graph_.get()), "instantiating a graph");
   executable_.reset(executable);
   if (setting.gpus->count() >
       1) { // a first launch may need an idle GPU, and find it waiting for this graph
-    check(cudaGraphUpload(executable, card().stream), "uploading a graph");
+    check(cudaGraphUpload(executable, device().stream), "uploading a graph");
   }
 }
 
 // NOLINTBEGIN(misc-no-recursion): as deep as loops nest
 
-void StrandGraph::record(const Strand& strand, const SlotValues& values, const Capture& capture) {
+void GpuGraph::record(const GpuSchedule& schedule, const SlotValues& values,
+                      const Capture& capture) {
   const GraphNodes start = capture.frontier();
   std::vector<GraphNodes> ends;
   const auto come_after = [&](const std::vector<std::size_t>& steps) {
@@ -123,12 +124,12 @@ void StrandGraph::record(const Strand& strand, const SlotValues& values, const C
     }
     capture.set_frontier({nodes.begin(), nodes.end()});
   };
-  for (const auto& [work, after] : strand.steps) {
+  for (const auto& [work, after] : schedule.steps) {
     come_after(after);
     if (const auto* const* node = std::get_if<const Node*>(&work)) {
-      setting_.stamper->stamp(**node, Moment::begin, gpu_, capture.stream());
-      record_codelet(*strand.dag, **node, values, capture);
-      setting_.stamper->stamp(**node, Moment::end, gpu_, capture.stream());
+      setting_.timer->stamp(**node, Moment::begin, gpu_, capture.stream());
+      record_codelet(*schedule.dag, **node, values, capture);
+      setting_.timer->stamp(**node, Moment::end, gpu_, capture.stream());
     } else if (const auto* cycle = std::get_if<Cycle>(&work)) {
       record_loop(*cycle, values, capture);
     } else if (const auto* signal = std::get_if<Signal>(&work)) {
@@ -140,22 +141,21 @@ void StrandGraph::record(const Strand& strand, const SlotValues& values, const C
     }
     ends.push_back(capture.frontier());
   }
-  come_after(strand.last);
+  come_after(schedule.last);
 }
 
-void StrandGraph::record_loop(const Cycle& cycle, const SlotValues& values,
-                              const Capture& capture) {
+void GpuGraph::record_loop(const Cycle& cycle, const SlotValues& values, const Capture& capture) {
   const LoopTest test{.handle = capture.make_condition(),
                       .condition = Region::of(cycle.loop->condition).bytes().data(),
                       .meeting = setting_.gpus->handshake(gpu_, ~0U, ~0U),
                       .may_expire = setting_.waits};
   const auto record_test = [&](const Capture& into) {
-    CaptureQueue queue(into, card().traits, {});
+    CaptureQueue queue(into, device().traits, {});
     launch_loop_test(test, queue);
   };
   record_test(capture);
   Capture body(capture.add_while(test.handle));
-  setting_.stamper->stamp_trip(*cycle.loop, gpu_, body.stream());
+  setting_.timer->stamp_trip(*cycle.loop, gpu_, body.stream());
   record(*cycle.body, values, body);
   record_test(body);
   body.end();
@@ -163,18 +163,18 @@ void StrandGraph::record_loop(const Cycle& cycle, const SlotValues& values,
 
 // NOLINTEND(misc-no-recursion)
 
-void StrandGraph::record_handshake(unsigned to, unsigned from, const Capture& capture) const {
-  CaptureQueue queue(capture, card().traits, {});
+void GpuGraph::record_handshake(unsigned to, unsigned from, const Capture& capture) const {
+  CaptureQueue queue(capture, device().traits, {});
   launch_handshake(setting_.gpus->handshake(gpu_, to, from), queue);
 }
 
-void StrandGraph::record_codelet(const Dag& dag, const Node& node, const SlotValues& values,
-                                 const Capture& capture) {
+void GpuGraph::record_codelet(const Dag& dag, const Node& node, const SlotValues& values,
+                              const Capture& capture) {
   const auto& codelet = std::get<Codelet>(node.work);
   const auto changes = [&](const Access& access) {
     return access.mode == Mode::prefetch && dag.is_written(access.buffer);
   };
-  CaptureQueue queue(capture, card().traits,
+  CaptureQueue queue(capture, device().traits,
                      {.prefetch_is_safe = std::ranges::none_of(node.accesses, changes),
                       .with_slots = node.uses_slots ? &codelet : nullptr});
   Operands operands = values.operands(node);
@@ -184,11 +184,11 @@ void StrandGraph::record_codelet(const Dag& dag, const Node& node, const SlotVal
   }
 }
 
-void StrandGraph::bind(const SlotValues& values) {
+void GpuGraph::bind(const SlotValues& values) {
   for (SlotUser& user : slot_users_) {
     if (Operands operands = values.operands(*user.node); operands != user.operands) {
-      const ScopedDevice current(card().number);
-      UpdateQueue queue(executable_.get(), user.kernels, card().traits);
+      const ScopedDevice current(device().number);
+      UpdateQueue queue(executable_.get(), user.kernels, device().traits);
       std::get<Codelet>(user.node->work).cuda(operands, queue);
       queue.finish();
       user.operands = std::move(operands);
@@ -196,9 +196,9 @@ void StrandGraph::bind(const SlotValues& values) {
   }
 }
 
-void StrandGraph::launch() {
-  const ScopedDevice current(card().number);
-  check(cudaGraphLaunch(executable_.get(), card().stream), "launching a graph");
+void GpuGraph::launch() {
+  const ScopedDevice current(device().number);
+  check(cudaGraphLaunch(executable_.get(), device().stream), "launching a graph");
 }
 
 } // namespace halograph::detail::cuda

@@ -8,16 +8,16 @@
 
 namespace halograph::detail::cuda {
 
-/// One GPU's strand as a CUDA graph, with exactly the strand's edges.
-class StrandGraph {
+/// One GPU's schedule as a CUDA graph, with exactly the schedule's edges.
+class GpuGraph {
 public:
   struct Setting {
     const CudaGpus* gpus;
-    const Stamper* stamper;
+    const NodeTimer* timer;
     bool waits; ///< whether any kernel may wait for another GPU or rank
   };
 
-  StrandGraph(const Strand& strand, const SlotValues& values, int gpu, const Setting& setting);
+  GpuGraph(const GpuSchedule& schedule, const SlotValues& values, int gpu, const Setting& setting);
 
   /// Points the kernels whose slots have changed at their new buffers.
   void bind(const SlotValues& values);
@@ -31,9 +31,9 @@ private:
     std::vector<cudaGraphNode_t> kernels;
   };
 
-  [[nodiscard]] const Card& card() const { return setting_.gpus->card(gpu_); }
+  [[nodiscard]] const Gpu& device() const { return setting_.gpus->gpu_at(gpu_); }
 
-  void record(const Strand& strand, const SlotValues& values, const Capture& capture);
+  void record(const GpuSchedule& schedule, const SlotValues& values, const Capture& capture);
   void record_codelet(const Dag& dag, const Node& node, const SlotValues& values,
                       const Capture& capture);
   void record_loop(const Cycle& cycle, const SlotValues& values, const Capture& capture);

@@ -8,11 +8,11 @@
 
 namespace halograph::detail::cuda {
 
-Stamper::Stamper(StageClock& clock, const Dag& dag) : clock_(&clock) {
+NodeTimer::NodeTimer(StageClock& clock, const Dag& dag) : clock_(&clock) {
   enrol(dag);
 }
 
-void Stamper::enrol(const Dag& dag) { // NOLINT(misc-no-recursion): as deep as loops nest
+void NodeTimer::enrol(const Dag& dag) { // NOLINT(misc-no-recursion): as deep as loops nest
   for (const Node& node : dag.nodes()) {
     labels_[&node] = clock_->add_label(node);
     if (const auto* loop = std::get_if<Loop>(&node.work)) {
@@ -21,37 +21,38 @@ void Stamper::enrol(const Dag& dag) { // NOLINT(misc-no-recursion): as deep as l
   }
 }
 
-void Stamper::stamp(const Node& node, Moment moment, int gpu, cudaStream_t stream) const {
+void NodeTimer::stamp(const Node& node, Moment moment, int gpu, cudaStream_t stream) const {
   if (clock_ != nullptr) {
     clock_->stamp(labels_.at(&node), moment, gpu, stream);
   }
 }
 
-void Stamper::stamp_trip(const Loop& loop, int gpu, cudaStream_t stream) const {
+void NodeTimer::stamp_trip(const Loop& loop, int gpu, cudaStream_t stream) const {
   if (clock_ != nullptr) {
     clock_->stamp(0, is_innermost(loop) ? Moment::iteration : Moment::trip, gpu, stream);
   }
 }
 
-void Stamper::stamp_run(int gpu, cudaStream_t stream) const {
+void NodeTimer::stamp_run(int gpu, cudaStream_t stream) const {
   if (clock_ != nullptr) {
     clock_->stamp(0, Moment::run, gpu, stream);
   }
 }
 
-StageClock::StageClock(std::span<const Card> cards, std::filesystem::path file)
-    : cards_(cards), file_(std::move(file)) {
+StageClock::StageClock(std::span<const Gpu> gpus, std::filesystem::path file)
+    : gpus_(gpus), file_(std::move(file)) {
   const auto epoch = std::chrono::steady_clock::now();
   starpu_fxt_trace_user_event_string(epoch_event);
-  for (const Card& card : cards) {
-    const ScopedDevice current(card.number);
+  for (const Gpu& device : gpus) {
+    const ScopedDevice current(device.number);
     void* entries = nullptr;
-    check(cudaMalloc(&entries, StampList::capacity * sizeof(Stamp)), "allocating a trace");
-    Log& log = logs_.emplace_back(Log{Owner<Stamp*, cudaFree>(static_cast<Stamp*>(entries))});
+    check(cudaMalloc(&entries, TimestampList::capacity * sizeof(Timestamp)), "allocating a trace");
+    Log& log =
+        logs_.emplace_back(Log{Owner<Timestamp*, cudaFree>(static_cast<Timestamp*>(entries))});
     for (int attempt = 0; attempt < 2; ++attempt) { // the first loads the kernel
-      check(cudaMemsetAsync(entries, 0, sizeof(Stamp), card.stream), "clearing memory");
-      stamp(0, Moment::run, static_cast<int>(logs_.size()) - 1, card.stream);
-      check(cudaStreamSynchronize(card.stream), "reading the GPU's clock");
+      check(cudaMemsetAsync(entries, 0, sizeof(Timestamp), device.stream), "clearing memory");
+      stamp(0, Moment::run, static_cast<int>(logs_.size()) - 1, device.stream);
+      check(cudaStreamSynchronize(device.stream), "reading the GPU's clock");
     }
     log.first_microseconds =
         std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - epoch).count();
@@ -74,19 +75,19 @@ std::uint32_t StageClock::add_label(const Node& node) {
 }
 
 void StageClock::stamp(std::uint32_t label, Moment moment, int gpu, cudaStream_t stream) const {
-  const Card& card = cards_[static_cast<std::size_t>(gpu)];
-  const ScopedDevice current(card.number);
-  StreamQueue queue(stream, card.traits);
-  launch_stamp({logs_[static_cast<std::size_t>(gpu)].entries.get()}, label, moment, queue);
+  const Gpu& device = gpus_[static_cast<std::size_t>(gpu)];
+  const ScopedDevice current(device.number);
+  StreamQueue queue(stream, device.traits);
+  launch_timestamp({logs_[static_cast<std::size_t>(gpu)].entries.get()}, label, moment, queue);
 }
 
 /// A stretch lasts from one run or trip to the next, so stretch and node give the program's order.
 void StageClock::write(std::ostream& out, std::size_t gpu) const {
   const Log& log = logs_[gpu];
-  const ScopedDevice current(cards_[gpu].number);
-  Stamp heading{};
-  cudaMemcpy(&heading, log.entries.get(), sizeof(Stamp), cudaMemcpyDefault);
-  std::vector<Stamp> stamps(std::min(heading.label, StampList::capacity - 1));
+  const ScopedDevice current(gpus_[gpu].number);
+  Timestamp heading{};
+  cudaMemcpy(&heading, log.entries.get(), sizeof(Timestamp), cudaMemcpyDefault);
+  std::vector<Timestamp> stamps(std::min(heading.label, TimestampList::capacity - 1));
   if (cudaMemcpy(stamps.data(), log.entries.get() + 1, std::span(stamps).size_bytes(),
                  cudaMemcpyDefault) != cudaSuccess) {
     return;

@@ -15,10 +15,10 @@ namespace halograph::detail::cuda {
 class StageClock;
 
 /// Times the nodes of one program. With no clock, it does nothing.
-class Stamper {
+class NodeTimer {
 public:
-  Stamper() = default;
-  Stamper(StageClock& clock, const Dag& dag);
+  NodeTimer() = default;
+  NodeTimer(StageClock& clock, const Dag& dag);
 
   explicit operator bool() const { return clock_ != nullptr; }
 
@@ -40,7 +40,7 @@ class StageClock {
 public:
   static constexpr const char* epoch_event = "halograph_epoch";
 
-  StageClock(std::span<const Card> cards, std::filesystem::path file);
+  StageClock(std::span<const Gpu> gpus, std::filesystem::path file);
   StageClock(const StageClock&) = delete;
   StageClock& operator=(const StageClock&) = delete;
   ~StageClock();
@@ -55,13 +55,13 @@ private:
   };
 
   struct Log {
-    Owner<Stamp*, cudaFree> entries;
+    Owner<Timestamp*, cudaFree> entries;
     double first_microseconds = 0; ///< of its first stamp
   };
 
   void write(std::ostream& out, std::size_t gpu) const;
 
-  std::span<const Card> cards_;
+  std::span<const Gpu> gpus_;
   std::filesystem::path file_;
   std::vector<Label> labels_;
   std::vector<Log> logs_;

@@ -4,24 +4,24 @@ namespace halograph::detail::cuda {
 namespace {
 
 struct Arguments {
-  StampList list;
+  TimestampList list;
   std::uint32_t label;
   Moment moment;
 };
 
-__global__ void stamp_kernel(const Arguments arguments) {
-  const Stamp stamp{gpu_nanoseconds(), arguments.label, arguments.moment};
-  Stamp* entries = arguments.list.entries;
+__global__ void timestamp_kernel(const Arguments arguments) {
+  const Timestamp stamp{gpu_nanoseconds(), arguments.label, arguments.moment};
+  Timestamp* entries = arguments.list.entries;
   if (const std::uint32_t place = atomicAdd(&entries[0].label, 1) + 1;
-      place < StampList::capacity) {
+      place < TimestampList::capacity) {
     entries[place] = stamp;
   }
 }
 
 } // namespace
 
-void launch_stamp(StampList list, std::uint32_t label, Moment moment, CudaQueue& queue) {
-  queue.launch(stamp_kernel, {}, {list, label, moment});
+void launch_timestamp(TimestampList list, std::uint32_t label, Moment moment, CudaQueue& queue) {
+  queue.launch(timestamp_kernel, {}, {list, label, moment});
 }
 
 } // namespace halograph::detail::cuda

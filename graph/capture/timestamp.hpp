@@ -14,19 +14,19 @@ enum class Moment : std::uint32_t {
   iteration ///< a trip of an innermost loop
 };
 
-struct Stamp {
+struct Timestamp {
   std::uint64_t nanoseconds; ///< by the GPU's clock
   std::uint32_t label;
   Moment moment;
 };
 
 /// A list in GPU memory. The first entry's `label` counts the others, dropped ones included.
-struct StampList {
+struct TimestampList {
   static constexpr std::uint32_t capacity = 1U << 22;
-  Stamp* entries;
+  Timestamp* entries;
 };
 
-void launch_stamp(StampList list, std::uint32_t label, Moment moment, CudaQueue& queue);
+void launch_timestamp(TimestampList list, std::uint32_t label, Moment moment, CudaQueue& queue);
 
 #ifdef __CUDACC__
 inline __device__ std::uint64_t gpu_nanoseconds() {

@@ -19,7 +19,7 @@ ContextOptions agreed(ContextOptions options, const Communicator& communicator) 
     require(options.gpus >= 0 &&
                 std::max<std::int64_t>(options.gpus, std::ssize(options.gpu_ids)) <= max_gpus,
             "a rank drives from 1 to ", max_gpus, " GPUs");
-    require(options.trace.empty() || !Runtime::finds_host(),
+    require(options.trace.empty() || !Runtime::finds_callers_starpu(),
             "trace: a StarPU of the program's is traced by its own settings");
     options.tuning = completed(options.tuning);
   });
@@ -34,7 +34,7 @@ ContextOptions agreed(ContextOptions options, const Communicator& communicator) 
              tuning.measure == true ? "on" : "off", "; policy ",
              tuning.force ? to_string(*tuning.force) : "auto", "; enable ", names_of(tuning.enable),
              "; disable ", names_of(tuning.disable), "; trace ", options.trace.string(),
-             Runtime::finds_host() ? "; a StarPU of the program's" : ""));
+             Runtime::finds_callers_starpu() ? "; a StarPU of the program's" : ""));
   return options;
 }
 
@@ -43,27 +43,27 @@ std::vector<GpuAddress> usable_gpus(const Communicator& communicator,
                                     const ContextOptions& options) {
   const bool needed =
       options.backend == Backend::cuda || options.gpus > 1 || !options.gpu_ids.empty();
-  GpuCensus census = options.backend == Backend::cpu ? GpuCensus() : count_gpus();
+  VisibleGpus found = options.backend == Backend::cpu ? VisibleGpus() : find_gpus();
   communicator.collectively([&] {
     require(!needed || options.backend != Backend::cpu, "the cpu backend takes no GPUs");
-    require(!needed || !census.visible.empty(), "the cuda backend has no GPU: ", census.why_none);
+    require(!needed || !found.visible.empty(), "the cuda backend has no GPU: ", found.why_none);
   });
-  if (communicator.any(census.visible.empty())) {
+  if (communicator.any(found.visible.empty())) {
     return {};
   }
   communicator.collectively([&] {
     if (const std::optional<Runtime::Workers> running = Runtime::running_workers()) {
       require(!running->gpus.empty(),
-              !Runtime::finds_host()
+              !Runtime::finds_callers_starpu()
                   ? "StarPU has no CUDA worker; a context on the GPU must be made before any on "
                     "the CPU"
                   : "the program's StarPU has no CUDA worker; give it one, or ask for the cpu "
                     "backend");
-      std::erase_if(census.visible,
+      std::erase_if(found.visible,
                     [&](const GpuAddress& gpu) { return !running->gpus.contains(gpu.number); });
     }
   });
-  return census.visible;
+  return found.visible;
 }
 
 } // namespace
@@ -73,9 +73,9 @@ Engine::Engine(MPI_Comm comm, const ContextOptions& given)
   const ContextOptions options = agreed(given, communicator_);
   std::unique_ptr<Topology> topology;
   communicator_.collectively([&] { topology = std::make_unique<Topology>(); });
-  const Seat seat =
-      find_seat(communicator_, *topology, usable_gpus(communicator_, options), options);
-  placement_ = seat.placement;
+  const NodeShare share =
+      find_node_share(communicator_, *topology, usable_gpus(communicator_, options), options);
+  placement_ = share.placement;
   communicator_.require_same("numbers of GPUs", concat(gpu_count()));
 
   const bool on_gpu = gpu_count() > 0;
@@ -85,36 +85,36 @@ Engine::Engine(MPI_Comm comm, const ContextOptions& given)
   if (executor_ == Executor::automatic) {
     executor_ = on_gpu ? Executor::captured : Executor::tasks;
   }
-  open_devices(options, *topology, seat);
+  open_devices(options, *topology, share);
   policies_ =
       Policies(options.tuning,
                {.gpu = on_gpu, .cuda_aware_mpi = !communicator_.any(!mpi_takes_gpu_memory())});
-  open_windows(seat, options.tuning);
+  open_windows(share, options.tuning);
   const TuningKey platform{{"halograph", std::string(version)}, {"device", device_->name()}};
   const TuningKey network{
       {"executor", executor_ == Executor::tasks ? "tasks" : "captured"},
       {"MPI", mpi_version()},
       {"ranks", concat(communicator_.size())},
-      {"ranks a node", concat(seat.neighbours.size() + 1)},
-      {"GPUs a rank", concat(gpu_count(), seat.gpu_is_shared ? ", shared" : "")},
+      {"ranks a node", concat(share.neighbours.size() + 1)},
+      {"GPUs a rank", concat(gpu_count(), share.gpu_is_shared ? ", shared" : "")},
       {"workers", concat(runtime_->workers().cpus)},
       {"policies", names_of(policies_.enabled())}};
   tuner_ = std::make_unique<Tuner>(options.tuning, platform, network);
 }
 
 void Engine::open_devices(const ContextOptions& options, const Topology& topology,
-                          const Seat& seat) {
+                          const NodeShare& share) {
   if (!options.trace.empty()) {
     prepare_trace(options.trace, communicator_);
   }
   channel_ = Runtime::find_channel(communicator_);
   communicator_.collectively([&] {
-    const Runtime::Workers workers{.cpus =
-                                       options.cpu_workers > 0 ? options.cpu_workers : seat.workers,
+    const Runtime::Workers workers{.cpus = options.cpu_workers > 0 ? options.cpu_workers
+                                                                   : share.workers,
                                    .gpus = {placement_.gpus.begin(), placement_.gpus.end()}};
     // More workers than the rank's share has cores were asked for, so they get all it is bound to.
     const auto confinement =
-        workers.cpus <= seat.workers ? topology.confine_to(seat.cores) : nullptr;
+        workers.cpus <= share.workers ? topology.confine_to(share.cores) : nullptr;
     runtime_ = Runtime::acquire(channel_, {workers, options.trace});
     if (workers.gpus.empty()) {
       device_ = open_host(topology.processor_name());
@@ -139,13 +139,13 @@ bool Engine::mpi_takes_gpu_memory() {
   return taken;
 }
 
-void Engine::open_windows(const Seat& seat, const TuningOptions& tuning) {
+void Engine::open_windows(const NodeShare& share, const TuningOptions& tuning) {
   // Processes on one GPU take turns of milliseconds, which a waiting kernel would use up. A rank
-  // with several GPUs orders its waits by strands, which know nothing of other ranks.
-  const bool worthwhile = !communicator_.any(seat.gpu_is_shared) || tuning.force == Policy::peer;
+  // with several GPUs orders its waits by schedules, which know nothing of other ranks.
+  const bool worthwhile = !communicator_.any(share.gpu_is_shared) || tuning.force == Policy::peer;
   const bool wanted = policies_.has_peer() && worthwhile && gpu_count() <= 1;
-  windows_ = std::make_unique<Windows>(communicator_, *device_,
-                                       wanted ? seat.neighbours : std::vector<int>());
+  windows_ = std::make_unique<IpcWindows>(communicator_, *device_,
+                                          wanted ? share.neighbours : std::vector<int>());
   if (windows_->in_use()) {
     const std::shared_ptr<Engine> unowned(std::shared_ptr<Engine>(), this);
     token_ = Internals::make<Buffer>(

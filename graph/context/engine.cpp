@@ -17,7 +17,7 @@ Counters Engine::counters() const {
   all.tasks = tally_.tasks;
   all.captures = tally_.captures;
   all.graph_launches = tally_.graph_launches;
-  all.tunings = tuner_->contests();
+  all.tunings = tuner_->tunings();
   all.tuning_seconds = tuner_->seconds();
   return all;
 }

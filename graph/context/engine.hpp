@@ -21,7 +21,7 @@ namespace halograph::detail {
 
 class Gpus;
 class Topology;
-struct Seat;
+struct NodeShare;
 
 /// The ways in which work reaches the device. Each keeps its own work in order, and a change from
 /// one to another waits.
@@ -51,7 +51,7 @@ public:
   [[nodiscard]] Device& device() const { return *device_; }
   [[nodiscard]] const Placement& placement() const { return placement_; }
   [[nodiscard]] const Policies& policies() const { return policies_; }
-  [[nodiscard]] Windows& windows() const { return *windows_; }
+  [[nodiscard]] IpcWindows& windows() const { return *windows_; }
   [[nodiscard]] Tuner& tuner() const { return *tuner_; }
   [[nodiscard]] Executor executor() const { return executor_; }
   [[nodiscard]] Watchdog& watchdog() { return watchdog_; }
@@ -105,9 +105,10 @@ public:
   [[nodiscard]] bool drain() noexcept;
 
 private:
-  void open_devices(const ContextOptions& options, const Topology& topology, const Seat& seat);
+  void open_devices(const ContextOptions& options, const Topology& topology,
+                    const NodeShare& share);
   [[nodiscard]] bool mpi_takes_gpu_memory();
-  void open_windows(const Seat& seat, const TuningOptions& tuning);
+  void open_windows(const NodeShare& share, const TuningOptions& tuning);
   void settle();
   [[nodiscard]] std::int64_t& bytes_held(Memory memory);
 
@@ -121,7 +122,7 @@ private:
   Gpus* gpus_ = nullptr;
   Executor executor_ = Executor::tasks;
   Policies policies_;
-  std::unique_ptr<Windows> windows_;
+  std::unique_ptr<IpcWindows> windows_;
   std::unique_ptr<Tuner> tuner_;
   Buffer token_;
 

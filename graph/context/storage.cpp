@@ -26,7 +26,7 @@ Storage::Storage(std::shared_ptr<Engine> engine, std::size_t bytes, Memory memor
     address_ = static_cast<std::byte*>(
         engine_->allocate(allocated(bytes), this->memory(), gpu.value_or(0)));
   } else if (kind == Kind::token) {
-    handle_ = engine_->runtime().turn();
+    handle_ = engine_->runtime().ordering_handle();
   }
 }
 

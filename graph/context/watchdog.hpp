@@ -41,31 +41,31 @@ public:
     if (expired_) {
       throw Timeout("the context is dead after an earlier time-out");
     }
-    if (beacon_->expired != 0) {
+    if (flags_->expired != 0) {
       expire("a flag");
     }
   }
 
   /// `awaited` is what the caller knows; a waiting codelet knows better.
   [[noreturn]] void expire(std::string awaited) {
-    if (const std::int32_t code = beacon_->awaited; code != 0) {
+    if (const std::int32_t code = flags_->awaited; code != 0) {
       awaited = code > 0 ? concat("rank ", code - 1) : concat("GPU ", -code - 1, " of this rank");
     }
-    beacon_->expired = 1;
+    flags_->expired = 1;
     expired_ = true;
     any_expired_ = true;
     throw Timeout(concat("gave up after ", timeout_.count(), " s of waiting for ", awaited));
   }
 
   /// A loop may outlast any time-out, so its trips count as progress. This is a number that each
-  /// trip changes, on the host through `note_trip`, and on a GPU through the beacon.
-  [[nodiscard]] std::uint32_t pulse() const { return trips_ + beacon_->pulse; }
+  /// trip changes, on the host through `note_trip`, and on a GPU through the flags.
+  [[nodiscard]] std::uint32_t pulse() const { return trips_ + flags_->pulse; }
 
-  /// Moves to a beacon that GPUs can reach.
-  void listen_to(Beacon* beacon) { beacon_ = beacon; }
+  /// Moves to flags that GPUs can reach.
+  void listen_to(WatchdogFlags* flags) { flags_ = flags; }
 
-  [[nodiscard]] Patience patience() const {
-    return {beacon_, static_cast<std::uint64_t>(std::min(timeout_.count() * 1e9, 1e18))};
+  [[nodiscard]] WaitLimit wait_limit() const {
+    return {flags_, static_cast<std::uint64_t>(std::min(timeout_.count() * 1e9, 1e18))};
   }
 
   void note_trip() {
@@ -103,8 +103,8 @@ private:
   Seconds timeout_;
   std::atomic<bool> expired_ = false;
   std::atomic<std::uint32_t> trips_ = 0;
-  Beacon own_beacon_;
-  volatile Beacon* beacon_ = &own_beacon_;
+  WatchdogFlags own_flags_;
+  volatile WatchdogFlags* flags_ = &own_flags_;
   std::function<void()> observer_;
   static inline std::atomic<bool> any_expired_ = false;
 };

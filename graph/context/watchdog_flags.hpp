@@ -14,7 +14,7 @@
 namespace halograph::detail {
 
 /// Host memory where loops and waiting kernels tell the watchdog how they fare.
-struct Beacon {
+struct WatchdogFlags {
   std::uint32_t pulse = 0;   ///< changes on each trip of a loop on a GPU
   std::int32_t awaited = 0;  ///< during a long wait, `awaited_rank` or `awaited_gpu`
   std::uint32_t expired = 0; ///< once set, every wait and loop gives up
@@ -28,8 +28,8 @@ constexpr std::int32_t awaited_gpu(int gpu) {
   return -gpu - 1;
 }
 
-struct Patience {
-  volatile Beacon* beacon;
+struct WaitLimit {
+  volatile WatchdogFlags* flags;
   std::uint64_t nanoseconds;
 };
 
@@ -39,8 +39,8 @@ struct Patience {
 /// `Core` is the kind of thread: it has `acquire(flag)`, `nanoseconds()` and `relax(waited)`.
 template <class Core>
 HALOGRAPH_ON_EITHER void await_flag(std::uint32_t& flag, std::uint32_t count, std::int32_t awaited,
-                                    const Patience& patience) {
-  // The beacon is microseconds away from a GPU, so a short wait leaves it alone.
+                                    const WaitLimit& wait_limit) {
+  // The watchdog's flags are microseconds away from a GPU, so a short wait leaves them alone.
   constexpr std::uint64_t glance = 1'000'000;
   const auto is_raised = [&] {
     return static_cast<std::int32_t>(Core::acquire(flag) - count) >= 0;
@@ -54,19 +54,19 @@ HALOGRAPH_ON_EITHER void await_flag(std::uint32_t& flag, std::uint32_t count, st
     const std::uint64_t waited = Core::nanoseconds() - start;
     if (waited - last_glance > glance) {
       last_glance = waited;
-      if (patience.beacon->expired != 0) {
+      if (wait_limit.flags->expired != 0) {
         return;
       }
-      patience.beacon->awaited = awaited;
-      if (waited > patience.nanoseconds) {
-        patience.beacon->expired = 1;
+      wait_limit.flags->awaited = awaited;
+      if (waited > wait_limit.nanoseconds) {
+        wait_limit.flags->expired = 1;
         return;
       }
     }
     Core::relax(waited);
   }
   if (last_glance > 0) {
-    patience.beacon->awaited = 0;
+    wait_limit.flags->awaited = 0;
   }
 }
 

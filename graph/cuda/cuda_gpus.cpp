@@ -17,40 +17,40 @@ std::unique_ptr<Gpus> open_gpus(const std::vector<int>& numbers, Watchdog& watch
 namespace cuda {
 namespace {
 
-std::vector<Card> open_cards(const std::vector<int>& numbers) {
-  std::vector<Card> cards;
-  std::ranges::transform(numbers, std::back_inserter(cards), open_card);
-  for (const Card& card : cards) {
-    for (const Card& other : cards) {
-      connect(card, other);
+std::vector<Gpu> open_all(const std::vector<int>& numbers) {
+  std::vector<Gpu> gpus;
+  std::ranges::transform(numbers, std::back_inserter(gpus), open_gpu);
+  for (const Gpu& device : gpus) {
+    for (const Gpu& other : gpus) {
+      connect(device, other);
     }
   }
-  return cards;
+  return gpus;
 }
 
 } // namespace
 
 CudaGpus::CudaGpus(const std::vector<int>& numbers, Watchdog& watchdog)
-    : watchdog_(&watchdog), cards_(open_cards(numbers)), courier_(cards_, watchdog) {
+    : watchdog_(&watchdog), gpus_(open_all(numbers)), staged_mpi_(gpus_, watchdog) {
   const ScopedDevice current(numbers[0]);
   mark_ = make_event();
-  void* beacon = nullptr;
-  check(cudaMallocHost(&beacon, sizeof(Beacon)), "allocating memory");
-  beacon_.reset(new (beacon) Beacon);
+  void* flags = nullptr;
+  check(cudaMallocHost(&flags, sizeof(WatchdogFlags)), "allocating memory");
+  flags_.reset(new (flags) WatchdogFlags);
   synchronize();
-  watchdog.listen_to(beacon_.get());
+  watchdog.listen_to(flags_.get());
 }
 
 std::size_t CudaGpus::capacity(Memory memory) const {
   std::size_t bytes = 0;
-  for (const Card& each : cards_) {
+  for (const Gpu& each : gpus_) {
     bytes += each.capacity;
   }
   return memory == Memory::device ? bytes : host_capacity();
 }
 
 void* CudaGpus::allocate(std::size_t bytes, Memory memory, int gpu) {
-  const ScopedDevice current(card(gpu).number);
+  const ScopedDevice current(gpu_at(gpu).number);
   void* address = nullptr;
   const cudaError_t status =
       memory == Memory::device ? cudaMalloc(&address, bytes) : cudaMallocHost(&address, bytes);
@@ -62,13 +62,13 @@ void* CudaGpus::allocate(std::size_t bytes, Memory memory, int gpu) {
   if (memory == Memory::host) {
     return std::memset(address, 0, bytes);
   }
-  check(cudaMemsetAsync(address, 0, bytes, card(gpu).stream), "clearing memory");
+  check(cudaMemsetAsync(address, 0, bytes, gpu_at(gpu).stream), "clearing memory");
   synchronize();
   return address;
 }
 
 void CudaGpus::release(void* address, std::size_t /*bytes*/, Memory memory) noexcept {
-  const ScopedDevice current(cards_[0].number);
+  const ScopedDevice current(gpus_[0].number);
   if (memory == Memory::device) {
     cudaFree(address);
   } else {
@@ -76,25 +76,26 @@ void CudaGpus::release(void* address, std::size_t /*bytes*/, Memory memory) noex
   }
 }
 
-std::optional<Offer> CudaGpus::offer(std::size_t bytes) {
+std::optional<SharedMemory> CudaGpus::share(std::size_t bytes) {
   // A smaller allocation would show the other process its neighbours too.
   constexpr std::size_t block = 2 << 20;
   Mapping memory(static_cast<std::byte*>(allocate(std::max(bytes, block), Memory::device, 0)),
                  cudaFree);
-  const ScopedDevice current(cards_[0].number);
+  const ScopedDevice current(gpus_[0].number);
   cudaIpcMemHandle_t handle{};
   if (!memory || cudaIpcGetMemHandle(&handle, memory.get()) != cudaSuccess) {
     cudaGetLastError();
     return std::nullopt;
   }
-  return Offer{.memory = std::move(memory), .ticket = std::bit_cast<Ticket>(handle), .name = {}};
+  return SharedMemory{
+      .memory = std::move(memory), .handle = std::bit_cast<IpcHandle>(handle), .name = {}};
 }
 
-Mapping CudaGpus::accept(const Ticket& ticket, std::size_t /*bytes*/) {
-  const int number = cards_[0].number;
+Mapping CudaGpus::map(const IpcHandle& handle, std::size_t /*bytes*/) {
+  const int number = gpus_[0].number;
   const ScopedDevice current(number);
   void* address = nullptr;
-  if (cudaIpcOpenMemHandle(&address, std::bit_cast<cudaIpcMemHandle_t>(ticket),
+  if (cudaIpcOpenMemHandle(&address, std::bit_cast<cudaIpcMemHandle_t>(handle),
                            cudaIpcMemLazyEnablePeerAccess) != cudaSuccess) {
     cudaGetLastError();
     return nullptr;
@@ -115,7 +116,7 @@ void CudaGpus::copy_async(CudaQueue& queue, void* to, const void* from, std::siz
 }
 
 void CudaGpus::synchronize() {
-  for (const Card& each : cards_) {
+  for (const Gpu& each : gpus_) {
     const ScopedDevice current(each.number); // which says whose default stream is meant
     watchdog_->poll([&] { return is_done(cudaStreamQuery(each.stream)); },
                     [] { return "the GPU"; });
@@ -128,24 +129,24 @@ Handshake CudaGpus::handshake(int gpu, unsigned to, unsigned from) const {
                       .self = gpu,
                       .to = to & others,
                       .from = from & others,
-                      .patience = watchdog_->patience()};
-  std::ranges::transform(cards_, handshake.flags.begin(),
-                         [](const Card& each) { return each.flags.get(); });
+                      .wait_limit = watchdog_->wait_limit()};
+  std::ranges::transform(gpus_, handshake.flags.begin(),
+                         [](const Gpu& each) { return each.flags.get(); });
   return handshake;
 }
 
 std::optional<int> CudaGpus::holder(const void* address) const {
-  const ScopedDevice current(cards_[0].number);
+  const ScopedDevice current(gpus_[0].number);
   cudaPointerAttributes memory{};
   check(cudaPointerGetAttributes(&memory, address), "looking up a pointer");
   if (memory.type == cudaMemoryTypeManaged) {
-    return cards_[0].number;
+    return gpus_[0].number;
   }
   return memory.type == cudaMemoryTypeDevice ? std::optional(memory.device) : std::nullopt;
 }
 
 void CudaGpus::use_stream(cudaStream_t stream) {
-  Card& first = cards_[0];
+  Gpu& first = gpus_[0];
   if (stream == first.stream) {
     return;
   }
@@ -160,16 +161,16 @@ void CudaGpus::use_stream(cudaStream_t stream) {
 }
 
 void CudaGpus::fan_out() {
-  if (count() > 1 && cards_[0].stream != cards_[0].own_stream.get()) {
+  if (count() > 1 && gpus_[0].stream != gpus_[0].own_stream.get()) {
     mark();
-    for (const Card& other : std::span(cards_).subspan(1)) {
+    for (const Gpu& other : std::span(gpus_).subspan(1)) {
       check(cudaStreamWaitEvent(other.stream, mark_.get()), "joining streams");
     }
   }
 }
 
 void CudaGpus::mark() {
-  check(cudaEventRecord(mark_.get(), cards_[0].stream), "recording an event");
+  check(cudaEventRecord(mark_.get(), gpus_[0].stream), "recording an event");
 }
 
 void CudaGpus::wait_for_mark() {
@@ -177,15 +178,15 @@ void CudaGpus::wait_for_mark() {
 }
 
 void CudaGpus::deliver(const Messages& messages, const Communicator& communicator) {
-  const ScopedDevice current(cards_[0].number);
+  const ScopedDevice current(gpus_[0].number);
   mark();
   deliver_after_mark(messages, communicator);
   synchronize();
 }
 
 void CudaGpus::run(const Work& work) {
-  const ScopedDevice current(cards_[0].number);
-  StreamQueue queue(cards_[0].stream, cards_[0].traits);
+  const ScopedDevice current(gpus_[0].number);
+  StreamQueue queue(gpus_[0].stream, gpus_[0].traits);
   work(queue);
 }
 
@@ -202,7 +203,7 @@ void CudaGpus::hold_task() {
 std::unique_ptr<CapturedProgram> CudaGpus::captured(Engine& engine, const Dag& dag) {
   return std::make_unique<CapturedGraphs>(
       engine, *this, dag,
-      clock_ && engine.runtime().is_tracing() ? Stamper(*clock_, dag) : Stamper());
+      clock_ && engine.runtime().is_tracing() ? NodeTimer(*clock_, dag) : NodeTimer());
 }
 
 } // namespace cuda

@@ -12,29 +12,31 @@ class CudaGpus final : public Gpus {
 public:
   CudaGpus(const std::vector<int>& numbers, Watchdog& watchdog);
 
-  [[nodiscard]] std::string name() const override { return cards_[0].name; }
+  [[nodiscard]] std::string name() const override { return gpus_[0].name; }
   [[nodiscard]] std::size_t capacity(Memory memory) const override;
   [[nodiscard]] void* allocate(std::size_t bytes, Memory memory, int gpu) override;
   void release(void* address, std::size_t bytes, Memory memory) noexcept override;
-  [[nodiscard]] std::optional<Offer> offer(std::size_t bytes) override;
-  [[nodiscard]] Mapping accept(const Ticket& ticket, std::size_t bytes) override;
+  [[nodiscard]] std::optional<SharedMemory> share(std::size_t bytes) override;
+  [[nodiscard]] Mapping map(const IpcHandle& handle, std::size_t bytes) override;
   void copy(void* to, const void* from, std::size_t bytes) override;
   void synchronize() override;
 
-  [[nodiscard]] const GpuTraits& traits(int gpu) const override { return card(gpu).traits; }
+  [[nodiscard]] const GpuTraits& traits(int gpu) const override { return gpu_at(gpu).traits; }
   [[nodiscard]] std::optional<int> holder(const void* address) const override;
   void use_stream(cudaStream_t stream) override;
   void run(const Work& work) override;
   void run_in_task(int gpu, const Work& work) override;
   void hold_task() override;
   void copy_async(CudaQueue& queue, void* to, const void* from, std::size_t bytes) override;
-  void launch(const Mail& mail, CudaQueue& queue) override { launch_mail(mail, queue); }
+  void launch(const IpcTransfer& transfer, CudaQueue& queue) override {
+    launch_ipc(transfer, queue);
+  }
   void deliver(const Messages& messages, const Communicator& communicator) override;
-  void time_stages(const std::filesystem::path& file) override { clock_.emplace(cards_, file); }
+  void time_stages(const std::filesystem::path& file) override { clock_.emplace(gpus_, file); }
   [[nodiscard]] std::unique_ptr<CapturedProgram> captured(Engine& engine, const Dag& dag) override;
 
-  [[nodiscard]] int count() const { return static_cast<int>(cards_.size()); }
-  [[nodiscard]] const Card& card(int gpu) const { return cards_[static_cast<std::size_t>(gpu)]; }
+  [[nodiscard]] int count() const { return static_cast<int>(gpus_.size()); }
+  [[nodiscard]] const Gpu& gpu_at(int gpu) const { return gpus_[static_cast<std::size_t>(gpu)]; }
 
   /// For `gpu`, with a bit in `to` and `from` for each GPU; its own is ignored.
   [[nodiscard]] Handshake handshake(int gpu, unsigned to, unsigned from) const;
@@ -48,16 +50,16 @@ public:
 
   /// As `deliver`, but it goes by the mark, and leaves the last copies to the streams.
   void deliver_after_mark(const Messages& messages, const Communicator& communicator,
-                          const Courier::Notice& notice = {}) {
-    courier_.deliver(messages, communicator, mark_.get(), notice);
+                          const StagedMpi::Notice& notice = {}) {
+    staged_mpi_.deliver(messages, communicator, mark_.get(), notice);
   }
 
 private:
   Watchdog* watchdog_;
-  std::vector<Card> cards_;
-  Courier courier_;
+  std::vector<Gpu> gpus_;
+  StagedMpi staged_mpi_;
   Event mark_;
-  Owner<Beacon*, cudaFreeHost> beacon_;
+  Owner<WatchdogFlags*, cudaFreeHost> flags_;
   std::optional<StageClock> clock_;
 };
 

@@ -6,7 +6,7 @@
 
 namespace halograph::detail {
 
-GpuCensus count_gpus() {
+VisibleGpus find_gpus() {
   int count = 0;
   if (const cudaError_t status = cudaGetDeviceCount(&count); status != cudaSuccess) {
     cudaGetLastError();
@@ -15,18 +15,18 @@ GpuCensus count_gpus() {
     return {.visible = {},
             .why_none = driver == 0 ? "no NVIDIA driver is installed" : cudaGetErrorString(status)};
   }
-  GpuCensus census{.visible = {}, .why_none = "CUDA found no device"};
+  VisibleGpus found{.visible = {}, .why_none = "CUDA found no device"};
   for (int number = 0; number < count; ++number) {
     cudaDeviceProp gpu{};
     if (cudaGetDeviceProperties(&gpu, number) == cudaSuccess) {
-      census.visible.push_back(
+      found.visible.push_back(
           {.number = number,
            .identity = digest({std::data(gpu.uuid.bytes), std::size(gpu.uuid.bytes)}),
            .bus = concat(std::hex, std::setfill('0'), std::setw(4), gpu.pciDomainID, ':',
                          std::setw(2), gpu.pciBusID, ':', std::setw(2), gpu.pciDeviceID, ".0")});
     }
   }
-  return census;
+  return found;
 }
 
 } // namespace halograph::detail

@@ -7,7 +7,7 @@ namespace halograph::detail::cuda {
 namespace {
 
 constexpr unsigned warp_size = 32;
-constexpr unsigned mail_warps = 4;
+constexpr unsigned ipc_warps = 4;
 
 using Flag = ::cuda::atomic_ref<std::uint32_t, ::cuda::thread_scope_system>;
 
@@ -68,7 +68,7 @@ __device__ void shake(const Handshake& handshake) {
   __syncwarp();
   if ((handshake.from >> other & 1U) != 0) {
     await_flag<WarpCore>(mine.arrived[other], ++mine.awaited[other], awaited_gpu(other),
-                         handshake.patience);
+                         handshake.wait_limit);
   }
   __syncwarp();
 }
@@ -84,22 +84,22 @@ __global__ void loop_test_kernel(const __grid_constant__ LoopTest test) {
 #endif
   shake(test.meeting);
   if (threadIdx.x == 0) {
-    volatile Beacon& beacon = *test.meeting.patience.beacon;
+    volatile WatchdogFlags& flags = *test.meeting.wait_limit.flags;
     const bool goes_on = *static_cast<const volatile std::int32_t*>(test.condition) != 0;
-    cudaGraphSetConditional(test.handle, goes_on && !(test.may_expire && beacon.expired != 0));
-    beacon.pulse = static_cast<std::uint32_t>(clock64());
+    cudaGraphSetConditional(test.handle, goes_on && !(test.may_expire && flags.expired != 0));
+    flags.pulse = static_cast<std::uint32_t>(clock64());
   }
   __syncwarp();
   shake(test.meeting);
 }
 
 // What a receive waits for needs nothing more of this GPU, so the next kernel may load its links.
-__global__ void mail_kernel(const __grid_constant__ Mail mail) {
+__global__ void ipc_kernel(const __grid_constant__ IpcTransfer transfer) {
 #if __CUDA_ARCH__ >= 900
   cudaTriggerProgrammaticLaunchCompletion();
   cudaGridDependencySynchronize();
 #endif
-  move_chunk<WarpCore>(mail, static_cast<int>(blockIdx.x * mail_warps + threadIdx.y));
+  move_chunk<WarpCore>(transfer, static_cast<int>(blockIdx.x * ipc_warps + threadIdx.y));
 }
 
 } // namespace
@@ -112,13 +112,13 @@ void launch_loop_test(const LoopTest& test, CudaQueue& queue) {
   queue.launch(loop_test_kernel, {.block = {warp_size, 1, 1}, .starts_early = true}, test);
 }
 
-void launch_mail(const Mail& mail, CudaQueue& queue) {
-  static_assert(MailLane::chunks % mail_warps == 0);
-  queue.launch(mail_kernel,
-               {.grid = {static_cast<unsigned>(mail.items) / mail_warps, 1, 1},
-                .block = {warp_size, mail_warps, 1},
+void launch_ipc(const IpcTransfer& transfer, CudaQueue& queue) {
+  static_assert(IpcLane::chunks % ipc_warps == 0);
+  queue.launch(ipc_kernel,
+               {.grid = {static_cast<unsigned>(transfer.items) / ipc_warps, 1, 1},
+                .block = {warp_size, ipc_warps, 1},
                 .starts_early = true},
-               mail);
+               transfer);
 }
 
 } // namespace halograph::detail::cuda

@@ -1,6 +1,6 @@
 #pragma once
 
-// The kernels that steer graphs: signals and waits, the tests of loops, and mail.
+// The kernels that steer graphs: signals and waits, the tests of loops, and IPC transfers.
 
 #include "graph/machine/gpus.hpp"
 
@@ -24,7 +24,7 @@ struct Handshake {
   int self;
   unsigned to; ///< a bit for each GPU
   unsigned from;
-  Patience patience;
+  WaitLimit wait_limit;
 };
 
 /// The kernel before a conditional node and at the end of its body.
@@ -37,6 +37,6 @@ struct LoopTest {
 
 void launch_handshake(const Handshake& handshake, CudaQueue& queue);
 void launch_loop_test(const LoopTest& test, CudaQueue& queue);
-void launch_mail(const Mail& mail, CudaQueue& queue);
+void launch_ipc(const IpcTransfer& transfer, CudaQueue& queue);
 
 } // namespace halograph::detail::cuda

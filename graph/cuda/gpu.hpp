@@ -8,7 +8,7 @@
 namespace halograph::detail::cuda {
 
 /// One GPU of a rank.
-struct Card {
+struct Gpu {
   int number = 0; ///< CUDA's
   std::string name;
   std::size_t capacity = 0;
@@ -18,9 +18,9 @@ struct Card {
   Owner<Flags*, cudaFree> flags;
 };
 
-Card open_card(int number);
+Gpu open_gpu(int number);
 
-/// Lets the kernels of `card` use the memory of `other`. Throws `InvalidArgument` if they cannot.
-void connect(const Card& card, const Card& other);
+/// Lets the kernels of `gpu` use the memory of `other`. Throws `InvalidArgument` if they cannot.
+void connect(const Gpu& gpu, const Gpu& other);
 
 } // namespace halograph::detail::cuda

@@ -17,43 +17,43 @@ void copy(const Buffer& to, const Buffer& from, cudaStream_t stream) {
 
 } // namespace
 
-Courier::Courier(std::span<const Card> cards, Watchdog& watchdog)
-    : cards_(cards), watchdog_(&watchdog) {
-  for (const Card& card : cards) {
-    const ScopedDevice current(card.number);
-    docks_.push_back(
+StagedMpi::StagedMpi(std::span<const Gpu> gpus, Watchdog& watchdog)
+    : gpus_(gpus), watchdog_(&watchdog) {
+  for (const Gpu& device : gpus) {
+    const ScopedDevice current(device.number);
+    streams_.push_back(
         {make_stream(), make_stream(-1), make_event(), {}}); // a trace's stamps go first
   }
 }
 
-std::vector<cudaEvent_t> Courier::stage(const std::vector<Message>& sends, cudaEvent_t ready) {
+std::vector<cudaEvent_t> StagedMpi::stage(const std::vector<Message>& sends, cudaEvent_t ready) {
   std::vector<cudaEvent_t> events;
   events.reserve(sends.size());
-  std::vector<std::size_t> used(docks_.size());
+  std::vector<std::size_t> used(streams_.size());
   for (const Message& message : sends) {
     if (!message.staging) {
       events.push_back(ready);
       continue;
     }
     const std::size_t gpu = gpu_of(message);
-    const ScopedDevice current(cards_[gpu].number);
-    Dock& dock = docks_[gpu];
+    const ScopedDevice current(gpus_[gpu].number);
+    CopyStreams& streams = streams_[gpu];
     if (used[gpu] == 0) {
-      check(cudaStreamWaitEvent(dock.out.get(), ready), "joining streams");
+      check(cudaStreamWaitEvent(streams.out.get(), ready), "joining streams");
     }
-    if (used[gpu] == dock.copied.size()) {
-      dock.copied.push_back(make_event());
+    if (used[gpu] == streams.copied.size()) {
+      streams.copied.push_back(make_event());
     }
-    events.push_back(dock.copied[used[gpu]++].get());
-    copy(message.staging, message.buffer, dock.out.get());
-    check(cudaEventRecord(events.back(), dock.out.get()), "recording an event");
+    events.push_back(streams.copied[used[gpu]++].get());
+    copy(message.staging, message.buffer, streams.out.get());
+    check(cudaEventRecord(events.back(), streams.out.get()), "recording an event");
   }
   return events;
 }
 
-void Courier::deliver(const Messages& messages, const Communicator& communicator, cudaEvent_t ready,
-                      const Notice& notice) {
-  cudaStream_t aside = docks_[0].in.get();
+void StagedMpi::deliver(const Messages& messages, const Communicator& communicator,
+                        cudaEvent_t ready, const Notice& notice) {
+  cudaStream_t aside = streams_[0].in.get();
   if (notice) {
     check(cudaStreamWaitEvent(aside, ready), "joining streams");
     notice(Moment::begin, aside);
@@ -68,17 +68,17 @@ void Courier::deliver(const Messages& messages, const Communicator& communicator
       [&](std::size_t i) {
         if (const Message& message = messages.receives[i]; message.staging) {
           receivers.insert(gpu_of(message));
-          copy(message.buffer, message.staging, docks_[gpu_of(message)].in.get());
+          copy(message.buffer, message.staging, streams_[gpu_of(message)].in.get());
         }
       });
   for (const std::size_t gpu : receivers) {
-    const Dock& dock = docks_[gpu];
-    check(cudaEventRecord(dock.arrived.get(), dock.in.get()), "recording an event");
-    for (const Card& card : cards_) {
-      check(cudaStreamWaitEvent(card.stream, dock.arrived.get()), "joining streams");
+    const CopyStreams& streams = streams_[gpu];
+    check(cudaEventRecord(streams.arrived.get(), streams.in.get()), "recording an event");
+    for (const Gpu& device : gpus_) {
+      check(cudaStreamWaitEvent(device.stream, streams.arrived.get()), "joining streams");
     }
     if (notice) {
-      check(cudaStreamWaitEvent(aside, dock.arrived.get()), "joining streams");
+      check(cudaStreamWaitEvent(aside, streams.arrived.get()), "joining streams");
     }
   }
   if (notice) {

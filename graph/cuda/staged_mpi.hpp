@@ -11,19 +11,19 @@ namespace halograph::detail::cuda {
 
 /// Takes messages between GPUs and MPI. Staged ones are copied on streams apart, so that copies,
 /// MPI and the kernels on the GPUs' own streams all overlap.
-class Courier {
+class StagedMpi {
 public:
   /// Gets a stream of the first GPU at the points where a delivery begins and ends.
   using Notice = std::function<void(Moment, cudaStream_t)>;
 
-  Courier(std::span<const Card> cards, Watchdog& watchdog);
+  StagedMpi(std::span<const Gpu> gpus, Watchdog& watchdog);
 
   /// Begins once `ready` has happened. On return, the GPUs' own streams wait for the last copies.
   void deliver(const Messages& messages, const Communicator& communicator, cudaEvent_t ready,
                const Notice& notice);
 
 private:
-  struct Dock {
+  struct CopyStreams {
     Stream out;
     Stream in;
     Event arrived;
@@ -34,9 +34,9 @@ private:
   [[nodiscard]] std::vector<cudaEvent_t> stage(const std::vector<Message>& sends,
                                                cudaEvent_t ready);
 
-  std::span<const Card> cards_;
+  std::span<const Gpu> gpus_;
   Watchdog* watchdog_;
-  std::vector<Dock> docks_;
+  std::vector<CopyStreams> streams_;
 };
 
 } // namespace halograph::detail::cuda

@@ -9,10 +9,10 @@ namespace {
 
 using Steps = std::set<std::size_t>;
 
-/// A strand as it grows.
-class Spinner {
+/// A schedule as it grows.
+class ScheduleBuilder {
 public:
-  explicit Spinner(const Dag& dag) : dag_(&dag) {}
+  explicit ScheduleBuilder(const Dag& dag) : dag_(&dag) {}
 
   std::size_t add(decltype(Step::work) work, Steps after) {
     if (after.empty()) {
@@ -44,7 +44,7 @@ public:
     await_.clear();
   }
 
-  [[nodiscard]] Strand strand() && {
+  [[nodiscard]] GpuSchedule schedule() && {
     return {dag_, std::move(steps_), {last_.begin(), last_.end()}};
   }
 
@@ -61,8 +61,9 @@ private:
 /// By node and then by GPU: the step after which that GPU knows that the node has ended.
 using Ends = std::map<std::size_t, std::map<int, std::size_t>>;
 
-/// What `node` comes after in its own strand, with signals and waits added for the other edges.
-Steps steps_before(const Dag& dag, const Node& node, Ends& ends, std::vector<Spinner>& spinners) {
+/// What `node` comes after in its own schedule, with signals and waits added for the other edges.
+Steps steps_before(const Dag& dag, const Node& node, Ends& ends,
+                   std::vector<ScheduleBuilder>& builders) {
   Steps before;
   std::map<int, std::vector<std::size_t>> elsewhere;
   for (const std::size_t predecessor : node.predecessors) {
@@ -81,8 +82,8 @@ Steps steps_before(const Dag& dag, const Node& node, Ends& ends, std::vector<Spi
     for (const std::size_t predecessor : predecessors) {
       theirs.insert(ends[predecessor][gpu]);
     }
-    spinners[gpu].signal(node.gpu, theirs);
-    const std::size_t wait = spinners[node.gpu].await(gpu);
+    builders[gpu].signal(node.gpu, theirs);
+    const std::size_t wait = builders[node.gpu].await(gpu);
     for (const std::size_t predecessor : predecessors) {
       ends[predecessor][node.gpu] = wait;
     }
@@ -92,46 +93,48 @@ Steps steps_before(const Dag& dag, const Node& node, Ends& ends, std::vector<Spi
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): as deep as loops nest
-std::vector<Spinner> spin(const Dag& dag, std::span<const std::size_t> members, int gpus) {
-  std::vector<Spinner> spinners(static_cast<std::size_t>(gpus), Spinner(dag));
+std::vector<ScheduleBuilder> build_schedules(const Dag& dag, std::span<const std::size_t> members,
+                                             int gpus) {
+  std::vector<ScheduleBuilder> builders(static_cast<std::size_t>(gpus), ScheduleBuilder(dag));
   Ends ends;
   for (const std::size_t member : members) {
     const Node& node = dag.nodes()[member];
     const auto* loop = std::get_if<Loop>(&node.work);
     if (loop == nullptr) {
       ends[member][node.gpu] =
-          spinners[node.gpu].add(&node, steps_before(dag, node, ends, spinners));
+          builders[node.gpu].add(&node, steps_before(dag, node, ends, builders));
       continue;
     }
     std::vector<std::size_t> all(loop->body->nodes().size());
     std::iota(all.begin(), all.end(), 0);
-    std::vector<Spinner> bodies = spin(*loop->body, all, gpus);
+    std::vector<ScheduleBuilder> bodies = build_schedules(*loop->body, all, gpus);
     const auto cycle = [&](int gpu) {
-      return Cycle{loop, std::make_shared<const Strand>(std::move(bodies[gpu]).strand())};
+      return Cycle{loop, std::make_shared<const GpuSchedule>(std::move(bodies[gpu]).schedule())};
     };
     if (gpus == 1) {
-      ends[member][0] = spinners[0].add(cycle(0), steps_before(dag, node, ends, spinners));
+      ends[member][0] = builders[0].add(cycle(0), steps_before(dag, node, ends, builders));
     } else {
       for (int gpu = 0; gpu < gpus; ++gpu) {
-        spinners[gpu].add_barrier(cycle(gpu));
+        builders[gpu].add_barrier(cycle(gpu));
       }
       ends.clear();
     }
   }
-  return spinners;
+  return builders;
 }
 
 } // namespace
 
-std::vector<Strand> strands_of(const Dag& dag, std::span<const std::size_t> members, int gpus) {
-  std::vector<Strand> strands;
-  for (Spinner& spinner : spin(dag, members, gpus)) {
+std::vector<GpuSchedule> gpu_schedules_of(const Dag& dag, std::span<const std::size_t> members,
+                                          int gpus) {
+  std::vector<GpuSchedule> schedules;
+  for (ScheduleBuilder& builder : build_schedules(dag, members, gpus)) {
     if (gpus > 1) {
-      spinner.add_barrier(Meet{});
+      builder.add_barrier(Meet{});
     }
-    strands.push_back(std::move(spinner).strand());
+    schedules.push_back(std::move(builder).schedule());
   }
-  return strands;
+  return schedules;
 }
 
 } // namespace halograph::detail

@@ -42,7 +42,7 @@ std::vector<std::size_t> take_ready(const Dag& dag, std::vector<bool>& placed) {
 
 } // namespace
 
-std::vector<Round> schedule(const Dag& dag) {
+std::vector<Round> rounds_of(const Dag& dag) {
   std::vector<Round> rounds;
   std::vector<bool> placed(dag.nodes().size());
   for (std::size_t i = 0; i < placed.size(); ++i) {

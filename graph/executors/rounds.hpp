@@ -18,6 +18,6 @@ struct Round {
 };
 
 /// Cuts a program at its host nodes, which keep their order, so that ranks cannot deadlock.
-std::vector<Round> schedule(const Dag& dag);
+std::vector<Round> rounds_of(const Dag& dag);
 
 } // namespace halograph::detail

@@ -40,12 +40,12 @@ void submit_codelet(Engine& engine, const Node& node, const SlotValues& values) 
     return;
   }
   // Tiles write disjoint parts of the same buffers, which StarPU would serialise.
-  std::vector<Chore> chores;
-  chores.reserve(tiles.size());
+  std::vector<PendingTask> pending;
+  pending.reserve(tiles.size());
   for (const Range tile : tiles) {
-    chores.push_back({described(make_cpu_task(name, {}), tile), on_cpu(tile)});
+    pending.push_back({described(make_cpu_task(name, {}), tile), on_cpu(tile)});
   }
-  submit_together(engine, handles, std::move(chores));
+  submit_together(engine, handles, std::move(pending));
 }
 
 /// Gives the tasks that are submitted in its lifetime an iteration in the trace.
@@ -98,7 +98,8 @@ void submit_nodes(Engine& engine, const Dag& dag, const SlotValues& values) {
 void submit_captured(Engine& engine, CapturedProgram& program, const SlotValues& values) {
   engine.enter(Lane::graph_tasks);
   submit(engine,
-         make_gpu_task("graph", {{engine.runtime().turn(), STARPU_RW}}, engine.gpu_number(0)),
+         make_gpu_task("graph", {{engine.runtime().ordering_handle(), STARPU_RW}},
+                       engine.gpu_number(0)),
          [gpus = engine.gpus(), &program, values] {
            program.launch(values);
            gpus->hold_task();

@@ -14,13 +14,13 @@ namespace halograph::detail {
 namespace {
 
 /// Between a message's buffer and its staging.
-void submit_copy(Engine& engine, const Message& message, Runtime::Duty duty) {
-  const bool out = duty == Runtime::Duty::copy_out;
+void submit_copy(Engine& engine, const Message& message, Runtime::StreamRole role) {
+  const bool out = role == Runtime::StreamRole::copy_out;
   const Region to = Region::of(out ? message.staging : message.buffer);
   const Region from = Region::of(out ? message.buffer : message.staging);
   Handles handles{{to.storage->handle(), STARPU_RW}, {from.storage->handle(), STARPU_R}};
   if (out && engine.token()) {
-    handles.push_back({engine.runtime().turn(), STARPU_R});
+    handles.push_back({engine.runtime().ordering_handle(), STARPU_R});
   }
   if (engine.gpus() == nullptr) {
     starpu_task* task = make_cpu_task("copy", handles);
@@ -29,7 +29,7 @@ void submit_copy(Engine& engine, const Message& message, Runtime::Duty duty) {
     return;
   }
   const int gpu = Internals::of(message.buffer).gpu().value_or(0);
-  submit(engine, make_gpu_task("copy", handles, engine.gpu_number(gpu), duty),
+  submit(engine, make_gpu_task("copy", handles, engine.gpu_number(gpu), role),
          [=, gpus = engine.gpus()] {
            gpus->run_in_task(gpu, [&](CudaQueue& queue) {
              gpus->copy_async(queue, to.bytes().data(), from.bytes().data(), to.bytes().size());
@@ -65,13 +65,13 @@ void submit_host_messages(Engine& engine, const Messages& messages) {
   }
   for (const Message& message : messages.sends) {
     if (message.staging) {
-      submit_copy(engine, message, Runtime::Duty::copy_out);
+      submit_copy(engine, message, Runtime::StreamRole::copy_out);
     }
     post(starpu_mpi_isend_detached, message);
   }
   for (const Message& message : messages.receives) {
     if (message.staging) {
-      submit_copy(engine, message, Runtime::Duty::copy_in);
+      submit_copy(engine, message, Runtime::StreamRole::copy_in);
     }
   }
 }
@@ -81,9 +81,10 @@ void submit_host_messages(Engine& engine, const Messages& messages) {
 /// in turn with all others that may block.
 void submit_plain_messages(Engine& engine, const Node& node) {
   Handles handles = handles_of(node, {});
-  std::erase_if(handles,
-                [&](const auto& entry) { return entry.handle == engine.runtime().turn(); });
-  handles.push_back({engine.runtime().turn(), STARPU_RW});
+  std::erase_if(handles, [&](const auto& entry) {
+    return entry.handle == engine.runtime().ordering_handle();
+  });
+  handles.push_back({engine.runtime().ordering_handle(), STARPU_RW});
   submit_together(engine, handles, {{make_cpu_task("communicate", {}), [&engine, &node] {
                                        run_on_host(engine, node, {});
                                      }}});
@@ -101,7 +102,7 @@ bool gives_mpi_gpu_memory(const Messages& messages) {
 
 void submit_messages(Engine& engine, const Node& node) {
   const auto& messages = std::get<Messages>(node.work);
-  if (engine.runtime().is_guest() || gives_mpi_gpu_memory(messages)) {
+  if (engine.runtime().uses_callers_starpu() || gives_mpi_gpu_memory(messages)) {
     submit_plain_messages(engine, node);
   } else {
     submit_host_messages(engine, messages);

@@ -16,12 +16,12 @@ namespace halograph::detail {
 using Mapping = std::shared_ptr<std::byte>;
 
 /// What another process of the node needs in order to map some device memory.
-using Ticket = std::array<char, 64>;
+using IpcHandle = std::array<char, 64>;
 
-struct Offer {
+struct SharedMemory {
   Mapping memory;
-  Ticket ticket;
-  std::shared_ptr<void> name; ///< the ticket is good for as long as this lives
+  IpcHandle handle;
+  std::shared_ptr<void> name; ///< the handle is good for as long as this lives
 };
 
 /// The memory of the host or of a rank's GPUs.
@@ -42,10 +42,10 @@ public:
   virtual void release(void* address, std::size_t bytes, Memory memory) noexcept = 0;
 
   /// Zeroed device memory to share with other processes, if there is room and a way.
-  [[nodiscard]] virtual std::optional<Offer> offer(std::size_t bytes) = 0;
+  [[nodiscard]] virtual std::optional<SharedMemory> share(std::size_t bytes) = 0;
 
-  /// Another process's offer, or null if it is out of reach.
-  [[nodiscard]] virtual Mapping accept(const Ticket& ticket, std::size_t bytes) = 0;
+  /// Another process's shared memory, or null if it is out of reach.
+  [[nodiscard]] virtual Mapping map(const IpcHandle& handle, std::size_t bytes) = 0;
 
   /// Copies between any two memories, and returns when that is done.
   virtual void copy(void* to, const void* from, std::size_t bytes) = 0;

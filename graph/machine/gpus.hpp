@@ -57,7 +57,7 @@ public:
   virtual void hold_task() = 0;
 
   virtual void copy_async(CudaQueue& queue, void* to, const void* from, std::size_t bytes) = 0;
-  virtual void launch(const Mail& mail, CudaQueue& queue) = 0;
+  virtual void launch(const IpcTransfer& transfer, CudaQueue& queue) = 0;
 
   /// Sends and receives after what is on the GPUs' own streams, and returns when that is done.
   virtual void deliver(const Messages& messages, const Communicator& communicator) = 0;
@@ -76,12 +76,12 @@ struct GpuAddress {
   std::string bus;        ///< as in "0000:3b:00.0"
 };
 
-struct GpuCensus {
+struct VisibleGpus {
   std::vector<GpuAddress> visible;
   std::string why_none;
 };
 
-GpuCensus count_gpus();
+VisibleGpus find_gpus();
 
 /// By CUDA's numbers, which may repeat.
 std::unique_ptr<Gpus> open_gpus(const std::vector<int>& numbers, Watchdog& watchdog);

@@ -58,23 +58,23 @@ public:
     }
   }
 
-  std::optional<Offer> offer(std::size_t bytes) override {
+  std::optional<SharedMemory> share(std::size_t bytes) override {
     std::random_device random;
-    Ticket ticket{};
-    concat("/halograph-", random(), '-', random()).copy(ticket.data(), ticket.size() - 1);
-    const int descriptor = ::shm_open(ticket.data(), O_CREAT | O_EXCL | O_RDWR, 0600);
+    IpcHandle handle{};
+    concat("/halograph-", random(), '-', random()).copy(handle.data(), handle.size() - 1);
+    const int descriptor = ::shm_open(handle.data(), O_CREAT | O_EXCL | O_RDWR, 0600);
     if (descriptor < 0) {
       return std::nullopt;
     }
-    const std::shared_ptr<void> name(nullptr, [ticket](void*) { ::shm_unlink(ticket.data()); });
+    const std::shared_ptr<void> name(nullptr, [handle](void*) { ::shm_unlink(handle.data()); });
     // Pages that were only promised would end the process when they are touched.
     const bool has_room = ::posix_fallocate(descriptor, 0, static_cast<off_t>(bytes)) == 0;
     const Mapping memory = map_shared(descriptor, bytes);
-    return has_room && memory ? std::optional(Offer{memory, ticket, name}) : std::nullopt;
+    return has_room && memory ? std::optional(SharedMemory{memory, handle, name}) : std::nullopt;
   }
 
-  Mapping accept(const Ticket& ticket, std::size_t bytes) override {
-    const int descriptor = ::shm_open(ticket.data(), O_RDWR, 0);
+  Mapping map(const IpcHandle& handle, std::size_t bytes) override {
+    const int descriptor = ::shm_open(handle.data(), O_RDWR, 0);
     return descriptor < 0 ? nullptr : map_shared(descriptor, bytes);
   }
 

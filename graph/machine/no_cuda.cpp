@@ -2,12 +2,12 @@
 
 namespace halograph::detail {
 
-GpuCensus count_gpus() {
+VisibleGpus find_gpus() {
   return {.visible = {}, .why_none = "halograph was built without CUDA"};
 }
 
 std::unique_ptr<Gpus> open_gpus(const std::vector<int>& /*numbers*/, Watchdog& /*watchdog*/) {
-  throw Error(count_gpus().why_none);
+  throw Error(find_gpus().why_none);
 }
 
 Annotation::Annotation(const char* /*name*/) {}

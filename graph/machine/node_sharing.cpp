@@ -123,11 +123,11 @@ void deal_cores(const std::vector<Cores>& wishes, std::vector<Share>& shares) {
       by_contest.emplace(wishers.size(), std::pair(core, wishers));
     }
   }
-  for (const auto& [contest, offer] : by_contest) {
+  for (const auto& [wishers, wanted] : by_contest) {
     const auto poverty = [&](std::size_t rank) {
       return std::pair(shares[rank].cores.count(), wishes[rank].count());
     };
-    shares[std::ranges::min(offer.second, {}, poverty)].cores.set(offer.first);
+    shares[std::ranges::min(wanted.second, {}, poverty)].cores.set(wanted.first);
   }
 }
 

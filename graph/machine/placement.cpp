@@ -59,8 +59,8 @@ int narrow(std::vector<GpuAddress>& gpus, const ContextOptions& options, std::si
 
 } // namespace
 
-Seat find_seat(const Communicator& communicator, const Topology& topology,
-               std::vector<GpuAddress> gpus, const ContextOptions& options) {
+NodeShare find_node_share(const Communicator& communicator, const Topology& topology,
+                          std::vector<GpuAddress> gpus, const ContextOptions& options) {
   const std::string given = environment("HALOGRAPH_NODE");
   const std::string node = given.empty() ? host_name() : given;
   const std::vector<std::uint64_t> nodes = communicator.gather(digest(node));
@@ -87,15 +87,15 @@ Seat find_seat(const Communicator& communicator, const Topology& topology,
   }
 
   const Share share = share_node(claims)[static_cast<std::size_t>(place)];
-  Seat seat{.placement = {.node = node, .cores = numbers_of(share.cores), .gpus = {}},
-            .cores = share.cores,
-            .workers = share.workers,
-            .neighbours = neighbours,
-            .gpu_is_shared = share.gpu_is_shared};
+  NodeShare own{.placement = {.node = node, .cores = numbers_of(share.cores), .gpus = {}},
+                .cores = share.cores,
+                .workers = share.workers,
+                .neighbours = neighbours,
+                .gpu_is_shared = share.gpu_is_shared};
   for (const std::size_t i : share.gpus) {
-    seat.placement.gpus.push_back(gpus[i].number);
+    own.placement.gpus.push_back(gpus[i].number);
   }
-  return seat;
+  return own;
 }
 
 } // namespace halograph::detail

@@ -12,7 +12,7 @@
 namespace halograph::detail {
 
 /// A rank's share of its node.
-struct Seat {
+struct NodeShare {
   Placement placement;
   Cores cores;
   int workers;
@@ -21,7 +21,7 @@ struct Seat {
 };
 
 /// `gpus` are those that this rank may choose from; none on the CPU backend. Collective.
-Seat find_seat(const Communicator& communicator, const Topology& topology,
-               std::vector<GpuAddress> gpus, const ContextOptions& options);
+NodeShare find_node_share(const Communicator& communicator, const Topology& topology,
+                          std::vector<GpuAddress> gpus, const ContextOptions& options);
 
 } // namespace halograph::detail

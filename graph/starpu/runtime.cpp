@@ -33,14 +33,15 @@ int& idle_rounds() {
   return rounds;
 }
 
-/// StarPU's workers spin. Under mpirun they share cores with the threads that they wait for, and on
-/// a GPU most never have a task. So they sleep, ever longer, but for a small part of their wait.
+/// StarPU's workers spin. Under mpirun they share cores with the threads that they wait
+/// for, and on a GPU most never have a task. So they sleep, ever longer, but for a small part of
+/// their wait.
 unsigned give_way(void* /*unused*/) {
-  constexpr int patience = 500; // about a millisecond
+  constexpr int busy_rounds = 500; // about a millisecond
   constexpr int shortest_us = 20;
   constexpr int longest_us = 500;
-  idle_rounds() = std::min(idle_rounds() + 1, patience + longest_us);
-  if (const int naps = idle_rounds() - patience; naps <= 0) {
+  idle_rounds() = std::min(idle_rounds() + 1, busy_rounds + longest_us);
+  if (const int naps = idle_rounds() - busy_rounds; naps <= 0) {
     std::this_thread::yield();
   } else {
     std::this_thread::sleep_for(std::chrono::microseconds(std::max(naps, shortest_us)));
@@ -65,13 +66,14 @@ void warm_up(MPI_Comm comm) {
 
 } // namespace
 
-bool Runtime::finds_host() {
+bool Runtime::finds_callers_starpu() {
   const std::scoped_lock lock(registry().mutex);
-  return registry().runtime ? registry().runtime->is_guest() : starpu_is_initialized() != 0;
+  return registry().runtime ? registry().runtime->uses_callers_starpu()
+                            : starpu_is_initialized() != 0;
 }
 
 Runtime::Channel Runtime::find_channel(const Communicator& communicator) {
-  if (finds_host()) {
+  if (finds_callers_starpu()) {
     return {};
   }
   Registry& shared = registry();
@@ -126,7 +128,7 @@ bool Runtime::has_ever_started() {
 
 Runtime::Runtime(MPI_Comm comm, const Request& request)
     : comm_(comm), tracing_(!request.trace.empty()) {
-  if (is_guest()) {
+  if (uses_callers_starpu()) {
     join_starpu();
   } else {
     start_starpu(comm, request);
@@ -134,13 +136,13 @@ Runtime::Runtime(MPI_Comm comm, const Request& request)
     starpu_pause();
   }
   workers_ = starpu_workers();
-  starpu_void_data_register(&turn_);
+  starpu_void_data_register(&ordering_handle_);
 }
 
 Runtime::~Runtime() {
   lift_pauses();
-  starpu_data_unregister(turn_);
-  if (is_guest()) {
+  starpu_data_unregister(ordering_handle_);
+  if (uses_callers_starpu()) {
     starpu_shutdown(); // which stops it only if the program has asked for that already
     if (starpu_is_initialized() != 0) {
       restore_pauses();
@@ -155,7 +157,7 @@ Runtime::~Runtime() {
 }
 
 void Runtime::open(const Channel& channel) {
-  if (!is_guest() && open_channels_.insert(channel.id).second) {
+  if (!uses_callers_starpu() && open_channels_.insert(channel.id).second) {
     const Awake awake(*this);
     starpu_mpi_comm_register(channel.comm);
     warm_up(channel.comm);
@@ -179,18 +181,18 @@ void Runtime::set_tracing(bool on) {
   (on ? starpu_fxt_start_profiling : starpu_fxt_stop_profiling)();
 }
 
-unsigned Runtime::worker(int gpu, Duty duty) {
+unsigned Runtime::worker(int gpu, StreamRole role) {
   std::array<int, STARPU_NMAXWORKERS> workers; // NOLINT(*-member-init): StarPU fills it
   const int count = starpu_worker_get_stream_workerids(static_cast<unsigned>(gpu), workers.data(),
                                                        STARPU_CUDA_WORKER);
   if (count <= 0) {
     throw Error(concat("StarPU has no worker for GPU ", gpu));
   }
-  return static_cast<unsigned>(workers[static_cast<int>(duty) % count]);
+  return static_cast<unsigned>(workers[static_cast<int>(role) % count]);
 }
 
 int Runtime::memory_node(int gpu) {
-  return static_cast<int>(starpu_worker_get_memory_node(worker(gpu, Duty::compute)));
+  return static_cast<int>(starpu_worker_get_memory_node(worker(gpu, StreamRole::compute)));
 }
 
 void Runtime::note_work() {

@@ -33,7 +33,7 @@ public:
   };
 
   /// Each GPU has a worker, and so a stream, for each of these.
-  enum class Duty : std::uint8_t { compute, copy_out, copy_in };
+  enum class StreamRole : std::uint8_t { compute, copy_out, copy_in };
 
   /// What the name of each rank's trace begins with.
   static constexpr const char* trace_name = "prof_file_halograph";
@@ -66,7 +66,7 @@ public:
   static std::shared_ptr<Runtime> acquire(const Channel& channel, const Request& request);
 
   /// Whether it is a guest, or would be.
-  [[nodiscard]] static bool finds_host();
+  [[nodiscard]] static bool finds_callers_starpu();
 
   /// Whoever started them.
   [[nodiscard]] static std::optional<Workers> running_workers();
@@ -78,14 +78,14 @@ public:
   ~Runtime();
 
   [[nodiscard]] const Workers& workers() const { return workers_; }
-  [[nodiscard]] bool is_guest() const { return comm_ == MPI_COMM_NULL; }
+  [[nodiscard]] bool uses_callers_starpu() const { return comm_ == MPI_COMM_NULL; }
   [[nodiscard]] bool is_tracing() const { return tracing_; }
 
   /// Only if it was started with a trace.
   void set_tracing(bool on);
 
   /// StarPU's numbers for the GPU that CUDA calls `gpu`.
-  [[nodiscard]] static unsigned worker(int gpu, Duty duty);
+  [[nodiscard]] static unsigned worker(int gpu, StreamRole role);
   [[nodiscard]] static int memory_node(int gpu);
 
   /// Tells the idle hook that the calling worker has had a task.
@@ -93,7 +93,7 @@ public:
 
   /// An empty handle that keeps tasks in the order of submission: those that launch graphs, and
   /// those that may wait for other ranks.
-  [[nodiscard]] _starpu_data_state* turn() const { return turn_; }
+  [[nodiscard]] _starpu_data_state* ordering_handle() const { return ordering_handle_; }
 
 private:
   void open(const Channel& channel);
@@ -105,7 +105,7 @@ private:
   bool tracing_;
   std::set<std::int64_t> open_channels_;
   int idle_hook_ = -1;
-  _starpu_data_state* turn_ = nullptr;
+  _starpu_data_state* ordering_handle_ = nullptr;
   std::mutex mutex_;
   int awake_ = 0;
   int lifted_pauses_ = 0;

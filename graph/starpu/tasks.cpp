@@ -83,10 +83,10 @@ starpu_task* make_cpu_task(const char* name, const Handles& handles) {
 }
 
 starpu_task* make_gpu_task(const char* name, const Handles& handles, int gpu_number,
-                           Runtime::Duty duty) {
+                           Runtime::StreamRole role) {
   starpu_task* task = make_task<STARPU_CUDA>(name, handles);
   task->execute_on_a_specific_worker = 1;
-  task->workerid = Runtime::worker(gpu_number, duty);
+  task->workerid = Runtime::worker(gpu_number, role);
   return task;
 }
 
@@ -111,19 +111,19 @@ void submit(Engine& engine, starpu_task* task, std::function<void()> body) {
   check_starpu(status, name);
 }
 
-void submit_together(Engine& engine, const Handles& handles, std::vector<Chore> chores) {
+void submit_together(Engine& engine, const Handles& handles, std::vector<PendingTask> pending) {
   starpu_task* fork = make_task<STARPU_NOWHERE>("fork", handles);
   starpu_task* join = make_task<STARPU_NOWHERE>("join", handles);
   std::vector<starpu_task*> tasks;
-  tasks.reserve(chores.size());
-  for (const Chore& chore : chores) {
-    tasks.push_back(chore.task);
-    starpu_task_declare_deps_array(chore.task, 1, &fork);
+  tasks.reserve(pending.size());
+  for (const PendingTask& each : pending) {
+    tasks.push_back(each.task);
+    starpu_task_declare_deps_array(each.task, 1, &fork);
   }
   starpu_task_declare_deps_array(join, static_cast<unsigned>(tasks.size()), tasks.data());
   submit(engine, fork);
-  for (Chore& chore : chores) {
-    submit(engine, chore.task, std::move(chore.body));
+  for (PendingTask& each : pending) {
+    submit(engine, each.task, std::move(each.body));
   }
   submit(engine, join);
 }

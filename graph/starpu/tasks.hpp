@@ -20,18 +20,18 @@ Handles handles_of(const Node& node, const SlotValues& values);
 /// `name` must outlive the task.
 starpu_task* make_cpu_task(const char* name, const Handles& handles);
 starpu_task* make_gpu_task(const char* name, const Handles& handles, int gpu_number,
-                           Runtime::Duty duty = Runtime::Duty::compute);
+                           Runtime::StreamRole role = Runtime::StreamRole::compute);
 
 /// `body` is destroyed on a worker, so it must own no `Buffer`.
 void submit(Engine& engine, starpu_task* task, std::function<void()> body = {});
 
-struct Chore {
+struct PendingTask {
   starpu_task* task;
   std::function<void()> body;
 };
 
 /// For tasks that hold no buffers themselves: two empty tasks around them hold `handles`.
-void submit_together(Engine& engine, const Handles& handles, std::vector<Chore> chores);
+void submit_together(Engine& engine, const Handles& handles, std::vector<PendingTask> pending);
 
 /// Throws unless `status` is 0.
 void check_starpu(int status, const char* what);

@@ -7,15 +7,15 @@
 
 namespace halograph::detail {
 
-const Mailbox& AllGather::mailbox() {
-  if (!mailbox_) {
-    std::vector<Mailbox::Partner> everyone(static_cast<std::size_t>(context_.size()));
+const IpcChannel& AllGather::channel() {
+  if (!channel_) {
+    std::vector<IpcChannel::Partner> everyone(static_cast<std::size_t>(context_.size()));
     for (int rank = 0; rank < context_.size(); ++rank) {
-      everyone[rank] = {rank, most_by_mail};
+      everyone[rank] = {rank, most_by_ipc};
     }
-    mailbox_.emplace(context_, everyone);
+    channel_.emplace(context_, everyone);
   }
-  return *mailbox_;
+  return *channel_;
 }
 
 Buffer AllGather::record(Program& program, const Buffer& mine) {
@@ -28,9 +28,9 @@ Buffer AllGather::record(Program& program, const Buffer& mine) {
   const std::size_t bytes = mine.size();
   require(bytes <= INT_MAX / ranks, "too large: an all-reduce is limited to 2 GiB in all");
   Buffer all = all_.get(context_, bytes * ranks);
-  if (state.engine().windows().reach_all() && bytes <= most_by_mail) {
-    mailbox().record_send(program, mine, 0, bytes);
-    mailbox().record_receive(program, all, bytes, bytes);
+  if (state.engine().windows().reach_all() && bytes <= most_by_ipc) {
+    channel().record_send(program, mine, 0, bytes);
+    channel().record_receive(program, all, bytes, bytes);
   } else if (Internals::of(all).on_gpu()) {
     const Buffer staging = staging_.get(context_, bytes + all.size(), Memory::host);
     const Gather staged{.mine = staging.slice(0, bytes), .all = staging.slice(bytes, all.size())};

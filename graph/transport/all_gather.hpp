@@ -9,11 +9,11 @@
 
 namespace halograph::detail {
 
-/// Lays every rank's bytes end to end, on all ranks: by mailbox if each is within reach of every
+/// Lays every rank's bytes end to end, on all ranks: by IPC if each is within reach of every
 /// other and the bytes are few, and else by MPI.
 class AllGather {
 public:
-  static constexpr std::size_t most_by_mail = 128 << 10;
+  static constexpr std::size_t most_by_ipc = 128 << 10;
 
   explicit AllGather(Context context) : context_(std::move(context)) {}
 
@@ -21,12 +21,12 @@ public:
   [[nodiscard]] Buffer record(Program& program, const Buffer& mine);
 
 private:
-  [[nodiscard]] const Mailbox& mailbox();
+  [[nodiscard]] const IpcChannel& channel();
 
   Context context_;
   Scratch all_;
   Scratch staging_;
-  std::optional<Mailbox> mailbox_;
+  std::optional<IpcChannel> channel_;
 };
 
 } // namespace halograph::detail

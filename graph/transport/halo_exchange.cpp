@@ -72,7 +72,7 @@ Message message_for(const Context& context, const Parcel& parcel, Side side, int
 
 Exchange::Exchange(const Context& context, const Shipments& shipments, Transport transport)
     : outgoing_(shipments.sends.size()), incoming_(shipments.receives.size()) {
-  std::vector<Mailbox::Partner> partners;
+  std::vector<IpcChannel::Partner> partners;
   context.collectively([&] {
     if (transport.peer) {
       lay_out_local(context, shipments);
@@ -81,7 +81,7 @@ Exchange::Exchange(const Context& context, const Shipments& shipments, Transport
     lay_out_messages(context, shipments, transport.mpi);
   });
   if (transport.peer && Internals::of(context).communicator().any(!partners.empty())) {
-    mailbox_.emplace(context, partners);
+    channel_.emplace(context, partners);
   }
 }
 
@@ -98,8 +98,8 @@ void Exchange::lay_out_local(const Context& context, const Shipments& shipments)
   }
 }
 
-std::vector<Mailbox::Partner> Exchange::lay_out_mail(const Context& context,
-                                                     const Shipments& shipments) {
+std::vector<IpcChannel::Partner> Exchange::lay_out_mail(const Context& context,
+                                                        const Shipments& shipments) {
   const auto by_mail = [&](const std::vector<Shipment>& list) {
     return parcels_of(list, [&](std::size_t i) {
       return list[i].peer != context.rank() && Internals::of(context).windows().reach(list[i].peer);
@@ -113,7 +113,7 @@ std::vector<Mailbox::Partner> Exchange::lay_out_mail(const Context& context,
   mail_stride_ = std::ranges::max(sent, {}, &Parcel::bytes).bytes;
   outbox_ = Buffer(context, sent.size() * mail_stride_);
   inbox_ = Buffer(context, sent.size() * mail_stride_);
-  std::vector<Mailbox::Partner> partners;
+  std::vector<IpcChannel::Partner> partners;
   for (std::size_t i = 0; i < sent.size(); ++i) {
     partners.push_back({sent[i].first.peer, sent[i].bytes});
     share_out(outbox_.slice(i * mail_stride_, mail_stride_), sent[i], shipments.sends, outgoing_);
@@ -141,8 +141,8 @@ void Exchange::lay_out_messages(const Context& context, const Shipments& shipmen
 }
 
 void Exchange::record_start(Program& program) const {
-  if (mailbox_) {
-    mailbox_->record_send(program, outbox_, mail_stride_, mail_stride_);
+  if (channel_) {
+    channel_->record_send(program, outbox_, mail_stride_, mail_stride_);
   }
   if (!messages_.sends.empty() || !messages_.receives.empty()) {
     Internals::of(program).add(messages_);
@@ -150,8 +150,8 @@ void Exchange::record_start(Program& program) const {
 }
 
 void Exchange::record_finish(Program& program) const {
-  if (mailbox_) {
-    mailbox_->record_receive(program, inbox_, mail_stride_, mail_stride_);
+  if (channel_) {
+    channel_->record_receive(program, inbox_, mail_stride_, mail_stride_);
   }
 }
 

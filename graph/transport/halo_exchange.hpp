@@ -29,7 +29,7 @@ struct Shipments {
 ///
 /// The policy decides where they lie. Shipments for one rank travel together. With `peer`, the two
 /// ends of one that stays in this process are the same bytes, so the program's edges deliver it;
-/// those for other ranks within reach go by mailbox, and must be as large in both directions.
+/// those for other ranks within reach go by channel, and must be as large in both directions.
 class Exchange {
 public:
   /// Collective.
@@ -45,14 +45,14 @@ public:
 
 private:
   void lay_out_local(const Context& context, const Shipments& shipments);
-  [[nodiscard]] std::vector<Mailbox::Partner> lay_out_mail(const Context& context,
-                                                           const Shipments& shipments);
+  [[nodiscard]] std::vector<IpcChannel::Partner> lay_out_mail(const Context& context,
+                                                              const Shipments& shipments);
   void lay_out_messages(const Context& context, const Shipments& shipments, Policy policy);
 
   std::vector<Buffer> outgoing_;
   std::vector<Buffer> incoming_;
   Messages messages_;
-  std::optional<Mailbox> mailbox_;
+  std::optional<IpcChannel> channel_;
   Buffer outbox_;
   Buffer inbox_;
   std::size_t mail_stride_ = 0;

@@ -37,7 +37,7 @@ struct HostCore {
 
 } // namespace
 
-Mailbox::Mailbox(const Context& context, std::span<const Partner> partners) {
+IpcChannel::IpcChannel(const Context& context, std::span<const Partner> partners) {
   Engine& engine = Internals::of(context);
   std::vector<int> ranks;
   std::vector<std::size_t> offsets;
@@ -51,8 +51,8 @@ Mailbox::Mailbox(const Context& context, std::span<const Partner> partners) {
   window_ = engine.windows().lease(bytes);
   const std::vector<std::size_t> theirs = engine.communicator().trade(ranks, offsets);
 
-  std::vector<MailLane> out;
-  std::vector<MailLane> in;
+  std::vector<IpcLane> out;
+  std::vector<IpcLane> in;
   for (std::size_t i = 0; i < partners.size(); ++i) {
     const auto [rank, capacity] = partners[i];
     out.push_back({window_->of(rank) + theirs[i], capacity, rank, {}});
@@ -66,31 +66,31 @@ Mailbox::Mailbox(const Context& context, std::span<const Partner> partners) {
   });
 }
 
-void Mailbox::record_send(Program& program, const Buffer& from, std::size_t stride,
-                          std::size_t bytes) const {
+void IpcChannel::record_send(Program& program, const Buffer& from, std::size_t stride,
+                             std::size_t bytes) const {
   record(program, true, from, stride, bytes);
 }
 
-void Mailbox::record_receive(Program& program, const Buffer& to, std::size_t stride,
-                             std::size_t bytes) const {
+void IpcChannel::record_receive(Program& program, const Buffer& to, std::size_t stride,
+                                std::size_t bytes) const {
   record(program, false, to, stride, bytes);
 }
 
-void Mailbox::record(Program& program, bool sending, const Buffer& local, std::size_t stride,
-                     std::size_t bytes) const {
+void IpcChannel::record(Program& program, bool sending, const Buffer& local, std::size_t stride,
+                        std::size_t bytes) const {
   ProgramState& state = Internals::of(program);
   Engine& engine = state.engine();
   const Buffer& lanes = sending ? sending_ : receiving_;
-  const auto items = static_cast<int>(lanes.size() / sizeof(MailLane)) * MailLane::chunks;
-  const auto bind = [=, patience = engine.watchdog().patience(),
+  const auto items = static_cast<int>(lanes.size() / sizeof(IpcLane)) * IpcLane::chunks;
+  const auto bind = [=, wait_limit = engine.watchdog().wait_limit(),
                      kept = window_](const Operands& at) {
-    return Mail{.lanes = at.get<MailLane>(lanes),
-                .items = items,
-                .local = at.get<std::byte>(local),
-                .stride = stride,
-                .bytes = bytes,
-                .sending = sending,
-                .patience = patience};
+    return IpcTransfer{.lanes = at.get<IpcLane>(lanes),
+                       .items = items,
+                       .local = at.get<std::byte>(local),
+                       .stride = stride,
+                       .bytes = bytes,
+                       .sending = sending,
+                       .wait_limit = wait_limit};
   };
   Codelet codelet{.name = sending ? "send" : "receive",
                   .accesses = {{local, sending ? Mode::read : Mode::write},
@@ -99,9 +99,9 @@ void Mailbox::record(Program& program, bool sending, const Buffer& local, std::s
                   .items = items,
                   .urgent = sending};
   codelet.cpu = [bind](const Operands& at, Range range) {
-    const Mail mail = bind(at);
+    const IpcTransfer transfer = bind(at);
     for (auto item = static_cast<int>(range.begin); item < range.end; ++item) {
-      move_chunk<HostCore>(mail, item);
+      move_chunk<HostCore>(transfer, item);
     }
   };
   codelet.cuda = [bind, gpus = engine.gpus()](const Operands& at, CudaQueue& queue) {

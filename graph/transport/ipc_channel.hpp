@@ -11,7 +11,7 @@ namespace halograph::detail {
 
 /// Carries bytes between the ranks of a node with no MPI: one codelet writes into the others'
 /// windows and raises flags there, and another waits for theirs. ipc_protocol.hpp has the protocol.
-class Mailbox {
+class IpcChannel {
 public:
   /// A rank within the windows' reach, which has this one among its partners too.
   struct Partner {
@@ -20,7 +20,7 @@ public:
   };
 
   /// Collective, for ranks with no partners as well.
-  Mailbox(const Context& context, std::span<const Partner> partners);
+  IpcChannel(const Context& context, std::span<const Partner> partners);
 
   /// Sends partner i what lies at `i * stride`, up to `bytes` or its capacity.
   void record_send(Program& program, const Buffer& from, std::size_t stride,
@@ -34,8 +34,8 @@ private:
   void record(Program& program, bool sending, const Buffer& local, std::size_t stride,
               std::size_t bytes) const;
 
-  std::shared_ptr<const Window> window_;
-  Buffer sending_; ///< a `MailLane` for each partner
+  std::shared_ptr<const IpcWindow> window_;
+  Buffer sending_; ///< an `IpcLane` for each partner
   Buffer receiving_;
 };
 

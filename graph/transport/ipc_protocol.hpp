@@ -1,6 +1,6 @@
 #pragma once
 
-// What a mailbox's two codelets do, for host and device.
+// What an `IpcChannel`'s two codelets do, for host and device.
 //
 // A lane carries bytes one way between two ranks, in up to 32 chunks that travel on their own. The
 // receiver's window has a slot for each chunk: a flag that counts deliveries, and two halves that
@@ -16,7 +16,7 @@
 
 namespace halograph::detail {
 
-struct MailLane {
+struct IpcLane {
   static constexpr int chunks = 32;
   static constexpr std::size_t flag_bytes = 128;
 
@@ -28,11 +28,11 @@ struct MailLane {
 
 constexpr std::size_t chunk_bytes(std::size_t capacity) {
   constexpr std::size_t least = 2048;
-  return ((capacity - 1) / (least * MailLane::chunks) + 1) * least;
+  return ((capacity - 1) / (least * IpcLane::chunks) + 1) * least;
 }
 
 constexpr std::size_t slot_bytes(std::size_t capacity) {
-  return MailLane::flag_bytes + 2 * chunk_bytes(capacity);
+  return IpcLane::flag_bytes + 2 * chunk_bytes(capacity);
 }
 
 /// What a lane takes of a window.
@@ -41,26 +41,26 @@ constexpr std::size_t lane_bytes(std::size_t capacity) {
 }
 
 /// Lane i moves up to `bytes` from or to `local + i * stride`.
-struct Mail {
-  MailLane* lanes;
+struct IpcTransfer {
+  IpcLane* lanes;
   int items; ///< the chunks of all lanes
   std::byte* local;
   std::size_t stride;
   std::size_t bytes;
   bool sending;
-  Patience patience;
+  WaitLimit wait_limit;
 };
 
 /// `Core` is as for `await_flag`, and also has `copy`, `sync`, `leads` and `release(flag, count)`,
 /// which the threads that share an item call together.
 template <class Core>
-HALOGRAPH_ON_EITHER void move_chunk(const Mail& mail, int item) {
-  const auto index = static_cast<std::size_t>(item / MailLane::chunks);
-  const auto chunk = static_cast<std::size_t>(item % MailLane::chunks);
-  MailLane& lane = mail.lanes[index];
+HALOGRAPH_ON_EITHER void move_chunk(const IpcTransfer& transfer, int item) {
+  const auto index = static_cast<std::size_t>(item / IpcLane::chunks);
+  const auto chunk = static_cast<std::size_t>(item % IpcLane::chunks);
+  IpcLane& lane = transfer.lanes[index];
   const std::size_t size = chunk_bytes(lane.capacity);
   const std::size_t begin = chunk * size;
-  const std::size_t end = mail.bytes < lane.capacity ? mail.bytes : lane.capacity;
+  const std::size_t end = transfer.bytes < lane.capacity ? transfer.bytes : lane.capacity;
   if (begin >= end) {
     return;
   }
@@ -68,14 +68,14 @@ HALOGRAPH_ON_EITHER void move_chunk(const Mail& mail, int item) {
   const std::uint32_t count = lane.counts[chunk] + 1;
   std::byte* slot = lane.slots + chunk * slot_bytes(lane.capacity);
   std::uint32_t& flag = *static_cast<std::uint32_t*>(static_cast<void*>(slot));
-  std::byte* half = slot + MailLane::flag_bytes + count % 2 * size;
-  std::byte* local = mail.local + index * mail.stride + begin;
-  if (mail.sending) {
+  std::byte* half = slot + IpcLane::flag_bytes + count % 2 * size;
+  std::byte* local = transfer.local + index * transfer.stride + begin;
+  if (transfer.sending) {
     Core::copy(half, local, bytes);
     Core::release(flag, count);
   } else {
     if (Core::leads()) {
-      await_flag<Core>(flag, count, awaited_rank(lane.peer), mail.patience);
+      await_flag<Core>(flag, count, awaited_rank(lane.peer), transfer.wait_limit);
     }
     Core::sync();
     Core::copy(local, half, bytes);

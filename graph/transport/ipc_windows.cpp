@@ -12,7 +12,7 @@ constexpr std::size_t least_bytes = 64 << 10;
 
 } // namespace
 
-Windows::Windows(const Communicator& communicator, Device& device, std::vector<int> to_try)
+IpcWindows::IpcWindows(const Communicator& communicator, Device& device, std::vector<int> to_try)
     : communicator_(&communicator), device_(&device), others_(std::move(to_try)) {
   if (communicator.any(!others_.empty())) {
     pool_.push_back(open(least_bytes));
@@ -34,34 +34,34 @@ Windows::Windows(const Communicator& communicator, Device& device, std::vector<i
   reach_all_ = !communicator.any(std::ssize(others_) + 1 < communicator.size());
 }
 
-bool Windows::reach(int rank) const {
+bool IpcWindows::reach(int rank) const {
   return rank == communicator_->rank() || std::ranges::find(others_, rank) != others_.end();
 }
 
-std::shared_ptr<Window> Windows::open(std::size_t bytes) const {
-  auto window = std::make_shared<Window>(bytes);
-  std::optional<Offer> offer = others_.empty() ? std::nullopt : device_->offer(bytes);
-  const std::vector<std::optional<Ticket>> tickets = communicator_->trade(
-      others_, std::vector(others_.size(), offer ? std::optional(offer->ticket) : std::nullopt));
+std::shared_ptr<IpcWindow> IpcWindows::open(std::size_t bytes) const {
+  auto window = std::make_shared<IpcWindow>(bytes);
+  std::optional<SharedMemory> mine = others_.empty() ? std::nullopt : device_->share(bytes);
+  const std::vector<std::optional<IpcHandle>> handles = communicator_->trade(
+      others_, std::vector(others_.size(), mine ? std::optional(mine->handle) : std::nullopt));
   for (std::size_t i = 0; i < others_.size(); ++i) {
-    const std::optional<Ticket>& ticket = tickets[i];
-    if (Mapping part = ticket ? device_->accept(*ticket, bytes) : nullptr) {
+    const std::optional<IpcHandle>& handle = handles[i];
+    if (Mapping part = handle ? device_->map(*handle, bytes) : nullptr) {
       window->add(others_[i], std::move(part));
     }
   }
   communicator_->barrier();
-  if (offer) {
-    window->add(communicator_->rank(), std::move(offer->memory));
+  if (mine) {
+    window->add(communicator_->rank(), std::move(mine->memory));
   }
   return window;
 }
 
-std::shared_ptr<const Window> Windows::lease(std::size_t bytes) {
+std::shared_ptr<const IpcWindow> IpcWindows::lease(std::size_t bytes) {
   bytes = std::bit_ceil(std::max(least_bytes, std::ranges::max(communicator_->gather(bytes))));
-  const auto is_complete = [&](const Window& window) {
+  const auto is_complete = [&](const IpcWindow& window) {
     return std::ranges::all_of(others_, [&](int rank) { return window.has(rank); });
   };
-  for (const std::shared_ptr<Window>& window : pool_) {
+  for (const std::shared_ptr<IpcWindow>& window : pool_) {
     if (window->size() == bytes && !communicator_->any(window.use_count() > 1)) {
       if (window->has(communicator_->rank())) {
         const std::vector<std::byte> zeros(bytes);
@@ -70,7 +70,7 @@ std::shared_ptr<const Window> Windows::lease(std::size_t bytes) {
       return window;
     }
   }
-  std::shared_ptr<Window> window = open(bytes);
+  std::shared_ptr<IpcWindow> window = open(bytes);
   if (communicator_->any(!is_complete(*window))) {
     throw OutOfMemory(
         concat("there is no room for ", bytes,

@@ -10,9 +10,9 @@
 namespace halograph::detail {
 
 /// Device memory of this rank, and as much of each rank within reach, mapped into this process.
-class Window {
+class IpcWindow {
 public:
-  explicit Window(std::size_t bytes) : bytes_(bytes) {}
+  explicit IpcWindow(std::size_t bytes) : bytes_(bytes) {}
 
   [[nodiscard]] std::size_t size() const { return bytes_; }
   [[nodiscard]] bool has(int rank) const { return parts_.contains(rank); }
@@ -26,10 +26,10 @@ private:
 
 /// A context's windows. They are slow to map, and no rank knows when the others have done with one,
 /// so they are kept and lent again until the context ends.
-class Windows {
+class IpcWindows {
 public:
   /// Finds which of the other ranks `to_try` can be mapped, both ways. Collective.
-  Windows(const Communicator& communicator, Device& device, std::vector<int> to_try);
+  IpcWindows(const Communicator& communicator, Device& device, std::vector<int> to_try);
 
   /// Whether `rank` is this one, or shares windows with it.
   [[nodiscard]] bool reach(int rank) const;
@@ -39,18 +39,18 @@ public:
   [[nodiscard]] bool reach_all() const { return reach_all_; }
 
   /// A zeroed window. Collective, and no work may be pending.
-  [[nodiscard]] std::shared_ptr<const Window> lease(std::size_t bytes);
+  [[nodiscard]] std::shared_ptr<const IpcWindow> lease(std::size_t bytes);
 
 private:
   /// Leaves out the parts that cannot be made or mapped.
-  [[nodiscard]] std::shared_ptr<Window> open(std::size_t bytes) const;
+  [[nodiscard]] std::shared_ptr<IpcWindow> open(std::size_t bytes) const;
 
   const Communicator* communicator_;
   Device* device_;
   std::vector<int> others_;
   bool in_use_ = false;
   bool reach_all_ = false;
-  std::vector<std::shared_ptr<Window>> pool_;
+  std::vector<std::shared_ptr<IpcWindow>> pool_;
 };
 
 } // namespace halograph::detail

@@ -17,9 +17,10 @@ double seconds_since(Clock::time_point start) {
 }
 
 /// Times candidates. Every figure is the slowest rank's, so all ranks decide alike.
-class Race {
+class CandidateTimer {
 public:
-  Race(const Context& context, const Contest& contest) : context_(&context), contest_(&contest) {}
+  CandidateTimer(const Context& context, const TuningProblem& problem)
+      : context_(&context), problem_(&problem) {}
 
   /// Fits the length of the timed chains to `first`. False if memory runs out.
   [[nodiscard]] bool calibrate(const Candidate& first) {
@@ -55,13 +56,13 @@ public:
 
   /// For so many runs like the last.
   [[nodiscard]] bool has_time_for(int laps) const {
-    return slowest(seconds_since(start_)) + laps * lap_ < contest_->budget.count();
+    return slowest(seconds_since(start_)) + laps * lap_ < problem_->budget.count();
   }
 
 private:
   [[nodiscard]] std::optional<Program> record(const Candidate& candidate) const {
     Program chain(*context_);
-    if (contest_->kernels_only && context_->backend() == Backend::cuda) {
+    if (problem_->kernels_only && context_->backend() == Backend::cuda) {
       Internals::of(chain).set_executor(Executor::captured);
     }
     try {
@@ -84,7 +85,7 @@ private:
   }
 
   const Context* context_;
-  const Contest* contest_;
+  const TuningProblem* problem_;
   Clock::time_point start_ = Clock::now();
   int length_ = 1;
   double lap_ = 0;
@@ -93,22 +94,22 @@ private:
 using Times = std::map<std::size_t, double>;
 
 /// The seconds of a step of each candidate that there was time for; nothing if memory is short.
-std::optional<Times> measure(const Context& context, const Contest& contest,
+std::optional<Times> measure(const Context& context, const TuningProblem& problem,
                              std::span<const Candidate> candidates) {
-  Race race(context, contest);
-  if (!race.calibrate(candidates[0])) {
+  CandidateTimer timer(context, problem);
+  if (!timer.calibrate(candidates[0])) {
     return std::nullopt;
   }
   Times times;
   double best = HUGE_VAL;
   const auto enter = [&](std::size_t i) {
-    if (const double seconds = race.time(candidates[i], best); std::isfinite(seconds)) {
+    if (const double seconds = timer.time(candidates[i], best); std::isfinite(seconds)) {
       double& least = times.try_emplace(i, seconds).first->second;
       least = std::min(least, seconds);
       best = std::min(best, seconds);
     }
   };
-  for (std::size_t i = 0; i < candidates.size() && race.has_time_for(4); ++i) {
+  for (std::size_t i = 0; i < candidates.size() && timer.has_time_for(4); ++i) {
     enter(i);
   }
   if (times.size() > 1) { // the first had the device's clock still rising
@@ -128,7 +129,7 @@ std::size_t winner_of(const Times& times) {
 
 } // namespace
 
-std::size_t Tuner::choose(const Context& context, Contest contest,
+std::size_t Tuner::choose(const Context& context, TuningProblem problem,
                           std::span<const Candidate> candidates) {
   if (!measures_ || candidates.size() == 1) {
     return 0;
@@ -137,9 +138,9 @@ std::size_t Tuner::choose(const Context& context, Contest contest,
     return static_cast<std::size_t>(std::ranges::find(candidates, name, &Candidate::name) -
                                     candidates.begin());
   };
-  TuningKey& key = contest.key;
+  TuningKey& key = problem.key;
   key.insert(platform_.begin(), platform_.end());
-  if (!contest.kernels_only) {
+  if (!problem.kernels_only) {
     key.insert(network_.begin(), network_.end());
   }
   const auto [known, is_new] = chosen_.try_emplace(key);
@@ -156,8 +157,8 @@ std::size_t Tuner::choose(const Context& context, Contest contest,
   const Annotation annotation("tune");
   const TracePause pause(Internals::of(context).runtime());
   const Clock::time_point start = Clock::now();
-  const std::optional<Times> times = measure(context, contest, candidates);
-  ++contests_;
+  const std::optional<Times> times = measure(context, problem, candidates);
+  ++tunings_;
   seconds_ += seconds_since(start);
   if (!times) {
     return 0;

@@ -17,7 +17,7 @@ struct Candidate {
   std::function<void(Program&, int times)> record;
 };
 
-struct Contest {
+struct TuningProblem {
   TuningKey key;
   /// Whether the candidates move no halos. A GPU then times them as graphs under either executor,
   /// and the choice holds for any ranks and policies.
@@ -37,10 +37,10 @@ public:
 
   /// The place of the fastest. The first is the fixed rule's choice, which stands unless another is
   /// clearly faster, and the others follow by promise. Collective.
-  [[nodiscard]] std::size_t choose(const Context& context, Contest contest,
+  [[nodiscard]] std::size_t choose(const Context& context, TuningProblem problem,
                                    std::span<const Candidate> candidates);
 
-  [[nodiscard]] std::int64_t contests() const { return contests_; }
+  [[nodiscard]] std::int64_t tunings() const { return tunings_; }
   [[nodiscard]] double seconds() const { return seconds_; }
 
 private:
@@ -49,7 +49,7 @@ private:
   TuningKey platform_;
   TuningKey network_;
   std::map<TuningKey, std::string> chosen_; ///< since the cache may keep nothing
-  std::int64_t contests_ = 0;
+  std::int64_t tunings_ = 0;
   double seconds_ = 0;
 };
 

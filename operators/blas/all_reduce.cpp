@@ -5,11 +5,11 @@
 namespace halograph::detail {
 namespace {
 
-ScalarBuffers scalars_for(const Ending& ending, std::size_t domain) {
-  if (ending.scalars.empty()) {
+ScalarBuffers scalars_for(const ReductionTarget& target, std::size_t domain) {
+  if (target.scalars.empty()) {
     return {};
   }
-  return ending.scalars[ending.scope == Scope::domain ? domain : 0];
+  return target.scalars[target.scope == Scope::domain ? domain : 0];
 }
 
 Buffer workspace(const Lattice& lattice, std::size_t domain, int parts, int sums, int sources) {
@@ -24,45 +24,45 @@ Buffer record_all_gather(Program& program, const Lattice& lattice, const Buffer&
 }
 
 void record_reduction(Program& program, const Lattice& lattice, int sums, int sources,
-                      const Ending& ending,
+                      const ReductionTarget& target,
                       const std::function<void(std::size_t, ReductionBuffers)>& record_domain) {
   LatticeState& state = Internals::of(lattice);
   const std::size_t domains = state.domains().size();
   const auto count = static_cast<std::size_t>(sums) * static_cast<std::size_t>(sources);
-  const bool apart = ending.scope == Scope::domain || volume(lattice.grid()) == 1;
+  const bool apart = target.scope == Scope::domain || volume(lattice.grid()) == 1;
   const Buffer totals =
-      ending.totals ? ending.totals
+      target.totals ? target.totals
                     : state.scratch("totals", (apart ? domains : 1) * count * sizeof(Scalar));
   const Buffer mine = apart ? totals : state.scratch("sums", domains * count * sizeof(Scalar));
   for (std::size_t i = 0; i < domains; ++i) {
     record_domain(i, {.workspace = {},
                       .totals = scalars_in(mine, i * count, count),
-                      .scalars = scalars_for(ending, i),
-                      .concludes = apart && !ending.scalars.empty()});
+                      .scalars = scalars_for(target, i),
+                      .runs_epilogue = apart && !target.scalars.empty()});
   }
   if (!apart) {
-    program.add(ending.sum_domains({.totals = totals,
+    program.add(target.sum_domains({.totals = totals,
                                     .terms = record_all_gather(program, lattice, mine),
                                     .order = state.domain_order(),
-                                    .scalars = scalars_for(ending, 0),
+                                    .scalars = scalars_for(target, 0),
                                     .sources = sources}));
   }
 }
 
 void record_pass(Program& program, const PassKernels& kernels, std::span<const Vector> vectors,
-                 const Ending& ending) {
+                 const ReductionTarget& target) {
   const Lattice& lattice = vectors[0].lattice();
   const int sums = kernels.shape.sums;
   const int sources = vectors[0].shape().sources;
   if (sums == 0) {
     for (std::size_t i = 0; i < domains_of(lattice).size(); ++i) {
       program.add(pass_codelet(kernels, list_of(vectors, i),
-                               {.workspace = {}, .totals = {}, .scalars = scalars_for(ending, i)}));
+                               {.workspace = {}, .totals = {}, .scalars = scalars_for(target, i)}));
     }
     return;
   }
   record_reduction(
-      program, lattice, sums, sources, ending, [&](std::size_t i, ReductionBuffers buffers) {
+      program, lattice, sums, sources, target, [&](std::size_t i, ReductionBuffers buffers) {
         const std::vector<Arrays> list = list_of(vectors, i);
         buffers.workspace = workspace(lattice, i, pass_parts(stack_of(list[0])), sums, sources);
         program.add(pass_codelet(kernels, list, buffers));

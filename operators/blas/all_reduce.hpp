@@ -13,21 +13,21 @@
 namespace halograph::detail {
 
 /// What becomes of a reduction's totals.
-struct Ending {
+struct ReductionTarget {
   Scope scope = Scope::global;
-  Buffer totals = {}; ///< if empty, scratch memory that only the conclusion reads
-  /// For the conclusion: none, one, or with `Scope::domain` one for each domain.
+  Buffer totals = {}; ///< if empty, scratch memory that only the epilogue reads
+  /// For the epilogue: none, one, or with `Scope::domain` one for each domain.
   std::span<const ScalarBuffers> scalars = {};
-  Codelet (*sum_domains)(const DomainSums&) = sum_domains_codelet<NoConclusion>;
+  Codelet (*sum_domains)(const DomainSums&) = sum_domains_codelet<NoEpilogue>;
 };
 
 /// `record_domain` adds the codelets that leave one domain's `sums` totals for each source.
 void record_reduction(
-    Program& program, const Lattice& lattice, int sums, int sources, const Ending& ending,
+    Program& program, const Lattice& lattice, int sums, int sources, const ReductionTarget& target,
     const std::function<void(std::size_t domain, ReductionBuffers)>& record_domain);
 
 void record_pass(Program& program, const PassKernels& kernels, std::span<const Vector> vectors,
-                 const Ending& ending);
+                 const ReductionTarget& target);
 
 /// Adds one codelet of a domain's dots, with a workspace to fit.
 void add_block_dot(Program& program, const Lattice& lattice, std::size_t domain,

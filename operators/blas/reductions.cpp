@@ -103,7 +103,7 @@ void record_exact_dots(Program& program, const Buffer& results, Vectors x, Vecto
 
 void record_dots(Program& program, const Buffer& results, Vectors x, Vectors y,
                  const DotOptions& options) {
-  const detail::Ending ending{.scope = options.scope, .totals = results};
+  const detail::ReductionTarget target{.scope = options.scope, .totals = results};
   const auto sums = static_cast<int>(x.size() * y.size());
   if (options.reproducible) {
     record_exact_dots(program, results, x, y, options);
@@ -111,10 +111,10 @@ void record_dots(Program& program, const Buffer& results, Vectors x, Vectors y,
     record_pass(program,
                 options.real || options.hermitian ? detail::kernels_of<detail::Dot<true>>()
                                                   : detail::kernels_of<detail::Dot<false>>(),
-                std::array{x[0], y[0]}, ending);
+                std::array{x[0], y[0]}, target);
   } else {
     const Lattice& lattice = x[0].lattice();
-    record_reduction(program, lattice, sums, x[0].shape().sources, ending,
+    record_reduction(program, lattice, sums, x[0].shape().sources, target,
                      [&](std::size_t i, const auto& buffers) {
                        for_each_tile(x, y, options, i, [&](detail::DotOperands tile) {
                          add_block_dot(program, lattice, i,

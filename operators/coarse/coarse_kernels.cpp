@@ -8,15 +8,15 @@
 
 namespace halograph::detail {
 
-StencilPlan CoarseKernels::completed(StencilPlan plan) const {
+DslashPlan CoarseKernels::completed(DslashPlan plan) const {
   plan.symmetric = is_symmetric();
   plan.links = field().precision();
   return plan;
 }
 
-StencilBuffers CoarseKernels::buffers(Program& program, const Application& job, const Stage& stage,
-                                      std::size_t domain) const {
-  StencilBuffers all = buffers_of(program, job, stage, domain);
+DslashBuffers CoarseKernels::buffers(Program& program, const Application& job, const Stage& stage,
+                                     std::size_t domain) const {
+  DslashBuffers all = buffers_of(program, job, stage, domain);
   all.links = field().buffers(domain);
   all.factors = job.kappa ? job.kappa->factors.of(domain) : links_->factors(domain);
   return all;
@@ -24,8 +24,8 @@ StencilBuffers CoarseKernels::buffers(Program& program, const Application& job, 
 
 Codelet CoarseKernels::pack(const Vector& vector, bool /*dagger*/, const GhostShape& shape,
                             std::size_t domain, const FaceBuffers& faces) const {
-  return pack_codelet(domains_of(vector.lattice())[domain].geometry, shape.which,
-                      vector.buffers()[domain], vector.shape(), faces, shape.precision);
+  return halo_pack_codelet(domains_of(vector.lattice())[domain].geometry, shape.which,
+                           vector.buffers()[domain], vector.shape(), faces, shape.precision);
 }
 
 void CoarseKernels::record(Program& program, const Application& job, const Stage& stage,
@@ -33,18 +33,19 @@ void CoarseKernels::record(Program& program, const Application& job, const Stage
   const Lattice& lattice = job.out.lattice();
   const Gpus* gpus = Internals::of(lattice.context()).gpus();
   for (std::size_t i = 0; i < job.out.buffers().size(); ++i) {
-    const StencilPlan its = plan(job, stage, i);
-    const StencilBuffers used = buffers(program, job, stage, i);
-    if (!takes_both_hops(its)) {
-      program.add(stencil_codelet(stage.name, its, used, stage.shape));
+    const DslashPlan its = plan(job, stage, i);
+    const DslashBuffers used = buffers(program, job, stage, i);
+    if (!is_symmetric_dslash(its)) {
+      program.add(coarse_dslash_codelet(stage.name, its, used, stage.shape));
       continue;
     }
-    const std::optional<StencilShape> shape =
-        gpus == nullptr || stage.shape ? stage.shape : both_hops_shapes(its, gpus->traits(0))[0];
+    const std::optional<DslashShape> shape = gpus == nullptr || stage.shape
+                                                 ? stage.shape
+                                                 : symmetric_dslash_shapes(its, gpus->traits(0))[0];
     const Buffer room = shares[i].get(
         lattice.context(), used.out.size() * static_cast<std::size_t>(shares_of(its, shape)),
         Memory::device, Internals::of(lattice).gpu_of(i));
-    for (Codelet& codelet : both_hops_codelets(stage.name, its, used, room, shape)) {
+    for (Codelet& codelet : symmetric_dslash_codelets(stage.name, its, used, room, shape)) {
       program.add(std::move(codelet));
     }
   }
@@ -54,17 +55,17 @@ TuningKey CoarseKernels::key() const {
   return {{"n", concat(field().n())}, {"links", concat(to_string(field().precision()))}};
 }
 
-std::vector<StencilShape> CoarseKernels::shapes(const StencilPlan& outline, Role role,
-                                                const GpuTraits& gpu) const {
-  const StencilPlan plan = completed(outline);
+std::vector<DslashShape> CoarseKernels::shapes(const DslashPlan& outline, Role role,
+                                               const GpuTraits& gpu) const {
+  const DslashPlan plan = completed(outline);
   if (plan.sources > 1) {
-    return wide_shapes(plan, gpu);
+    return multi_rhs_shapes(plan, gpu);
   }
   if (!plan.symmetric) {
     return shapes_for(plan, gpu);
   }
-  const bool both_hops = plan.parity == Parity::both && role != Role::exterior;
-  return both_hops ? both_hops_shapes(plan, gpu) : std::vector<StencilShape>();
+  const bool reads_links_once = plan.parity == Parity::both && role != Role::exterior;
+  return reads_links_once ? symmetric_dslash_shapes(plan, gpu) : std::vector<DslashShape>();
 }
 
 } // namespace halograph::detail

@@ -46,7 +46,7 @@ const CoarseOptions& CoarseOperator::options() const {
 HaloRoute CoarseOperator::route(Parity parity, int sources) const {
   const VectorShape written{options().n, options().precision, parity, sources};
   detail::validate(lattice(), written);
-  return state_->stencil().route(detail::CoarseKernels(state_->links()), written);
+  return state_->dslash().route(detail::CoarseKernels(state_->links()), written);
 }
 
 bool CoarseOperator::is_symmetric() const {

@@ -46,10 +46,10 @@ CoarseState::CoarseState(const Lattice& lattice, const CoarseOptions& options)
   refresh();
 }
 
-TunedStencil& CoarseState::stencil(std::optional<Precision> halo) {
+TunedDslash& CoarseState::dslash(std::optional<Precision> halo) {
   const Precision used = halo.value_or(options_.halo.value_or(options_.precision));
-  const StencilOptions options{lattice(), options_.n, options_.precision, used, options_.form};
-  return stencils_.try_emplace(used, options).first->second;
+  const DslashOptions options{lattice(), options_.n, options_.precision, used, options_.form};
+  return by_halo_.try_emplace(used, options).first->second;
 }
 
 const EvenOddLinks& CoarseState::even_odd() {
@@ -107,7 +107,7 @@ void CoarseState::set_links(const Source& links, const Source& clover) {
 }
 
 double CoarseState::export_matrices(int matrices, void* data, const ArrayFormat& format) const {
-  const auto of_these = [&](const StencilFactors& both) {
+  const auto of_these = [&](const DslashFactors& both) {
     return matrices == 1 ? both.clover : both.hop;
   };
   CallerArray array("data", data, format, lattice(), {options_.n, matrices});
@@ -144,18 +144,18 @@ Application CoarseState::checked(const Vector& out, const Vector& in_a, const Ve
 
 void CoarseState::record(Program& program, const Application& job, std::optional<Precision> halo) {
   record_revisable(program, [=](Program& into, CoarseState& m) {
-    m.stencil(halo).record(into, CoarseKernels(m.links_), job);
+    m.dslash(halo).record(into, CoarseKernels(m.links_), job);
   });
 }
 
 void CoarseState::record_scaled(Program& program, const Application& job) {
-  stencil().record(program, CoarseKernels(even_odd().links()), job);
+  dslash().record(program, CoarseKernels(even_odd().links()), job);
 }
 
 void CoarseState::record_schur_hops(Program& program, const SchurHops& job) {
   record_revisable(program, [job](Program& into, CoarseState& m) {
     if (!job.dagger && job.out.shape().sources == 1 && m.uses_symmetry()) {
-      record_round_trip(into, m, job);
+      record_symmetric_schur(into, m, job);
     } else {
       m.Dirac::record_schur_hops(into, job);
     }
@@ -163,7 +163,7 @@ void CoarseState::record_schur_hops(Program& program, const SchurHops& job) {
 }
 
 bool CoarseState::uses_symmetry() {
-  return prefers_round_trip(*this);
+  return prefers_symmetric_schur(*this);
 }
 
 Precondition CoarseState::inverses_exist(Parity parity) {

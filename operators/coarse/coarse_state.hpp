@@ -22,7 +22,7 @@ public:
   [[nodiscard]] const ScaledLinks& links() const { return links_; }
 
   /// By default for the operator's own halo precision.
-  [[nodiscard]] TunedStencil& stencil(std::optional<Precision> halo = {});
+  [[nodiscard]] TunedDslash& dslash(std::optional<Precision> halo = {});
 
   /// Made on first use, and kept up to date from then on.
   [[nodiscard]] const EvenOddLinks& even_odd();
@@ -63,8 +63,8 @@ private:
 
   CoarseOptions options_;
   ScaledLinks links_;
-  StencilFactors largest_{.hop = 0, .clover = 0};
-  std::map<Precision, TunedStencil> stencils_; ///< by their halos
+  DslashFactors largest_{.hop = 0, .clover = 0};
+  std::map<Precision, TunedDslash> by_halo_; ///< by their halos
   std::vector<std::weak_ptr<OwnKappa>> own_kappas_;
   std::shared_ptr<OwnKappa> call_kappa_;
   std::optional<EvenOddLinks> even_odd_;

@@ -104,7 +104,7 @@ EvenOddLinks::EvenOddLinks(const Lattice& lattice, const CoarseOptions& options)
 void EvenOddLinks::refresh(const ScaledLinks& plain, const CoarseOptions& options) {
   const LinkField& field = links_.field();
   const Context& context = field.lattice().context();
-  health_.begin_update();
+  inverse_status_.begin_update();
   const auto sweep_all = [&](const std::optional<LinkScales>& largest) {
     Findings found;
     context.collectively([&] { found = sweep(field, plain, options.twisted_mass, largest); });
@@ -122,7 +122,7 @@ void EvenOddLinks::refresh(const ScaledLinks& plain, const CoarseOptions& option
   links_.set_steps(
       {.hop = field.step(found.largest.hop), .clover = field.step(found.largest.clover)});
   links_.publish(options.kappa, 0);
-  health_.end_update(field.lattice(), found.singular);
+  inverse_status_.end_update(field.lattice(), found.singular);
 }
 
 } // namespace halograph::detail

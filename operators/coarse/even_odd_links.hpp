@@ -5,7 +5,7 @@
 
 namespace halograph::detail {
 
-/// The links of X^-1 D, with X^-1 in the place of the clover term. The stencil applies them like
+/// The links of X^-1 D, with X^-1 in the place of the clover term. The dslash applies them like
 /// any others, so its adjoint is exact for them too.
 class EvenOddLinks {
 public:
@@ -18,12 +18,12 @@ public:
 
   /// For a program that uses the inverses at the sites of `parity`.
   [[nodiscard]] Precondition inverses_exist(Parity parity) const {
-    return health_.precondition(parity);
+    return inverse_status_.precondition(parity);
   }
 
 private:
   ScaledLinks links_;
-  InverseHealth health_;
+  CloverInverseStatus inverse_status_;
 };
 
 } // namespace halograph::detail

@@ -57,8 +57,8 @@ CheckedSource LinkImport::check(std::string_view argument, const LinkField& fiel
   return checked;
 }
 
-StencilFactors LinkImport::store_in(const LinkField& field) const {
-  const StencilFactors steps{.hop = store(field, links_), .clover = store(field, clover_)};
+DslashFactors LinkImport::store_in(const LinkField& field) const {
+  const DslashFactors steps{.hop = store(field, links_), .clover = store(field, clover_)};
   for (int slot = 0; slot < directions; ++slot) {
     shift_ghost_zones(field, slot);
   }

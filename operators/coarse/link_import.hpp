@@ -17,10 +17,10 @@ public:
   [[nodiscard]] bool is_symmetric() const { return symmetric_; }
 
   /// The largest real or imaginary part of each on any rank.
-  [[nodiscard]] StencilFactors largest() const { return {links_.largest(), clover_.largest()}; }
+  [[nodiscard]] DslashFactors largest() const { return {links_.largest(), clover_.largest()}; }
 
   /// Fills a field of that form, ghost zones included, and gives what a stored 1 stands for.
-  [[nodiscard]] StencilFactors store_in(const LinkField& field) const;
+  [[nodiscard]] DslashFactors store_in(const LinkField& field) const;
 
 private:
   CheckedSource check(std::string_view argument, const LinkField& field, const Source& source,

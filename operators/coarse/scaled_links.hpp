@@ -21,15 +21,15 @@ public:
   [[nodiscard]] const Buffer& factors(std::size_t domain) const { return factors_.of(domain); }
 
   /// What a stored 1 stands for.
-  [[nodiscard]] const StencilFactors& steps() const { return steps_; }
-  void set_steps(const StencilFactors& steps) { steps_ = steps; }
+  [[nodiscard]] const DslashFactors& steps() const { return steps_; }
+  void set_steps(const DslashFactors& steps) { steps_ = steps; }
 
   /// Sends the steps to the device, with these.
   void publish(double kappa, double twist) const { factors_.publish(steps_, kappa, twist); }
 
 private:
   LinkField field_;
-  StencilFactors steps_{.hop = 0, .clover = 0};
+  DslashFactors steps_{.hop = 0, .clover = 0};
   DeviceFactors factors_;
 };
 

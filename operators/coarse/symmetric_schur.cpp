@@ -11,24 +11,24 @@ const Stage whole_domain{.role = Role::fused, .name = "", .halo = Precision::f64
 
 } // namespace
 
-void record_round_trip(Program& program, CoarseState& m, const SchurHops& job) {
+void record_symmetric_schur(Program& program, CoarseState& m, const SchurHops& job) {
   const ScaledLinks& inverses = m.even_odd().links();
   const CoarseKernels kernels(m.links());
   const Application whole{.out = job.out, .in_a = job.in, .addend = job.addend};
-  const RoundTripBuffers buffers{
+  const SymmetricSchurBuffers buffers{
       .hop = kernels.buffers(program, whole, whole_domain, 0),
       .inverses = inverses.field().buffers(0),
       .inverse_factors = inverses.factors(0),
       .shares =
           Internals::of(m.lattice())
               .scratch("shares", directions * job.out.buffers()[0].size(), Memory::device, 0)};
-  const StencilPlan plan = kernels.plan({.out = job.middle, .in_a = job.in}, whole_domain, 0);
-  for (Codelet& codelet : round_trip_codelets(plan, buffers)) {
+  const DslashPlan plan = kernels.plan({.out = job.middle, .in_a = job.in}, whole_domain, 0);
+  for (Codelet& codelet : symmetric_schur_codelets(plan, buffers)) {
     program.add(std::move(codelet));
   }
 }
 
-bool prefers_round_trip(CoarseState& m) {
+bool prefers_symmetric_schur(CoarseState& m) {
   const LinkField& field = m.links().field();
   const Context& context = m.lattice().context();
   const Engine& engine = Internals::of(context);
@@ -39,15 +39,15 @@ bool prefers_round_trip(CoarseState& m) {
   // Below this, both ways find their links in a cache.
   const bool is_large = field.domain_bytes() >= 16 << 20;
   const bool on_gpu = engine.gpus() != nullptr;
-  const StencilPlan plan{.geometry = {}, .n = field.n(), .links = field.precision()};
-  if (!(on_gpu ? round_trip_fits(plan, engine.gpus()->traits(0)) : is_large)) {
+  const DslashPlan plan{.geometry = {}, .n = field.n(), .links = field.precision()};
+  if (!(on_gpu ? symmetric_schur_fits(plan, engine.gpus()->traits(0)) : is_large)) {
     return false;
   }
   // It saves bytes and no arithmetic, which is no gain for a core with much bandwidth to itself.
   const bool by_rule = on_gpu && is_large;
   std::vector<Vector> vectors;
-  const auto candidate = [&](bool round_trip) -> Candidate {
-    return {round_trip ? "each link once" : "X^-1 Y", [&, round_trip](Program& program, int times) {
+  const auto candidate = [&](bool symmetric) -> Candidate {
+    return {symmetric ? "each link once" : "X^-1 Y", [&, symmetric](Program& program, int times) {
               while (vectors.size() < 3) {
                 vectors.emplace_back(m.lattice(),
                                      VectorShape{field.n(), m.options().precision,
@@ -56,19 +56,20 @@ bool prefers_round_trip(CoarseState& m) {
               for (int i = 0; i < times; ++i) {
                 const Vector& in = vectors[1 - i % 2];
                 const SchurHops job{vectors[i % 2], in, in, vectors[2], false, {}};
-                if (round_trip) {
-                  record_round_trip(program, m, job);
+                if (symmetric) {
+                  record_symmetric_schur(program, m, job);
                 } else {
                   m.Dirac::record_schur_hops(program, job);
                 }
               }
             }};
   };
-  const Contest contest{.key = key_of("Schur operator", m.lattice(), CoarseKernels(m.links())),
-                        .kernels_only = true,
-                        .budget = on_gpu ? 150ms : 700ms};
+  const TuningProblem problem{.key =
+                                  key_of("Schur operator", m.lattice(), CoarseKernels(m.links())),
+                              .kernels_only = true,
+                              .budget = on_gpu ? 150ms : 700ms};
   const std::size_t best =
-      engine.tuner().choose(context, contest, std::array{candidate(by_rule), candidate(!by_rule)});
+      engine.tuner().choose(context, problem, std::array{candidate(by_rule), candidate(!by_rule)});
   return (best == 0) == by_rule;
 }
 

@@ -8,8 +8,8 @@ namespace halograph::detail {
 
 /// Whether one source, and not the adjoint, goes by codelets/dslash/symmetric_schur.hpp.
 /// Collective.
-bool prefers_round_trip(CoarseState& m);
+bool prefers_symmetric_schur(CoarseState& m);
 
-void record_round_trip(Program& program, CoarseState& m, const SchurHops& job);
+void record_symmetric_schur(Program& program, CoarseState& m, const SchurHops& job);
 
 } // namespace halograph::detail

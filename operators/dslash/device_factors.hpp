@@ -6,7 +6,7 @@
 
 namespace halograph::detail {
 
-/// `StencilFactors`, on each of a rank's GPUs.
+/// `DslashFactors`, on each of a rank's GPUs.
 class DeviceFactors {
 public:
   /// Collective.
@@ -14,10 +14,10 @@ public:
 
   [[nodiscard]] const Buffer& of(std::size_t domain) const { return buffers_[domain]; }
 
-  void publish(const StencilFactors& factors) const;
+  void publish(const DslashFactors& factors) const;
 
   /// `steps` are what a stored 1 stands for.
-  void publish(const StencilFactors& steps, double kappa, double twist) const;
+  void publish(const DslashFactors& steps, double kappa, double twist) const;
 
 private:
   std::vector<Buffer> buffers_; ///< by domain; those of a GPU share one

@@ -53,7 +53,7 @@ std::string to_string(Role role) {
   return std::array{"interior", "exterior", "fused"}[static_cast<std::size_t>(role)];
 }
 
-StencilPlan plan_of(const Application& job, const Stage& stage, std::size_t domain) {
+DslashPlan plan_of(const Application& job, const Stage& stage, std::size_t domain) {
   const LatticeState& lattice = Internals::of(job.out.lattice());
   const Geometry& geometry = lattice.domains()[domain].geometry;
   const Parity parity = job.out.shape().parity;
@@ -75,8 +75,8 @@ StencilPlan plan_of(const Application& job, const Stage& stage, std::size_t doma
           .cache_sharers = divide_up(static_cast<int>(lattice.domains().size()), lattice.gpus())};
 }
 
-StencilBuffers buffers_of(Program& program, const Application& job, const Stage& stage,
-                          std::size_t domain) {
+DslashBuffers buffers_of(Program& program, const Application& job, const Stage& stage,
+                         std::size_t domain) {
   const bool inner = stage.role != Role::exterior;
   return {.links = {},
           .factors = {},
@@ -88,9 +88,9 @@ StencilBuffers buffers_of(Program& program, const Application& job, const Stage&
           .guard = Internals::of(program).guard()};
 }
 
-const GhostField& StencilPipeline::record_start(Program& program, const StencilKernels& kernels,
-                                                const Vector& vector, bool dagger,
-                                                Dimensions which) {
+const GhostField& DslashPipeline::record_start(Program& program, const DslashKernels& kernels,
+                                               const Vector& vector, bool dagger,
+                                               Dimensions which) {
   const GhostShape shape{kernels.ghost_layout(), halo_, vector.shape().parity, which,
                          vector.shape().sources};
   const GhostField& field =
@@ -104,8 +104,8 @@ const GhostField& StencilPipeline::record_start(Program& program, const StencilK
   return field;
 }
 
-void StencilPipeline::record(Program& program, const StencilKernels& kernels,
-                             const Application& job, const Shapes& shapes) {
+void DslashPipeline::record(Program& program, const DslashKernels& kernels, const Application& job,
+                            const Shapes& shapes) {
   const auto record_kernels = [&](Role role, const GhostField* field) {
     Stage stage{.role = role,
                 .name = to_string(role),

@@ -1,5 +1,7 @@
 #pragma once
 
+// One application of any dslash: pack, communicate, interior and exterior.
+
 #include "codelets/dslash/launch_shape.hpp"
 #include "graph/context/storage.hpp"
 #include "graph/tuning/tuning_cache.hpp"
@@ -41,24 +43,24 @@ struct Stage {
   int depth = 1; ///< of the halo
   Dimensions ghost_hops = {};
   std::function<FaceBuffers(std::size_t domain)> ghosts = {};
-  std::optional<StencilShape> shape = {}; ///< by default the fixed rule's
+  std::optional<DslashShape> shape = {}; ///< by default the fixed rule's
 };
 
 /// Both leave out what only the kernels know: the links, their factors and their symmetry.
-StencilPlan plan_of(const Application& job, const Stage& stage, std::size_t domain);
-StencilBuffers buffers_of(Program& program, const Application& job, const Stage& stage,
-                          std::size_t domain);
+DslashPlan plan_of(const Application& job, const Stage& stage, std::size_t domain);
+DslashBuffers buffers_of(Program& program, const Application& job, const Stage& stage,
+                         std::size_t domain);
 
 /// Room for what one kernel of a stage leaves to the next, by domain.
 using Shares = std::map<std::size_t, Scratch>;
 
-/// A stencil's arithmetic, on one set of links. It is all that the pipeline and its tuner need.
-class StencilKernels {
+/// A dslash's arithmetic, on one set of links. It is all that the pipeline and its tuner need.
+class DslashKernels {
 public:
-  StencilKernels() = default;
-  StencilKernels(const StencilKernels&) = delete;
-  StencilKernels& operator=(const StencilKernels&) = delete;
-  virtual ~StencilKernels() = default;
+  DslashKernels() = default;
+  DslashKernels(const DslashKernels&) = delete;
+  DslashKernels& operator=(const DslashKernels&) = delete;
+  virtual ~DslashKernels() = default;
 
   [[nodiscard]] virtual GhostLayout ghost_layout() const = 0;
 
@@ -79,8 +81,8 @@ public:
   [[nodiscard]] virtual bool is_symmetric() const { return false; }
 
   /// The launch shapes that are worth timing, with the fixed rule's first; or none.
-  [[nodiscard]] virtual std::vector<StencilShape> shapes(const StencilPlan& /*plan*/, Role /*role*/,
-                                                         const GpuTraits& /*gpu*/) const {
+  [[nodiscard]] virtual std::vector<DslashShape> shapes(const DslashPlan& /*plan*/, Role /*role*/,
+                                                        const GpuTraits& /*gpu*/) const {
     return {};
   }
 };
@@ -90,22 +92,22 @@ struct Route {
   Form form; ///< not `automatic`
 };
 
-/// Pack, communicate, interior and exterior by one route, for any links of one size. It serves
+/// HaloPack, communicate, interior and exterior by one route, for any links of one size. It serves
 /// either full vectors or single parities, with one number of sources.
-class StencilPipeline {
+class DslashPipeline {
 public:
-  using Shapes = std::function<std::optional<StencilShape>(Role)>;
+  using Shapes = std::function<std::optional<DslashShape>(Role)>;
 
-  StencilPipeline(Precision halo, const Route& route) : halo_(halo), route_(route) {}
+  DslashPipeline(Precision halo, const Route& route) : halo_(halo), route_(route) {}
 
   [[nodiscard]] const Route& route() const { return route_; }
 
-  void record(Program& program, const StencilKernels& kernels, const Application& job,
+  void record(Program& program, const DslashKernels& kernels, const Application& job,
               const Shapes& shapes);
 
 private:
   /// Packs the faces of `which`, and starts their exchange.
-  const GhostField& record_start(Program& program, const StencilKernels& kernels,
+  const GhostField& record_start(Program& program, const DslashKernels& kernels,
                                  const Vector& vector, bool dagger, Dimensions which);
 
   Precision halo_;

@@ -19,14 +19,14 @@ constexpr bool reads_links_once(const Usage& usage) {
   return usage.symmetric && usage.full && usage.sources == 1;
 }
 
-Usage usage_of(const StencilKernels& kernels, const VectorShape& written) {
+Usage usage_of(const DslashKernels& kernels, const VectorShape& written) {
   return {written.parity == Parity::both, written.sources, kernels.is_symmetric()};
 }
 
 /// A chain of applications between two vectors of its own, which are made when first needed.
 class Trial {
 public:
-  Trial(const StencilKernels& kernels, StencilOptions options, Usage usage, bool dagger)
+  Trial(const DslashKernels& kernels, DslashOptions options, Usage usage, bool dagger)
       : kernels_(&kernels), options_(std::move(options)), usage_(usage), dagger_(dagger) {}
 
   [[nodiscard]] const Vector& vector(int i) {
@@ -58,8 +58,8 @@ public:
   }
 
 private:
-  const StencilKernels* kernels_;
-  StencilOptions options_;
+  const DslashKernels* kernels_;
+  DslashOptions options_;
   Usage usage_;
   bool dagger_;
   std::vector<Vector> vectors_;
@@ -79,7 +79,7 @@ bool has_neighbour(const Lattice& lattice, bool within_reach) {
 }
 
 /// The fixed rule's choice first.
-std::vector<Route> routes_for(const StencilKernels& kernels, const StencilOptions& options,
+std::vector<Route> routes_for(const DslashKernels& kernels, const DslashOptions& options,
                               const Usage& usage) {
   const Lattice& lattice = options.lattice;
   const Policies& policies = Internals::of(lattice.context()).policies();
@@ -114,8 +114,7 @@ std::vector<Route> routes_for(const StencilKernels& kernels, const StencilOption
   return routes;
 }
 
-Route choose_route(const StencilKernels& kernels, const StencilOptions& options,
-                   const Usage& usage) {
+Route choose_route(const DslashKernels& kernels, const DslashOptions& options, const Usage& usage) {
   const Lattice& lattice = options.lattice;
   const Context& context = lattice.context();
   const std::vector<Route> routes = routes_for(kernels, options, usage);
@@ -124,7 +123,7 @@ Route choose_route(const StencilKernels& kernels, const StencilOptions& options,
   std::string names;
   for (const Route& route : routes) {
     const auto record = [&](Program& program, int times) {
-      StencilPipeline pipeline(options.halo, route);
+      DslashPipeline pipeline(options.halo, route);
       for (int i = 0; i < times; ++i) {
         pipeline.record(program, kernels, trial.step(i), [](Role) { return std::nullopt; });
       }
@@ -140,15 +139,14 @@ Route choose_route(const StencilKernels& kernels, const StencilOptions& options,
       context, {.key = key, .kernels_only = false, .budget = route_budget}, candidates)];
 }
 
-std::string name_of(const StencilShape& shape) {
+std::string name_of(const DslashShape& shape) {
   return shape.slab > 0 ? concat("slab ", shape.slab, ", groups ", shape.groups)
                         : concat("swizzle ", shape.swizzle);
 }
 
 /// The kernels are timed alone, so that one cache gives the same bits under every policy.
-std::optional<StencilShape> choose_shape(const StencilKernels& kernels,
-                                         const StencilOptions& options, Role role,
-                                         const Usage& usage, bool dagger) {
+std::optional<DslashShape> choose_shape(const DslashKernels& kernels, const DslashOptions& options,
+                                        Role role, const Usage& usage, bool dagger) {
   const Lattice& lattice = options.lattice;
   const Engine& engine = Internals::of(lattice.context());
   if (engine.gpus() == nullptr || !engine.tuner().measures()) {
@@ -162,17 +160,17 @@ std::optional<StencilShape> choose_shape(const StencilKernels& kernels,
               .halo = options.halo,
               .depth = kernels.ghost_layout().depth,
               .ghost_hops = role == Role::interior ? Dimensions() : Internals::of(lattice).cut()};
-  StencilPlan plan = plan_of(
+  DslashPlan plan = plan_of(
       {.out = stand_in.view(usage.full ? Parity::both : Parity::even), .dagger = dagger}, stage, 0);
   // All ranks need the same candidates, whatever their GPUs and the parities of their corners.
   plan.geometry = Geometry({.extents = domains_of(lattice)[0].box.extents});
-  const std::vector<StencilShape> shapes =
+  const std::vector<DslashShape> shapes =
       kernels.shapes(plan, role, engine.communicator().gather(engine.gpus()->traits(0))[0]);
   if (shapes.empty()) {
     return std::nullopt;
   }
   std::vector<Candidate> candidates;
-  for (const StencilShape& shape : shapes) {
+  for (const DslashShape& shape : shapes) {
     const auto record = [&](Program& program, int times) {
       stage.shape = shape;
       Shares shares;
@@ -196,7 +194,7 @@ std::optional<StencilShape> choose_shape(const StencilKernels& kernels,
 
 } // namespace
 
-TuningKey key_of(const std::string& choice, const Lattice& lattice, const StencilKernels& kernels) {
+TuningKey key_of(const std::string& choice, const Lattice& lattice, const DslashKernels& kernels) {
   TuningKey key = kernels.key();
   key.insert({{"choice", choice},
               {"lattice", join(lattice.extents(), ",")},
@@ -205,7 +203,7 @@ TuningKey key_of(const std::string& choice, const Lattice& lattice, const Stenci
   return key;
 }
 
-StencilPipeline& TunedStencil::pipeline(const StencilKernels& kernels, Usage usage) {
+DslashPipeline& TunedDslash::pipeline(const DslashKernels& kernels, Usage usage) {
   usage.symmetric = usage.symmetric && usage.full; // single parities share with the even-odd links
   if (!pipelines_.contains(usage)) {
     pipelines_.try_emplace(usage, options_.halo, choose_route(kernels, options_, usage));
@@ -213,7 +211,7 @@ StencilPipeline& TunedStencil::pipeline(const StencilKernels& kernels, Usage usa
   return pipelines_.at(usage);
 }
 
-HaloRoute TunedStencil::route(const StencilKernels& kernels, const VectorShape& written) {
+HaloRoute TunedDslash::route(const DslashKernels& kernels, const VectorShape& written) {
   const auto [transport, form] = pipeline(kernels, usage_of(kernels, written)).route();
   const bool falls_back = transport.peer && has_neighbour(options_.lattice, false);
   return {.policy = transport.peer ? Policy::peer : transport.mpi,
@@ -221,7 +219,7 @@ HaloRoute TunedStencil::route(const StencilKernels& kernels, const VectorShape& 
           .form = form};
 }
 
-void TunedStencil::record(Program& program, const StencilKernels& kernels, const Application& job) {
+void TunedDslash::record(Program& program, const DslashKernels& kernels, const Application& job) {
   const Usage usage = usage_of(kernels, job.out.shape());
   // Shapes are timed back to back. Between a solver's reductions, a small lattice's hops have time
   // to load links ahead, and the rule's shape is the one that loads the most.
@@ -229,7 +227,7 @@ void TunedStencil::record(Program& program, const StencilKernels& kernels, const
   const bool loads_ahead = Internals::of(program).in_short_trip() && !usage.full &&
                            usage.sources == 1 && kernels.domain_bytes() <= small_bytes;
   pipeline(kernels, usage)
-      .record(program, kernels, job, [&](Role role) -> std::optional<StencilShape> {
+      .record(program, kernels, job, [&](Role role) -> std::optional<DslashShape> {
         if (loads_ahead) {
           return std::nullopt;
         }

@@ -1,5 +1,7 @@
 #pragma once
 
+// Chooses a dslash's halo policy, form and launch shapes, as QUDA's `DslashCoarsePolicyTune` does.
+
 #include "operators/dslash/dslash_pipeline.hpp"
 
 #include <map>
@@ -7,7 +9,7 @@
 
 namespace halograph::detail {
 
-struct StencilOptions {
+struct DslashOptions {
   Lattice lattice;
   int n;
   Precision precision; ///< of the vectors
@@ -26,23 +28,23 @@ struct Usage {
 
 /// An operator's pipelines, with the routes and launch shapes that the tuner chooses on first use.
 /// Its trials read the links, and write only vectors of their own.
-class TunedStencil {
+class TunedDslash {
 public:
-  explicit TunedStencil(StencilOptions options) : options_(std::move(options)) {}
+  explicit TunedDslash(DslashOptions options) : options_(std::move(options)) {}
 
-  [[nodiscard]] HaloRoute route(const StencilKernels& kernels, const VectorShape& written);
+  [[nodiscard]] HaloRoute route(const DslashKernels& kernels, const VectorShape& written);
 
-  void record(Program& program, const StencilKernels& kernels, const Application& job);
+  void record(Program& program, const DslashKernels& kernels, const Application& job);
 
 private:
-  [[nodiscard]] StencilPipeline& pipeline(const StencilKernels& kernels, Usage usage);
+  [[nodiscard]] DslashPipeline& pipeline(const DslashKernels& kernels, Usage usage);
 
-  StencilOptions options_;
-  std::map<Usage, StencilPipeline> pipelines_;
-  std::map<std::tuple<Usage, Role, bool>, std::optional<StencilShape>> shapes_; ///< and by dagger
+  DslashOptions options_;
+  std::map<Usage, DslashPipeline> pipelines_;
+  std::map<std::tuple<Usage, Role, bool>, std::optional<DslashShape>> shapes_; ///< and by dagger
 };
 
 /// What every choice for these kernels depends on.
-TuningKey key_of(const std::string& choice, const Lattice& lattice, const StencilKernels& kernels);
+TuningKey key_of(const std::string& choice, const Lattice& lattice, const DslashKernels& kernels);
 
 } // namespace halograph::detail

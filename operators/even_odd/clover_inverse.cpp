@@ -47,7 +47,7 @@ SingularSites find_singular_sites(
   return found;
 }
 
-Precondition InverseHealth::precondition(Parity parity) const {
+Precondition CloverInverseStatus::precondition(Parity parity) const {
   return std::make_shared<const std::function<void()>>([state = state_, parity] {
     if (!state->complete) {
       throw Error(

@@ -44,7 +44,7 @@ find_singular_sites(const Lattice& lattice,
                     const std::function<void(Program&, std::size_t domain, const Buffer&)>& record);
 
 /// What the latest inversion found. Programs that were recorded earlier see it too.
-class InverseHealth {
+class CloverInverseStatus {
 public:
   void begin_update() { state_->complete = false; }
 

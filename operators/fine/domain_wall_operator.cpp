@@ -56,8 +56,8 @@ private:
     }
   }
 
-  [[nodiscard]] Codelet stencil(const StencilCall& call, std::size_t i,
-                                bool /*scaled*/) const override {
+  [[nodiscard]] Codelet dslash(const DslashCall& call, std::size_t i,
+                               bool /*scaled*/) const override {
     return domain_wall_codelet(call, links_[i]);
   }
 

@@ -21,8 +21,8 @@ FineOptions checked(const Lattice& lattice, const FineOptions& options, const Fi
 
 } // namespace
 
-/// The state's stencil, as the pipeline and its tuner take it.
-class FineState::Kernels final : public StencilKernels {
+/// The state's dslash, as the pipeline and its tuner take it.
+class FineState::Kernels final : public DslashKernels {
 public:
   Kernels(const FineState& state, bool scaled) : state_(&state), scaled_(scaled) {}
 
@@ -37,7 +37,7 @@ public:
   void record(Program& program, const Application& job, const Stage& stage,
               Shares& /*shares*/) const override {
     for (std::size_t i = 0; i < job.out.buffers().size(); ++i) {
-      program.add(state_->stencil(state_->call_for(program, job, stage, i, scaled_), i, scaled_));
+      program.add(state_->dslash(state_->call_for(program, job, stage, i, scaled_), i, scaled_));
     }
   }
 
@@ -50,9 +50,9 @@ public:
     return static_cast<std::int64_t>(state_->link_fields_[0][0].size()) * ghost_layout().slices;
   }
 
-  [[nodiscard]] std::vector<StencilShape> shapes(const StencilPlan& plan, Role role,
-                                                 const GpuTraits& gpu) const override {
-    return role == Role::exterior ? std::vector<StencilShape>()
+  [[nodiscard]] std::vector<DslashShape> shapes(const DslashPlan& plan, Role role,
+                                                const GpuTraits& gpu) const override {
+    return role == Role::exterior ? std::vector<DslashShape>()
                                   : swizzles_for(plan, ghost_layout().slices, gpu);
   }
 
@@ -64,9 +64,9 @@ private:
 FineState::FineState(const Lattice& lattice, const FineOptions& options, FineKind kind)
     : lattice_(lattice), kind_(std::move(kind)), options_(checked(lattice, options, kind_)),
       plain_factors_(lattice), inverse_factors_(lattice),
-      stencil_({lattice, kind_.n, options.precision,
-                options.precision == Precision::f64 ? Precision::f64 : options.f32_halo,
-                options.form}) {}
+      dslash_({lattice, kind_.n, options.precision,
+               options.precision == Precision::f64 ? Precision::f64 : options.f32_halo,
+               options.form}) {}
 
 FineState::Field FineState::allocate(std::int64_t numbers) const {
   Field field(domains_of(lattice_).size());
@@ -98,7 +98,7 @@ const Vector& FineState::spare(const VectorShape& shape) {
 HaloRoute FineState::route(const VectorShape& written) {
   validate(lattice_, written);
   require_threads(written, geometry(), kind_.ghosts.slices);
-  return stencil_.route(Kernels(*this, false), written);
+  return dslash_.route(Kernels(*this, false), written);
 }
 
 FineState& FineState::in_f32() {
@@ -152,31 +152,31 @@ void FineState::update_copy() {
 }
 
 void FineState::refresh() {
-  health_.begin_update();
+  inverse_status_.begin_update();
   const Factors now = factors();
   plain_factors_.publish(now.plain);
   inverse_factors_.publish(now.inverse);
-  health_.end_update(lattice_, now.singular);
+  inverse_status_.end_update(lattice_, now.singular);
 }
 
-StencilCall FineState::call_for(Program& program, const Application& job, const Stage& stage,
-                                std::size_t domain, bool scaled) const {
-  StencilBuffers buffers = buffers_of(program, job, stage, domain);
+DslashCall FineState::call_for(Program& program, const Application& job, const Stage& stage,
+                               std::size_t domain, bool scaled) const {
+  DslashBuffers buffers = buffers_of(program, job, stage, domain);
   buffers.factors = (scaled ? inverse_factors_ : plain_factors_).of(domain);
   if (buffers.in_a.size() == 0) { // a lone site lacks a parity, and a port may read any record
     buffers.in_a = {};
   }
   return {stage.name, plan_of(job, stage, domain), buffers, kind_.ghosts.slices,
-          stage.shape.value_or(StencilShape{}).swizzle};
+          stage.shape.value_or(DslashShape{}).swizzle};
 }
 
 void FineState::record(Program& program, const Application& job) {
   require_threads(job.out.shape(), geometry(), kind_.ghosts.slices);
-  stencil_.record(program, Kernels(*this, false), job);
+  dslash_.record(program, Kernels(*this, false), job);
 }
 
 void FineState::record_scaled(Program& program, const Application& job) {
-  stencil_.record(program, Kernels(*this, true), job);
+  dslash_.record(program, Kernels(*this, true), job);
 }
 
 } // namespace halograph::detail

@@ -10,7 +10,7 @@
 
 namespace halograph::detail {
 
-/// What tells a stencil on a gauge field from the others.
+/// What tells a dslash on a gauge field from the others.
 struct FineKind {
   std::string name; ///< in errors, and in the tuning cache
   int n;
@@ -27,7 +27,7 @@ struct FineOptions {
   Form form;
 };
 
-/// What a `FineOperator` refers to: all but a stencil's own fields and arithmetic. One in f64 owns
+/// What a `FineOperator` refers to: all but a dslash's own fields and arithmetic. One in f64 owns
 /// its copy in f32, and keeps that up to date.
 class FineState : public Dirac {
 public:
@@ -39,17 +39,17 @@ public:
   /// Made on first use. Collective.
   [[nodiscard]] FineState& in_f32();
 
-  /// Takes the links of each length that the stencil has.
+  /// Takes the links of each length that the dslash has.
   void set_links(std::span<const Source> links);
   void set_mass(double mass);
 
   void record(Program& program, const Application& job) final;
 
-  /// By default the stencil, with the factors of the inverse.
+  /// By default the dslash, with the factors of the inverse.
   void record_scaled(Program& program, const Application& job) override;
 
   [[nodiscard]] Precondition inverses_exist(Parity parity) final {
-    return health_.precondition(parity);
+    return inverse_status_.precondition(parity);
   }
 
 protected:
@@ -57,8 +57,8 @@ protected:
 
   /// The factors of X + D, and of X^-1 + X^-1 D.
   struct Factors {
-    StencilFactors plain;
-    StencilFactors inverse;
+    DslashFactors plain;
+    DslashFactors inverse;
     SingularSites singular;
   };
 
@@ -80,8 +80,8 @@ protected:
   /// A vector of the operator's own.
   [[nodiscard]] const Vector& spare(const VectorShape& shape);
 
-  [[nodiscard]] StencilCall call_for(Program& program, const Application& job, const Stage& stage,
-                                     std::size_t domain, bool scaled) const;
+  [[nodiscard]] DslashCall call_for(Program& program, const Application& job, const Stage& stage,
+                                    std::size_t domain, bool scaled) const;
 
   /// Follows a change of the mass or the links.
   void refresh();
@@ -90,8 +90,8 @@ private:
   class Kernels;
 
   /// One kernel of the pipeline. With `scaled`, the call has the factors of the inverse.
-  [[nodiscard]] virtual Codelet stencil(const StencilCall& call, std::size_t domain,
-                                        bool scaled) const = 0;
+  [[nodiscard]] virtual Codelet dslash(const DslashCall& call, std::size_t domain,
+                                       bool scaled) const = 0;
 
   /// Fills the fields of `allocate_links`, from the links of one hop and then any of three.
   virtual void store_links(std::span<const PaddedGauge> gauge) = 0;
@@ -110,8 +110,8 @@ private:
   std::vector<Field> link_fields_;
   DeviceFactors plain_factors_;
   DeviceFactors inverse_factors_;
-  InverseHealth health_;
-  TunedStencil stencil_;
+  CloverInverseStatus inverse_status_;
+  TunedDslash dslash_;
   std::map<std::pair<Parity, int>, Vector> spares_; ///< by their sources too
   std::unique_ptr<FineState> copy_;
   FineState* original_ = this;

@@ -22,8 +22,8 @@ public:
   }
 
 private:
-  [[nodiscard]] Codelet stencil(const StencilCall& call, std::size_t i,
-                                bool /*scaled*/) const override {
+  [[nodiscard]] Codelet dslash(const DslashCall& call, std::size_t i,
+                               bool /*scaled*/) const override {
     return staggered_codelet(call, links_[0][i], links_[1][i]);
   }
 

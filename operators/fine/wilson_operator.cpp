@@ -38,8 +38,7 @@ public:
   }
 
 private:
-  [[nodiscard]] Codelet stencil(const StencilCall& call, std::size_t i,
-                                bool scaled) const override {
+  [[nodiscard]] Codelet dslash(const DslashCall& call, std::size_t i, bool scaled) const override {
     return wilson_codelet(call, links_[i], scaled ? inverses_[i] : clover_[i], scaled);
   }
 

@@ -17,9 +17,9 @@
 namespace halograph::detail {
 namespace {
 
-class Prober {
+class GalerkinProduct {
 public:
-  Prober(Dirac& fine, const TransferState& transfer)
+  GalerkinProduct(Dirac& fine, const TransferState& transfer)
       : fine_(&fine), transfer_(&transfer), batch_(largest_divisor(transfer.coarse_shape().n, 12)),
         fines_(fine.lattice(), {fine.shape().n, fine.shape().precision, Parity::both, batch_}, 3),
         coarses_(lattice(), transfer.coarse_shape(batch_), 2), links_(matrices(directions)),
@@ -118,7 +118,7 @@ void set_galerkin_links(CoarseOperator& coarse, Dirac& fine, const TransferState
   require(coarse.lattice() == transfer.coarse_lattice() &&
               coarse.shape().n == transfer.coarse_shape().n,
           "coarse must be on the transfer's coarse lattice, with n = ", transfer.coarse_shape().n);
-  Prober(fine, transfer).set_links_of(coarse);
+  GalerkinProduct(fine, transfer).set_links_of(coarse);
 }
 
 } // namespace halograph::detail

@@ -34,17 +34,17 @@ KrylovScalars::KrylovScalars(Lattice lattice, Scope scope, int sources,
   const std::size_t state_bytes =
       count * (sizeof(KrylovState) + static_cast<std::size_t>(settings.tables) * sizeof(Scalar) +
                history_bytes);
-  const std::size_t journal_bytes = count * (sizeof(Journal) + history_bytes);
+  const std::size_t summary_bytes = count * (sizeof(SolveSummary) + history_bytes);
   context.collectively([&] {
     states_ = Buffer(context, sets * state_bytes);
-    const Buffer journals(context, sets * journal_bytes, Memory::host);
+    const Buffer summaries(context, sets * summary_bytes, Memory::host);
     for (std::size_t i = 0; i < sets; ++i) {
       sets_.push_back({states_.slice(i * state_bytes, state_bytes),
-                       journals.slice(i * journal_bytes, journal_bytes)});
+                       summaries.slice(i * summary_bytes, summary_bytes)});
     }
   });
   set_tolerance(settings.tolerance);
-  write_journals(Outcome::running, 0);
+  write_summaries(Outcome::running, 0);
 }
 
 Buffer KrylovScalars::part_of(const Buffer& all, std::int64_t source) const {
@@ -52,13 +52,13 @@ Buffer KrylovScalars::part_of(const Buffer& all, std::int64_t source) const {
   return all.slice(bytes * static_cast<std::size_t>(source), bytes);
 }
 
-void KrylovScalars::write_journals(Outcome outcome, double residual) const {
-  const Journal journal{.residual = residual, .iterations = 0, .outcome = outcome};
+void KrylovScalars::write_summaries(Outcome outcome, double residual) const {
+  const SolveSummary summary{.residual = residual, .iterations = 0, .outcome = outcome};
   for (const ScalarBuffers& set : sets_) {
     for (int source = 0; source < sources_; ++source) {
       const Buffer outbox = part_of(set.outbox, source);
-      outbox.write(std::span(&journal, 1));
-      outbox.slice(sizeof(Journal), sizeof(double)).write(std::span(&residual, 1));
+      outbox.write(std::span(&summary, 1));
+      outbox.slice(sizeof(SolveSummary), sizeof(double)).write(std::span(&residual, 1));
     }
   }
 }
@@ -75,9 +75,9 @@ void KrylovScalars::set_tolerance(double tolerance) {
 void KrylovScalars::record_dots(Program& program, const BlockDotKernels& kernels,
                                 const std::vector<VectorBlock>& x,
                                 const std::vector<VectorBlock>& y, bool hermitian,
-                                const Ending& ending) const {
+                                const ReductionTarget& target) const {
   const int columns = count_of(list_of(y, 0));
-  record_reduction(program, lattice_, count_of(list_of(x, 0)) * columns, sources_, ending,
+  record_reduction(program, lattice_, count_of(list_of(x, 0)) * columns, sources_, target,
                    [&](std::size_t i, const ReductionBuffers& buffers) {
                      add_block_dot(program, lattice_, i, kernels,
                                    {.x = list_of(x, i),
@@ -125,22 +125,22 @@ void KrylovScalars::repeat_while(Program& program, std::size_t offset,
 
 SolveReport KrylovScalars::report(Range sources) const {
   Buffer worst;
-  Journal journal{};
+  SolveSummary summary{};
   for (const ScalarBuffers& set : sets_) {
     for (std::int64_t source = sources.begin; source < sources.end; ++source) {
-      Journal its{};
+      SolveSummary its{};
       part_of(set.outbox, source).read(std::span(&its, 1));
       if (!worst ||
-          std::pair(its.outcome, its.residual) > std::pair(journal.outcome, journal.residual)) {
+          std::pair(its.outcome, its.residual) > std::pair(summary.outcome, summary.residual)) {
         worst = part_of(set.outbox, source);
-        journal = its;
+        summary = its;
       }
     }
   }
-  SolveReport report{status_of(journal.outcome), journal.iterations, journal.residual};
+  SolveReport report{status_of(summary.outcome), summary.iterations, summary.residual};
   report.history.resize(
-      static_cast<std::size_t>(std::min(journal.iterations, settings_.history - 1)) + 1);
-  worst.slice(sizeof(Journal), report.history.size() * sizeof(double))
+      static_cast<std::size_t>(std::min(summary.iterations, settings_.history - 1)) + 1);
+  worst.slice(sizeof(SolveSummary), report.history.size() * sizeof(double))
       .read(std::span(report.history));
   return report;
 }
@@ -148,11 +148,11 @@ SolveReport KrylovScalars::report(Range sources) const {
 SolveProgress KrylovScalars::glance() const {
   SolveProgress progress;
   for (int source = 0; source < sources_; ++source) {
-    const auto& journal = *static_cast<const volatile Journal*>(
+    const auto& summary = *static_cast<const volatile SolveSummary*>(
         static_cast<void*>(Region::of(part_of(sets_[0].outbox, source)).bytes().data()));
-    if (journal.outcome == Outcome::running) { // else the last solve's, or the end of this one
-      progress = {std::max(progress.iterations, int{journal.iterations}),
-                  std::max(progress.residual, double{journal.residual})};
+    if (summary.outcome == Outcome::running) { // else the last solve's, or the end of this one
+      progress = {std::max(progress.iterations, int{summary.iterations}),
+                  std::max(progress.residual, double{summary.residual})};
     }
   }
   return progress;

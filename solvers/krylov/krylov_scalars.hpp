@@ -20,15 +20,15 @@ public:
   template <class Step, class... Vectors>
   void pass(Program& program, const Vectors&... vectors) const {
     static_assert(sizeof...(vectors) == Step::shape.vectors);
-    using Conclusion = std::conditional_t<Step::shape.sums == 0, NoConclusion, Step>;
-    record_pass(program, kernels_of<Step>(), std::array{vectors...}, ending<Conclusion>());
+    using Epilogue = std::conditional_t<Step::shape.sums == 0, NoEpilogue, Step>;
+    record_pass(program, kernels_of<Step>(), std::array{vectors...}, target<Epilogue>());
   }
 
-  /// Records the dots of all `x` with all `y`, and `Algebra` as their conclusion.
+  /// Records the dots of all `x` with all `y`, and `Algebra` as their epilogue.
   template <class Algebra>
   void dots(Program& program, const std::vector<VectorBlock>& x, const std::vector<VectorBlock>& y,
             bool hermitian = false) const {
-    record_dots(program, block_dot_kernels<Algebra>(), x, y, hermitian, ending<Algebra>());
+    record_dots(program, block_dot_kernels<Algebra>(), x, y, hermitian, target<Algebra>());
   }
 
   /// Records y = keep y + a x, where a is the `Scalar` at `offset` in the source's state.
@@ -44,7 +44,7 @@ public:
   }
 
   /// Makes every report that of a solve which took no step.
-  void write_journals(Outcome outcome, double residual) const;
+  void write_summaries(Outcome outcome, double residual) const;
 
   /// Of the worst among some sources. Waits for the context's work.
   [[nodiscard]] SolveReport report(Range sources) const;
@@ -56,14 +56,14 @@ private:
   /// The part of a set's state or outbox that belongs to `source`.
   [[nodiscard]] Buffer part_of(const Buffer& all, std::int64_t source) const;
 
-  template <class Conclusion>
-  [[nodiscard]] Ending ending() const {
-    return {.scope = scope_, .scalars = sets_, .sum_domains = sum_domains_codelet<Conclusion>};
+  template <class Epilogue>
+  [[nodiscard]] ReductionTarget target() const {
+    return {.scope = scope_, .scalars = sets_, .sum_domains = sum_domains_codelet<Epilogue>};
   }
 
   void record_dots(Program& program, const BlockDotKernels& kernels,
                    const std::vector<VectorBlock>& x, const std::vector<VectorBlock>& y,
-                   bool hermitian, const Ending& ending) const;
+                   bool hermitian, const ReductionTarget& target) const;
 
   Lattice lattice_;
   Scope scope_;

@@ -145,7 +145,7 @@ public:
       if (!options_.initial_guess) {
         zero(x);
       }
-      scalars_.write_journals(Outcome::singular, options_.initial_guess ? HUGE_VAL : 1);
+      scalars_.write_summaries(Outcome::singular, options_.initial_guess ? HUGE_VAL : 1);
       singular_site_ = error.site();
     }
     return report({0, options_.sources});

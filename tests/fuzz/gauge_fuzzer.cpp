@@ -26,20 +26,21 @@ void read_gauge(const std::string& path) {
   for (const GaugeLayout& layout : header.readings) {
     check(layout.offset > 0 && layout.offset + layout.bytes() <= file.size(), "the links fit");
   }
-  const auto survey = [&](const GaugeLayout& layout) {
-    detail::GaugeSurvey total = detail::survey_links(file, layout, 0, 2);
-    total.add(detail::survey_links(file, layout, 1, 2));
+  const auto sums = [&](const GaugeLayout& layout) {
+    detail::LinkSums total = detail::sum_links(file, layout, 0, 2);
+    total.add(detail::sum_links(file, layout, 1, 2));
     return total;
   };
-  const detail::GaugeVerdict verdict = judge_gauge(file, header, {.ignore_mismatch = true}, survey);
-  const Box whole{.extents = verdict.layout.extents};
-  const Values all = links_in(file, verdict.layout, whole);
+  const detail::GaugeVerification checked =
+      verify_gauge(file, header, {.ignore_mismatch = true}, sums);
+  const Box whole{.extents = checked.layout.extents};
+  const Values all = links_in(file, checked.layout, whole);
   check(std::ranges::all_of(
             all, [](auto z) { return std::isfinite(z.real()) && std::isfinite(z.imag()); }),
         "accepted links are all written, and finite");
 
   const Box box{{1, 0, 3, 1}, {2, 1, 1, 3}};
-  const Values part = links_in(file, verdict.layout, box);
+  const Values part = links_in(file, checked.layout, box);
   for (std::int64_t site = 0; site < volume(box.extents); ++site) {
     Extents at = detail::coordinates_in(box, site);
     std::ranges::transform(at, whole.extents, at.begin(), std::modulus());
@@ -49,8 +50,8 @@ void read_gauge(const std::string& path) {
                                                   gauge_site_numbers)),
         "a box is a part of the tiled field");
   }
-  judge_gauge(file, header, {}, survey);
-  check(verdict.mismatches.empty(), "a mismatch is an error by default");
+  verify_gauge(file, header, {}, sums);
+  check(checked.mismatches.empty(), "a mismatch is an error by default");
 }
 
 } // namespace

@@ -34,7 +34,7 @@ const std::string& why_no_gpu() {
     try {
       widest().emplace(ContextOptions{.backend = Backend::cuda, .timeout = patience, .gpus = 0});
       if (!detail::environment("HALOGRAPH_TEST_SEVERAL_GPUS").empty() &&
-          detail::count_gpus().visible.size() < 2) {
+          detail::find_gpus().visible.size() < 2) {
         return "the cuda backend has no GPU beside the first";
       }
       contexts().emplace(Target::cuda_captured,

@@ -12,8 +12,8 @@ namespace {
 using detail::File;
 using detail::GaugeHeader;
 using detail::GaugeLayout;
-using detail::GaugeSurvey;
 using detail::join;
+using detail::LinkSums;
 using detail::require_of;
 using detail::Shape;
 
@@ -38,7 +38,7 @@ Source source_of(const std::shared_ptr<const File>& file, const GaugeLayout& lay
   return detail::Internals::make<Source>(detail::SourceState{file->label(), open});
 }
 
-/// All that the verdict depends on besides the links.
+/// All that the verification depends on besides the links.
 std::string summary_of(const GaugeHeader& header, const GaugeFileOptions& options) {
   std::string text;
   for (const GaugeLayout& layout : header.readings) {
@@ -62,19 +62,19 @@ GaugeFile open_gauge(const Context& context, const std::filesystem::path& path,
     file = std::make_shared<const File>(path, O_RDONLY, path);
     header = detail::read_gauge_header(*file);
   });
-  // With the same header and the same sums, all ranks come to the same verdict.
+  // With the same header and the same sums, all ranks come to the same result.
   context.require_same("gauge files or their options", summary_of(header, options));
-  const auto survey = [&](const GaugeLayout& layout) {
-    GaugeSurvey mine;
+  const auto sum_all = [&](const GaugeLayout& layout) {
+    LinkSums mine;
     context.collectively(
-        [&] { mine = detail::survey_links(*file, layout, context.rank(), context.size()); });
-    GaugeSurvey total;
-    for (const GaugeSurvey& part : detail::Internals::of(context).communicator().gather(mine)) {
+        [&] { mine = detail::sum_links(*file, layout, context.rank(), context.size()); });
+    LinkSums total;
+    for (const LinkSums& part : detail::Internals::of(context).communicator().gather(mine)) {
       total.add(part);
     }
     return total;
   };
-  const auto [layout, sums, verified, mismatches] = judge_gauge(*file, header, options, survey);
+  const auto [layout, sums, verified, mismatches] = verify_gauge(*file, header, options, sum_all);
   return {.format = layout.format,
           .extents = layout.extents,
           .precision = layout.precision,

@@ -50,10 +50,10 @@ double plaquettes_at(const GaugeNumber* here, const std::array<const GaugeNumber
 }
 
 void add_checksum(const GaugeLayout& layout, std::int64_t site, std::span<const std::byte> bytes,
-                  GaugeSurvey& survey) {
+                  LinkSums& sums) {
   const auto add_rotated = [&](std::uint32_t word, std::int64_t index) {
-    survey.rotated[0] ^= std::rotl(word, static_cast<int>(index % 29));
-    survey.rotated[1] ^= std::rotl(word, static_cast<int>(index % 31));
+    sums.rotated[0] ^= std::rotl(word, static_cast<int>(index % 29));
+    sums.rotated[1] ^= std::rotl(word, static_cast<int>(index % 31));
   };
   const std::int64_t words = std::ssize(bytes) / 4;
   const auto word = [&](std::int64_t i) {
@@ -61,7 +61,7 @@ void add_checksum(const GaugeLayout& layout, std::int64_t site, std::span<const 
   };
   if (layout.format == GaugeFormat::nersc) {
     for (std::int64_t i = 0; i < words; ++i) {
-      survey.word_sum += word(i);
+      sums.word_sum += word(i);
     }
   } else if (layout.format == GaugeFormat::milc) {
     for (std::int64_t i = 0; i < words; ++i) {
@@ -73,16 +73,16 @@ void add_checksum(const GaugeLayout& layout, std::int64_t site, std::span<const 
   }
 }
 
-GaugeSurvey survey_block(const File& file, const GaugeLayout& layout, const Box& block,
-                         std::vector<GaugeNumber>& links) {
+LinkSums sum_block(const File& file, const GaugeLayout& layout, const Box& block,
+                   std::vector<GaugeNumber>& links) {
   const Box whole{.extents = layout.extents};
   const SiteWindow own(block, layout.extents);
   const SiteWindow window = own.grown();
-  GaugeSurvey survey;
+  LinkSums sums;
   links.resize(window.sites() * gauge_site_numbers);
   read_links(file, layout, window, links, [&](const Extents& at, std::span<const std::byte> bytes) {
     if (own.find(at) >= 0) {
-      add_checksum(layout, index_in(whole, at), bytes, survey);
+      add_checksum(layout, index_in(whole, at), bytes, sums);
     }
   });
   for (std::int64_t site = 0; site < own.sites(); ++site) {
@@ -98,15 +98,15 @@ GaugeSurvey survey_block(const File& file, const GaugeLayout& layout, const Box&
       traces += u[0].real() + u[4].real() + u[8].real();
     }
     const double plaquettes = plaquettes_at(here, ahead);
-    survey.plaquettes.add({plaquettes});
-    survey.traces.add({traces});
+    sums.plaquettes.add({plaquettes});
+    sums.traces.add({traces});
     // Every number of the site is a factor in its plaquettes.
     const auto finite = [](GaugeNumber z) { return is_finite(Scalar{z.real(), z.imag()}); };
     if (!std::isfinite(plaquettes) && !std::all_of(here, here + gauge_site_numbers, finite)) {
-      survey.first_not_finite = std::min(survey.first_not_finite, index_in(whole, at));
+      sums.first_not_finite = std::min(sums.first_not_finite, index_in(whole, at));
     }
   }
-  return survey;
+  return sums;
 }
 
 } // namespace
@@ -118,7 +118,7 @@ void LongSum::add(const LongSum& other) {
   high = sum;
 }
 
-void GaugeSurvey::add(const GaugeSurvey& other) {
+void LinkSums::add(const LinkSums& other) {
   plaquettes.add(other.plaquettes);
   traces.add(other.traces);
   word_sum += other.word_sum;
@@ -126,21 +126,21 @@ void GaugeSurvey::add(const GaugeSurvey& other) {
   first_not_finite = std::min(first_not_finite, other.first_not_finite);
 }
 
-double GaugeSurvey::plaquette(const GaugeLayout& layout) const {
+double LinkSums::plaquette(const GaugeLayout& layout) const {
   return plaquettes.value() / static_cast<double>(6 * 3 * volume(layout.extents));
 }
 
-double GaugeSurvey::link_trace(const GaugeLayout& layout) const {
+double LinkSums::link_trace(const GaugeLayout& layout) const {
   return traces.value() / static_cast<double>(4 * 3 * volume(layout.extents));
 }
 
-std::string GaugeSurvey::checksum(const GaugeLayout& layout) const {
+std::string LinkSums::checksum(const GaugeLayout& layout) const {
   return layout.format == GaugeFormat::nersc
              ? checksum_text(word_sum)
              : checksum_text(rotated[0]) + " " + checksum_text(rotated[1]);
 }
 
-GaugeSurvey survey_links(const File& file, const GaugeLayout& layout, int part, int parts) {
+LinkSums sum_links(const File& file, const GaugeLayout& layout, int part, int parts) {
   // A small lattice is shared out too.
   const Extents block =
       block_extents(layout, std::clamp<std::int64_t>(volume(layout.extents) / 32, 8, max_block));
@@ -149,7 +149,7 @@ GaugeSurvey survey_links(const File& file, const GaugeLayout& layout, int part, 
     grid.extents[mu] = (layout.extents[mu] + block[mu] - 1) / block[mu];
   }
   const std::int64_t blocks = volume(grid.extents);
-  GaugeSurvey survey;
+  LinkSums sums;
   std::vector<GaugeNumber> links;
   for (std::int64_t i = blocks * part / parts; i < blocks * (part + 1) / parts; ++i) {
     Box box{.origin = coordinates_in(grid, i)};
@@ -157,15 +157,15 @@ GaugeSurvey survey_links(const File& file, const GaugeLayout& layout, int part, 
       box.origin[mu] *= block[mu];
       box.extents[mu] = std::min(block[mu], layout.extents[mu] - box.origin[mu]);
     }
-    survey.add(survey_block(file, layout, box, links));
+    sums.add(sum_block(file, layout, box, links));
   }
-  return survey;
+  return sums;
 }
 
 double sample_plaquette(const File& file, const GaugeLayout& layout) {
   const Box box{.extents = block_extents(layout, sample_sites)};
   std::vector<GaugeNumber> links;
-  return survey_block(file, layout, box, links).plaquettes.value() /
+  return sum_block(file, layout, box, links).plaquettes.value() /
          static_cast<double>(6 * 3 * volume(box.extents));
 }
 

@@ -16,7 +16,7 @@ struct LongSum {
 };
 
 /// Sums over some of the sites.
-struct GaugeSurvey {
+struct LinkSums {
   LongSum plaquettes; ///< of Re tr
   LongSum traces;
   std::uint32_t word_sum = 0;             ///< NERSC's checksum
@@ -24,14 +24,14 @@ struct GaugeSurvey {
   /// The lexicographic index of the first site with a link that is not finite.
   std::int64_t first_not_finite = max_gauge_sites;
 
-  void add(const GaugeSurvey& other);
+  void add(const LinkSums& other);
   [[nodiscard]] double plaquette(const GaugeLayout& layout) const;
   [[nodiscard]] double link_trace(const GaugeLayout& layout) const;
   [[nodiscard]] std::string checksum(const GaugeLayout& layout) const;
 };
 
 /// Reads one of `parts` shares of the sites, and their neighbours, a block at a time.
-GaugeSurvey survey_links(const File& file, const GaugeLayout& layout, int part, int parts);
+LinkSums sum_links(const File& file, const GaugeLayout& layout, int part, int parts);
 
 /// Links in a wrong order have a smaller plaquette. A gap of this much is no accident of a sample.
 constexpr double telling_plaquette_gap = 0.1;

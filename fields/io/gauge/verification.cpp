@@ -13,15 +13,15 @@ double slack_of(Precision precision) {
   return precision == Precision::f32 ? 1e-6 : 1e-10;
 }
 
-GaugeVerdict compare(const GaugeHeader& header, const GaugeLayout& layout,
-                     const GaugeSurvey& survey) {
-  GaugeVerdict verdict{layout, survey};
+GaugeVerification compare(const GaugeHeader& header, const GaugeLayout& layout,
+                          const LinkSums& sums) {
+  GaugeVerification checked{layout, sums};
   const auto note = [&](const char* what, bool agrees, const std::string& stated,
                         const std::string& found) {
     if (agrees) {
-      verdict.verified.emplace_back(what);
+      checked.verified.emplace_back(what);
     } else {
-      verdict.mismatches.push_back(
+      checked.mismatches.push_back(
           concat(what, " mismatch: the file states ", stated, " and its links give ", found));
     }
   };
@@ -33,27 +33,28 @@ GaugeVerdict compare(const GaugeHeader& header, const GaugeLayout& layout,
     }
   };
   if (header.checksum) {
-    const std::string found = survey.checksum(layout);
+    const std::string found = sums.checksum(layout);
     note("checksum", found == *header.checksum, *header.checksum, found);
   }
-  note_mean("plaquette", header.plaquette, survey.plaquette(layout));
-  note_mean("link trace", header.link_trace, survey.link_trace(layout));
-  return verdict;
+  note_mean("plaquette", header.plaquette, sums.plaquette(layout));
+  note_mean("link trace", header.link_trace, sums.link_trace(layout));
+  return checked;
 }
 
 /// Whether the file bears out the reading: by its checksum for a byte order, or by its plaquette.
-bool is_confirmed(const GaugeVerdict& verdict) {
-  const bool nersc = verdict.layout.format == GaugeFormat::nersc;
-  return std::ranges::count(verdict.verified, nersc ? "checksum" : "plaquette") != 0;
+bool is_confirmed(const GaugeVerification& checked) {
+  const bool nersc = checked.layout.format == GaugeFormat::nersc;
+  return std::ranges::count(checked.verified, nersc ? "checksum" : "plaquette") != 0;
 }
 
 /// Whether `second`, whose sample looked no better, is the better reading after all.
-bool overturns(const GaugeHeader& header, const GaugeVerdict& first, const GaugeVerdict& second) {
+bool overturns(const GaugeHeader& header, const GaugeVerification& first,
+               const GaugeVerification& second) {
   if (is_confirmed(second) || second.layout.format == GaugeFormat::nersc || !header.plaquette) {
     return is_confirmed(second);
   }
-  const double a = first.survey.plaquette(first.layout);
-  const double b = second.survey.plaquette(second.layout);
+  const double a = first.sums.plaquette(first.layout);
+  const double b = second.sums.plaquette(second.layout);
   const double gap = std::abs(a - b);
   const double a_off = std::abs(a - header.plaquette->value);
   const double b_off = std::abs(b - header.plaquette->value);
@@ -64,13 +65,13 @@ bool overturns(const GaugeHeader& header, const GaugeVerdict& first, const Gauge
 }
 
 /// What no option excuses; or empty.
-std::string defect_of(const GaugeVerdict& verdict) {
-  const auto& [layout, survey, verified, mismatches] = verdict;
-  if (survey.first_not_finite < max_gauge_sites) {
-    const Extents at = coordinates_in({.extents = layout.extents}, survey.first_not_finite);
+std::string defect_of(const GaugeVerification& checked) {
+  const auto& [layout, sums, verified, mismatches] = checked;
+  if (sums.first_not_finite < max_gauge_sites) {
+    const Extents at = coordinates_in({.extents = layout.extents}, sums.first_not_finite);
     return "a link of the site x,y,z,t = " + join(at, ",") + " is not finite";
   }
-  if (!std::isfinite(survey.plaquette(layout)) || !std::isfinite(survey.link_trace(layout))) {
+  if (!std::isfinite(sums.plaquette(layout)) || !std::isfinite(sums.link_trace(layout))) {
     return "its links are so large that their plaquette or trace is not finite";
   }
   return "";
@@ -78,26 +79,26 @@ std::string defect_of(const GaugeVerdict& verdict) {
 
 } // namespace
 
-GaugeVerdict judge_gauge(const File& file, const GaugeHeader& header,
-                         const GaugeFileOptions& options, const Surveyor& survey) {
-  const auto verdict_on = [&](const GaugeLayout& layout) {
-    return compare(header, layout, survey(layout));
+GaugeVerification verify_gauge(const File& file, const GaugeHeader& header,
+                               const GaugeFileOptions& options, const SumLinks& sum_all) {
+  const auto verify = [&](const GaugeLayout& layout) {
+    return compare(header, layout, sum_all(layout));
   };
-  GaugeVerdict verdict = verdict_on(header.readings.front());
-  const bool decidable = verdict.layout.format != GaugeFormat::nersc || header.checksum;
-  if (header.readings.size() == 2 && decidable && !is_confirmed(verdict)) {
-    if (GaugeVerdict second = verdict_on(header.readings[1]); overturns(header, verdict, second)) {
-      verdict = std::move(second);
+  GaugeVerification checked = verify(header.readings.front());
+  const bool decidable = checked.layout.format != GaugeFormat::nersc || header.checksum;
+  if (header.readings.size() == 2 && decidable && !is_confirmed(checked)) {
+    if (GaugeVerification second = verify(header.readings[1]); overturns(header, checked, second)) {
+      checked = std::move(second);
     }
   }
-  std::string complaint = defect_of(verdict);
+  std::string complaint = defect_of(checked);
   if (!complaint.empty() || !options.ignore_mismatch) {
-    for (const std::string& mismatch : verdict.mismatches) {
+    for (const std::string& mismatch : checked.mismatches) {
       complaint += (complaint.empty() ? "" : "; ") + mismatch;
     }
   }
   require_of(file, complaint.empty(), complaint);
-  return verdict;
+  return checked;
 }
 
 } // namespace halograph::detail

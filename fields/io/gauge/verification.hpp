@@ -6,19 +6,19 @@
 
 namespace halograph::detail {
 
-struct GaugeVerdict {
+struct GaugeVerification {
   GaugeLayout layout;
-  GaugeSurvey survey;
+  LinkSums sums;
   std::vector<std::string> verified = {};
   std::vector<std::string> mismatches = {};
 };
 
 /// Gives the sums over all sites.
-using Surveyor = std::function<GaugeSurvey(const GaugeLayout& layout)>;
+using SumLinks = std::function<LinkSums(const GaugeLayout& layout)>;
 
 /// Chooses among the header's readings. Throws `InvalidArgument` for links that are not finite, and
 /// for a mismatch unless `options` allow it.
-GaugeVerdict judge_gauge(const File& file, const GaugeHeader& header,
-                         const GaugeFileOptions& options, const Surveyor& survey);
+GaugeVerification verify_gauge(const File& file, const GaugeHeader& header,
+                               const GaugeFileOptions& options, const SumLinks& sum_all);
 
 } // namespace halograph::detail

@@ -7,57 +7,57 @@
 namespace halograph::detail {
 namespace {
 
-void expect_launchable(const StencilPlan& plan, const StencilShape& shape) {
+void expect_launchable(const DslashPlan& plan, const DslashShape& shape) {
   const KernelLaunch launch = launch_for(plan, shape);
   const int width = plan.dagger ? packet_width(complex_bytes(plan.links), 0) : 1; // at the least
   EXPECT_EQ(plan.n % shape.slab, 0);
   EXPECT_GE(shape.groups, 1);
   EXPECT_LE(shape.groups * width, plan.n) << "a thread's first load would be out of bounds";
   EXPECT_LE(launch.block[0] * launch.block[1] * launch.block[2], 1024U);
-  EXPECT_LE(launch.shared_bytes, max_stencil_shared_bytes);
+  EXPECT_LE(launch.shared_bytes, max_dslash_shared_bytes);
   EXPECT_EQ(launch.grid[0] * shape.slab,
             divide_up<unsigned>(items_of(plan), launch.block[2]) * plan.n);
 }
 
-void expect_both_hops_launchable(const StencilPlan& plan, const GpuTraits& gpu) {
-  const std::vector<StencilShape> shapes = both_hops_shapes(plan, gpu);
+void expect_symmetric_launchable(const DslashPlan& plan, const GpuTraits& gpu) {
+  const std::vector<DslashShape> shapes = symmetric_dslash_shapes(plan, gpu);
   EXPECT_FALSE(shapes.empty());
-  for (const StencilShape& shape : shapes) {
-    const KernelLaunch launch = both_hops_launch(plan, shape);
+  for (const DslashShape& shape : shapes) {
+    const KernelLaunch launch = symmetric_dslash_launch(plan, shape);
     EXPECT_EQ(launch.block[0] % 4, 0U);
     EXPECT_LE(launch.block[0] * launch.block[1], 1024U);
-    EXPECT_LE(launch.shared_bytes, max_stencil_shared_bytes);
+    EXPECT_LE(launch.shared_bytes, max_dslash_shared_bytes);
   }
 }
 
-void expect_wide_launchable(StencilPlan plan, const GpuTraits& gpu) {
+void expect_multi_rhs_launchable(DslashPlan plan, const GpuTraits& gpu) {
   plan.sources = plan.dagger ? 17 : 3;
-  const std::vector<StencilShape> shapes = wide_shapes(plan, gpu);
+  const std::vector<DslashShape> shapes = multi_rhs_shapes(plan, gpu);
   EXPECT_FALSE(shapes.empty());
-  for (const StencilShape& shape : shapes) {
+  for (const DslashShape& shape : shapes) {
     EXPECT_EQ(shape.slab % tile_rows, 0);
     EXPECT_LE(shape.slab, plan.links == Precision::f64 ? 32 : 64);
-    EXPECT_LE(wide_launch(plan, shape).shared_bytes, max_stencil_shared_bytes);
+    EXPECT_LE(multi_rhs_launch(plan, shape).shared_bytes, max_dslash_shared_bytes);
   }
 }
 
-TEST(StencilShape, IsLaunchableForEverySize) {
+TEST(DslashShape, IsLaunchableForEverySize) {
   constexpr std::array gpus{GpuTraits{132, 50 << 20}, GpuTraits{108, 40 << 20},
                             GpuTraits{4, 1 << 20}};
   for (int n = 2; n <= max_n; n += 2) {
     for (int i = 0; i < 8; ++i) {
       for (const int extent : {1, 2, 3, 4, 6, 16}) {
-        const StencilPlan plan{.geometry = Geometry({{}, {extent, extent, extent, extent}}),
-                               .n = n,
-                               .links = static_cast<Precision>(i / 2),
-                               .dagger = i % 2 == 1};
+        const DslashPlan plan{.geometry = Geometry({{}, {extent, extent, extent, extent}}),
+                              .n = n,
+                              .links = static_cast<Precision>(i / 2),
+                              .dagger = i % 2 == 1};
         for (const GpuTraits& gpu : gpus) {
           EXPECT_EQ(shapes_for(plan, gpu).at(0), choose_shape(plan, gpu));
-          for (const StencilShape& shape : shapes_for(plan, gpu)) {
+          for (const DslashShape& shape : shapes_for(plan, gpu)) {
             expect_launchable(plan, shape);
           }
-          expect_both_hops_launchable(plan, gpu);
-          expect_wide_launchable(plan, gpu);
+          expect_symmetric_launchable(plan, gpu);
+          expect_multi_rhs_launchable(plan, gpu);
           ASSERT_FALSE(HasFailure()) << "n " << n << ", case " << i << ", extent " << extent;
         }
       }

@@ -14,10 +14,10 @@ TEST_P(Swizzles, LeaveTheBitsOfEachStencilAsTheyAre) {
   const Lattice lattice(context(), {6, 4, 5, 5 * ranks()}, {.grid = Extents{1, 1, 1, ranks()}});
   const Geometry& geometry = domains_of(lattice)[0].geometry;
   const Buffer links = random_vectors(lattice, {80}, 1, 1)[0].buffers()[0];
-  const Buffer factors(context(), sizeof(StencilFactors));
-  const std::array given{StencilFactors{.hop = 1, .clover = 0}};
+  const Buffer factors(context(), sizeof(DslashFactors));
+  const std::array given{DslashFactors{.hop = 1, .clover = 0}};
   factors.write(std::span(given));
-  using Make = std::function<Codelet(const StencilCall&)>;
+  using Make = std::function<Codelet(const DslashCall&)>;
   const std::vector<std::tuple<int, int, Make>> stencils{
       {3, 1, [&](const auto& call) { return staggered_codelet(call, links, links); }},
       {12, 1, [&](const auto& call) { return wilson_codelet(call, links, {}, false); }},
@@ -28,7 +28,7 @@ TEST_P(Swizzles, LeaveTheBitsOfEachStencilAsTheyAre) {
     Values plain;
     for (const int ways : {1, 2, 4, 7, 1000}) {
       const Vector out(lattice, in.shape());
-      StencilCall call{"fused", {geometry, n, 2}, {}, slices, ways};
+      DslashCall call{"fused", {geometry, n, 2}, {}, slices, ways};
       call.plan.inner_hops = true;
       call.buffers.factors = factors;
       call.buffers.in_a = in.buffers()[0];
@@ -46,11 +46,11 @@ TEST_P(Swizzles, LeaveTheBitsOfEachStencilAsTheyAre) {
 
 TEST(SwizzleCandidates, AreOnlyForKernelsOfManyBlocks) {
   const GpuTraits gpu{.multiprocessors = 132};
-  const StencilPlan plan{.geometry = Geometry({{}, {16, 16, 16, 16}})};
+  const DslashPlan plan{.geometry = Geometry({{}, {16, 16, 16, 16}})};
   EXPECT_THAT(swizzles_for(plan, 1, gpu), testing::IsEmpty());
-  const std::vector<StencilShape> shapes = swizzles_for(plan, 12, gpu);
+  const std::vector<DslashShape> shapes = swizzles_for(plan, 12, gpu);
   ASSERT_GT(shapes.size(), 1U);
-  EXPECT_EQ(shapes[0], StencilShape{});
+  EXPECT_EQ(shapes[0], DslashShape{});
 }
 
 } // namespace

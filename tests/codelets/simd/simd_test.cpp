@@ -92,7 +92,7 @@ void expect_both_ways(const simd::ProductKernels& set, int n) {
 }
 
 template <class Stored>
-void expect_exact_panels(const simd::WideKernel& kernel, simd::WideProduct job) {
+void expect_exact_panels(const simd::MultiRhsKernel& kernel, simd::MultiRhsProduct job) {
   using Real = detail::RealFor<Stored>;
   const int n = job.n;
   const int width = 2 * kernel.sources_a_register;
@@ -125,8 +125,9 @@ TEST_P(InstructionSet, MultipliesPanelsExactlyInEveryPrecision) {
     for (const int n : {2, 4, 6, 10, 56}) {
       for (int i = 0; i < 8; ++i) {
         detail::with_storage(links, [&]<class Stored>(Stored) {
-          expect_exact_panels<Stored>(kernels().wide(links), {n, 1 + i % 2, i / 2 % 2 == 1, i >= 4,
-                                                              nullptr, nullptr, nullptr, nullptr});
+          expect_exact_panels<Stored>(
+              kernels().multi_rhs(links),
+              {n, 1 + i % 2, i / 2 % 2 == 1, i >= 4, nullptr, nullptr, nullptr, nullptr});
         });
       }
     }

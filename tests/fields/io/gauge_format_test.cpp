@@ -18,7 +18,7 @@ namespace {
 
 using enum std::endian;
 using detail::GaugeLayout;
-using detail::GaugeVerdict;
+using detail::GaugeVerification;
 using Words = std::vector<std::string>;
 
 constexpr GaugeFileOptions regardless{.ignore_mismatch = true};
@@ -32,12 +32,13 @@ detail::File file_of(const std::string& bytes) {
   return {"/proc/self/fd/" + std::to_string(descriptor), O_RDONLY, "f"};
 }
 
-GaugeVerdict judge(const std::string& bytes, const GaugeFileOptions& options = {}, int parts = 1) {
+GaugeVerification judge(const std::string& bytes, const GaugeFileOptions& options = {},
+                        int parts = 1) {
   const detail::File file = file_of(bytes);
-  return judge_gauge(file, read_gauge_header(file), options, [&](const GaugeLayout& layout) {
-    detail::GaugeSurvey total;
+  return verify_gauge(file, read_gauge_header(file), options, [&](const GaugeLayout& layout) {
+    detail::LinkSums total;
     for (int part = 0; part < parts; ++part) {
-      total.add(survey_links(file, layout, part, parts));
+      total.add(sum_links(file, layout, part, parts));
     }
     return total;
   });
@@ -71,12 +72,12 @@ void expect_box(const detail::File& file, const GaugeLayout& layout, const Gauge
 
 void expect_read(const std::string& bytes, const Gauge& gauge, const Words& verified,
                  const GaugeFileOptions& options = {}) {
-  const GaugeVerdict verdict = judge(bytes, options);
-  ASSERT_EQ(verdict.layout.extents, gauge.extents());
-  EXPECT_EQ(verdict.verified, verified);
-  EXPECT_NEAR(verdict.survey.plaquette(verdict.layout), gauge.plaquette(), 1e-7);
-  EXPECT_NEAR(verdict.survey.link_trace(verdict.layout), gauge.link_trace(), 1e-7);
-  expect_box(file_of(bytes), verdict.layout, gauge, {.extents = gauge.extents()});
+  const GaugeVerification checked = judge(bytes, options);
+  ASSERT_EQ(checked.layout.extents, gauge.extents());
+  EXPECT_EQ(checked.verified, verified);
+  EXPECT_NEAR(checked.sums.plaquette(checked.layout), gauge.plaquette(), 1e-7);
+  EXPECT_NEAR(checked.sums.link_trace(checked.layout), gauge.link_trace(), 1e-7);
+  expect_box(file_of(bytes), checked.layout, gauge, {.extents = gauge.extents()});
 }
 
 std::string patched(std::string bytes, std::size_t at, const std::string& patch) {
@@ -140,10 +141,10 @@ TEST(GaugeFormats, ReadNoMoreThanTheBox) {
 TEST(GaugeFormats, GiveTheSameSumsInAnyNumberOfShares) {
   for (const Extents& extents : {Extents{2, 4, 6, 2}, {70, 2, 2, 2}, {2, 2, 70, 2}}) {
     for (const std::string& bytes : in_each_format(Gauge(extents))) {
-      const GaugeVerdict alone = judge(bytes);
+      const GaugeVerification alone = judge(bytes);
       for (const int parts : {2, 7, 1000}) {
-        const GaugeVerdict shared = judge(bytes, {}, parts);
-        EXPECT_EQ(shared.survey.plaquette(shared.layout), alone.survey.plaquette(alone.layout));
+        const GaugeVerification shared = judge(bytes, {}, parts);
+        EXPECT_EQ(shared.sums.plaquette(shared.layout), alone.sums.plaquette(alone.layout));
       }
     }
   }

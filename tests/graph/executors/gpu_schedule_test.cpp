@@ -9,13 +9,13 @@
 namespace halograph::test {
 namespace {
 
-using detail::Strand;
+using detail::GpuSchedule;
 
 /// GPUs at their worst: each takes any ready step, and does nothing else until that has ended.
 class Simulation {
 public:
-  Simulation(std::vector<Strand> strands, unsigned seed)
-      : strands_(std::move(strands)), gpus_(strands_.size()), random_(seed) {}
+  Simulation(std::vector<GpuSchedule> schedules, unsigned seed)
+      : schedules_(std::move(schedules)), gpus_(schedules_.size()), random_(seed) {}
 
   /// The nodes in the order of their ends; fewer than all if the GPUs wait for each other.
   std::vector<const detail::Node*> run() {
@@ -23,7 +23,7 @@ public:
       idle = advance(random_() % gpus_.size()) ? 0 : idle + 1;
     }
     for (std::size_t i = 0; i < gpus_.size(); ++i) {
-      EXPECT_EQ(gpus_[i].done.size(), strands_[i].steps.size()) << "GPU " << i << " is stuck";
+      EXPECT_EQ(gpus_[i].done.size(), schedules_[i].steps.size()) << "GPU " << i << " is stuck";
     }
     return order_;
   }
@@ -40,7 +40,7 @@ private:
     if (!gpu.busy) {
       return begin_step(self);
     }
-    const auto& work = strands_[self].steps[*gpu.busy].work;
+    const auto& work = schedules_[self].steps[*gpu.busy].work;
     const std::vector<std::size_t> awaited = partners(work, self, &detail::Await::from);
     if (!std::ranges::all_of(awaited, [&](std::size_t other) { return gpu.unread[other] > 0; })) {
       return false;
@@ -58,7 +58,7 @@ private:
 
   bool begin_step(std::size_t self) {
     Gpu& gpu = gpus_[self];
-    const std::vector<detail::Step>& steps = strands_[self].steps;
+    const std::vector<detail::Step>& steps = schedules_[self].steps;
     std::vector<std::size_t> ready;
     for (std::size_t i = 0; i < steps.size(); ++i) {
       if (!gpu.done.contains(i) && std::ranges::includes(gpu.done, steps[i].after)) {
@@ -90,13 +90,13 @@ private:
     return others;
   }
 
-  std::vector<Strand> strands_;
+  std::vector<GpuSchedule> schedules_;
   std::vector<Gpu> gpus_;
   std::mt19937 random_;
   std::vector<const detail::Node*> order_;
 };
 
-TEST(Strands, KeepEveryEdgeAndNeverDeadlockInAnyOrder) {
+TEST(GpuSchedules, KeepEveryEdgeAndNeverDeadlockInAnyOrder) {
   constexpr std::size_t count = 60;
   const Buffer memory(context_for(Target::cpu), 16);
   for (unsigned seed = 0; seed < 100; ++seed) {
@@ -113,7 +113,7 @@ TEST(Strands, KeepEveryEdgeAndNeverDeadlockInAnyOrder) {
       node.gpu = static_cast<int>(random() % 12) % gpus;
       dag.add(node);
     }
-    const auto order = Simulation(detail::strands_of(dag, members, gpus), seed).run();
+    const auto order = Simulation(detail::gpu_schedules_of(dag, members, gpus), seed).run();
     ASSERT_EQ(order.size(), count) << seed;
     for (const detail::Node& node : dag.nodes()) {
       for (const std::size_t predecessor : node.predecessors) {

@@ -91,7 +91,7 @@ TEST_F(DagTest, TheInteriorIsLaunchedWhileMessagesTravel) {
   add({{face, Mode::read}, {ghost, Mode::write}}, false); // 1: communicate
   add({{in, Mode::read}, {out, Mode::write}});            // 2: interior
   add({{ghost, Mode::read}, {out, Mode::read_write}});    // 3: exterior
-  const auto rounds = detail::schedule(dag());
+  const auto rounds = detail::rounds_of(dag());
   ASSERT_EQ(rounds.size(), 2U);
   EXPECT_THAT(rounds[0].before, ElementsAre(0));
   EXPECT_THAT(rounds[0].during, ElementsAre(2));
@@ -105,7 +105,7 @@ TEST_F(DagTest, AProgramWithNoHostNodeIsOneGraph) {
   add({{a, Mode::write}});
   add({{buffer(), Mode::write}});
   add({{a, Mode::read}});
-  const auto rounds = detail::schedule(dag());
+  const auto rounds = detail::rounds_of(dag());
   ASSERT_EQ(rounds.size(), 1U);
   EXPECT_THAT(rounds[0].before, ElementsAre(0, 1, 2));
 }

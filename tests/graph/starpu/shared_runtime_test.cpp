@@ -17,7 +17,8 @@ namespace fs = std::filesystem;
 class Guest : public testing::TestWithParam<Target> {
 protected:
   void SetUp() override {
-    if (const detail::GpuCensus census = detail::count_gpus(); on_gpu() && census.visible.empty()) {
+    if (const detail::VisibleGpus census = detail::find_gpus();
+        on_gpu() && census.visible.empty()) {
       GTEST_SKIP() << "the cuda backend has no GPU: " << census.why_none;
     }
   }

@@ -104,9 +104,9 @@ TEST_P(Exchanges, MpiIsGivenTheMemoryThatThePolicyNames) {
 
 TEST_P(Exchanges, AWindowIsLentAgainOnlyWhenAllRanksHaveDoneWithIt) {
   const Context context = context_with({.tuning = {.force = Policy::peer}});
-  detail::Windows& windows = Internals::of(context).windows();
+  detail::IpcWindows& windows = Internals::of(context).windows();
   auto held = windows.lease(1000);
-  const detail::Window* first = held.get();
+  const detail::IpcWindow* first = held.get();
   if (context.rank() > 0) {
     held.reset();
   }

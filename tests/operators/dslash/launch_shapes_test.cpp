@@ -26,9 +26,10 @@ protected:
     const CoarseKernels kernels(Internals::of(m).links());
     const Application job{.out = out, .in_a = in, .in_b = in, .dagger = dagger};
     Stage stage{.role = Role::fused, .name = "fused", .halo = shape.precision};
-    const StencilPlan plan = kernels.plan(job, stage, 0);
-    const auto general_shapes = sources > 1 ? wide_shapes : shapes_for;
-    for (const StencilShape& each : (takes_both_hops(plan) ? both_hops_shapes : general_shapes)(
+    const DslashPlan plan = kernels.plan(job, stage, 0);
+    const auto general_shapes = sources > 1 ? multi_rhs_shapes : shapes_for;
+    for (const DslashShape& each :
+         (is_symmetric_dslash(plan) ? symmetric_dslash_shapes : general_shapes)(
              plan, Internals::of(context()).gpus()->traits(0))) {
       stage.shape = each;
       Shares shares;
