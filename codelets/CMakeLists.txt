@@ -15,7 +15,6 @@ target_sources(halograph PRIVATE
   fine/slices.cpp
   fine/staggered_dslash.cpp
   fine/wilson_dslash.cpp
-  krylov/gcr.cpp
   launch/pass.cpp
   reduce/block_dot.cpp
   reduce/exact_dot.cpp
@@ -45,7 +44,11 @@ if(HALOGRAPH_WITH_CUDA)
     fine/slices.cu
     fine/staggered_dslash.cu
     fine/wilson_dslash.cu
+    krylov/bicgstab.cu
+    krylov/ca_gcr.cu
+    krylov/cg.cu
     krylov/gcr.cu
+    krylov/mr.cu
     krylov/solve_steps.cu
     reduce/reduce.cu
     reorder/reorder.cu

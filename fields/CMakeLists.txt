@@ -18,5 +18,6 @@ target_sources(halograph PRIVATE
   io/gauge/words.cpp
   storage/caller_array.cpp
   storage/ghost_field.cpp
+  storage/link_faces.cpp
   storage/link_field.cpp
   storage/vector.cpp)

@@ -1,12 +1,16 @@
 target_sources(halograph PRIVATE
+  context/allocator.cpp
   context/buffer.cpp
+  context/caller_memory.cpp
   context/context.cpp
   context/devices.cpp
   context/engine.cpp
   context/storage.cpp
+  context/work_queue.cpp
   executors/gpu_schedule.cpp
   executors/host_step.cpp
   executors/rounds.cpp
+  executors/runner.cpp
   executors/task_executor.cpp
   executors/task_messages.cpp
   machine/host_device.cpp
@@ -19,6 +23,8 @@ target_sources(halograph PRIVATE
   program/dag.cpp
   program/graphviz.cpp
   program/program.cpp
+  program/recorder.cpp
+  program/run_once.cpp
   starpu/calibration_folder.cpp
   starpu/runtime.cpp
   starpu/start.cpp
@@ -28,8 +34,12 @@ target_sources(halograph PRIVATE
   transport/all_gather.cpp
   transport/halo_exchange.cpp
   transport/ipc_channel.cpp
+  transport/ipc_transport.cpp
   transport/ipc_windows.cpp
+  transport/local_transport.cpp
+  transport/mpi_transport.cpp
   transport/policies.cpp
+  transport/transport.cpp
   tuning/tuner.cpp
   tuning/tuning_cache.cpp)
 

@@ -28,6 +28,7 @@ target_sources(halograph PRIVATE
   io/checked_source.cpp
   io/chunk_stream.cpp
   io/vector_io.cpp
+  transfer/coarsenable.cpp
   transfer/galerkin.cpp
   transfer/transfer.cpp
   transfer/transfer_state.cpp)

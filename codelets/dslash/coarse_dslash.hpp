@@ -7,8 +7,8 @@
 // Interior, exterior and fused kernels are one kernel with different legs
 // switched on; this header decides what each leg reads, for CPU and GPU alike.
 
+#include "fields/layout/ghost_layout.hpp"
 #include "fields/layout/link_layout.hpp"
-#include "fields/storage/ghost_field.hpp"
 
 #include <halograph/graph/codelet.hpp>
 

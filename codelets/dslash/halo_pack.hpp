@@ -5,7 +5,7 @@
 #include "codelets/launch/team.hpp"
 #include "codelets/launch/vector_part.hpp"
 #include "fields/layout/formats.hpp"
-#include "fields/storage/ghost_field.hpp"
+#include "fields/layout/ghost_layout.hpp"
 
 namespace halograph::detail {
 

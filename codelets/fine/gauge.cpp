@@ -26,8 +26,8 @@ Codelet store_gauge_codelet(const StagedChunk& from, const PaddedPart& gauge,
                           });
 }
 
-Codelet copy_gauge_face_codelet(const PaddedPart& gauge, int direction, const Buffer& message,
-                                bool to_message) {
+Codelet copy_gauge_face_codelet(const PaddedPart& gauge, int direction, int first_place,
+                                const Buffer& message, bool to_message) {
   const Workload work{.items = static_cast<int>(message.size() / sizeof(GaugeLink)),
                       .bytes_per_item = sizeof(GaugeLink)};
   return with_thread_body({.name = "pack_links",
@@ -37,6 +37,7 @@ Codelet copy_gauge_face_codelet(const PaddedPart& gauge, int direction, const Bu
                             return CopyGaugeFace{gauge.padded.whole(),
                                                  gauge.padded.depth(),
                                                  direction,
+                                                 first_place,
                                                  to_message,
                                                  at.get<GaugeLink>(gauge.buffer),
                                                  at.get<GaugeLink>(message)};

@@ -73,13 +73,15 @@ struct CopyGaugeFace {
   Geometry whole;
   int depth;
   int direction;
+  int first_place; ///< of the message
   bool to_message;
   GaugeLink* links;
   GaugeLink* message;
 
   template <class Thread>
   constexpr void operator()(int item, Thread /*thread*/) const {
-    const int outer = whole.face_site(item / dimensions, direction, Parity::both, depth);
+    const int outer =
+        whole.face_site(first_place + item / dimensions, direction, Parity::both, depth);
     const int site = to_message ? whole.neighbour(outer, reversed(direction), depth) : outer;
     GaugeLink& link = links[std::int64_t{site} * dimensions + item % dimensions];
     (to_message ? message[item] : link) = to_message ? link : message[item];
@@ -107,8 +109,8 @@ struct BuildHops {
 
 Codelet store_gauge_codelet(const StagedChunk& from, const PaddedPart& gauge,
                             const DomainSigns& signs);
-Codelet copy_gauge_face_codelet(const PaddedPart& gauge, int direction, const Buffer& message,
-                                bool to_message);
+Codelet copy_gauge_face_codelet(const PaddedPart& gauge, int direction, int first_place,
+                                const Buffer& message, bool to_message);
 
 /// For `HopMatrices` whose `tile` is 1 or `site_tile`.
 Codelet build_hops_codelet(const PaddedPart& gauge, const Buffer& hops, Precision precision,

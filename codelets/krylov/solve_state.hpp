@@ -1,10 +1,13 @@
 #pragma once
 
-// The scalars of a solve and the decisions made on them, all on the device.
+// What all Krylov methods share: the state of a solve and the decisions made on it, on the device.
 //
-// A solve is a series of *runs*. Each takes the true residual, and has a Krylov
+// A solve is a series of *runs*, as in defect correction. Each takes the true residual, and has a
 // method reduce it with the inner operator, as far as the tolerance asks or that operator can be
 // trusted. Its result corrects x, and the outer operator gives the next true residual.
+//
+// A source has a `KrylovState`, and after it in memory the method's own scalars, the method's
+// tables, and the history: the relative residual after each number of steps.
 
 #include "codelets/reduce/reduce.hpp"
 
@@ -26,15 +29,12 @@ enum class Outcome : std::int32_t {
 /// What the host sets.
 struct KrylovSettings {
   double tolerance;
-  double epsilon;    ///< of the inner vectors
-  double relaxation; ///< of minimal residual steps
-  double shift;      ///< of CA-GCR's powers
+  double epsilon; ///< of the inner vectors
   int max_iterations;
-  int basis;
-  int patience; ///< the steps that a run may go without a new lowest residual
-  int tables;   ///< `Scalar`s that the method keeps
-  int history;  ///< residuals that there is room for
-  bool fixed;   ///< one run of `max_iterations` steps
+  int patience;     ///< the steps that a run may go without a new lowest residual
+  int method_bytes; ///< of the method's scalars and tables
+  int history;      ///< residuals that there is room for
+  bool fixed;       ///< one run of `max_iterations` steps
   bool guess;
   bool converts;   ///< a run has another precision, and so takes its residual scaled to norm 1
   bool long_steps; ///< so the host hears of each
@@ -47,23 +47,17 @@ struct SolveSummary {
   Outcome outcome;
 };
 
-/// What vectors are multiplied by.
-struct KrylovWeights {
-  Scalar alpha;
-  Scalar beta;
-  Scalar omega;
+/// What the caller's vectors are multiplied by.
+struct SolveScales {
   double scale;       ///< a power of two that brings |b| near 1, so that no square overflows
   double guess_scale; ///< the same, or 0 if b is
 };
 
-/// A method's own tables follow this in memory, and then the history: the relative residual after
-/// each number of steps.
 struct KrylovState {
   KrylovSettings settings;
-  KrylovWeights weights;
+  SolveScales scales;
   Scalar shrink; ///< of the true residual for a run, and 0 once the solve is over
   Scalar grow;   ///< of the run's result, likewise
-  Scalar rho;
 
   double b2;
   double residual; ///< the last true one, relative
@@ -84,23 +78,33 @@ struct KrylovState {
   std::int32_t running; ///< the inner loop's condition
   bool has_run;
   bool broke;
-
-  int cycle;  ///< steps since the last restart
-  int column; ///< of the basis, for the pending update to write; or -1
-  int flush;  ///< vectors of the basis that the pending update adds to x
 };
 
 constexpr const KrylovState& state_of(Scalars scalars) {
   return *static_cast<const KrylovState*>(scalars.state);
 }
 
+/// What lies `offset` bytes after the `KrylovState`.
+template <class T>
+constexpr T* after_state(Scalars scalars, std::size_t offset) {
+  return static_cast<T*>(
+      static_cast<void*>(static_cast<std::byte*>(scalars.state) + sizeof(KrylovState) + offset));
+}
+
+template <class Own>
+constexpr Own& own_scalars(Scalars scalars) {
+  static_assert(sizeof(Own) % sizeof(Scalar) == 0);
+  return *after_state<Own>(scalars, 0);
+}
+
+template <class Own>
 constexpr Scalar* tables_of(Scalars scalars) {
-  return static_cast<Scalar*>(static_cast<void*>(static_cast<KrylovState*>(scalars.state) + 1));
+  return after_state<Scalar>(scalars, sizeof(Own));
 }
 
 constexpr double* history_of(Scalars scalars) {
-  return static_cast<double*>(
-      static_cast<void*>(tables_of(scalars) + state_of(scalars).settings.tables));
+  return after_state<double>(scalars,
+                             static_cast<std::size_t>(state_of(scalars).settings.method_bytes));
 }
 
 /// A copy of the state to work on. On a GPU it comes and goes in one trip to memory each, and
@@ -173,11 +177,8 @@ public:
     const double target = wanted > noise ? wanted : noise;
     target2 = target * target * r2;
     start2 = left2 = lowest2 = r2;
-    rho = {r2, 0};
-    weights.beta = {};
     has_run = true;
     idle = 0;
-    cycle = 0;
     running = solving != 0 && r2 > 0 && is_finite(r2) ? 1 : 0;
     broke = solving != 0 ? running == 0 : broke;
   }

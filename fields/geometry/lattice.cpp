@@ -1,61 +1,100 @@
 #include "fields/geometry/boxes.hpp"
 #include "fields/geometry/domains.hpp"
-#include "graph/context/engine.hpp"
+#include "graph/transport/all_gather.hpp"
+#include "graph/util/text.hpp"
 
+#include <map>
 #include <utility>
 
 namespace halograph {
 namespace detail {
 
-static_assert(Decomposition::max_rank_domains * directions <= max_tag + 1);
-
-LatticeState::LatticeState(Context context, const Extents& extents, const LatticeOptions& options)
-    : context_(std::move(context)), gpus_(std::max(1, Internals::of(context_).gpu_count())),
-      decomposition_(extents, options.grid, context_.size(), gpus_, options.rank_grid),
-      box_(decomposition_.box_of(context_.rank())),
-      domains_(decomposition_.domains_of(context_.rank())), all_gather_(context_) {
-  const Extents& grid = decomposition_.grid();
-  for (int mu = 0; mu < dimensions; ++mu) {
-    if (options.self_halo || grid[mu] > 1) {
-      cut_ = cut_.with(mu);
+/// What a `Lattice` refers to.
+class LatticeState {
+public:
+  LatticeState(const Context& given, const Extents& extents, const LatticeOptions& options)
+      : context(given), gpus(std::max(1, static_cast<int>(given.placement().gpus.size()))),
+        decomposition(extents, options.grid, given.size(), gpus, options.rank_grid),
+        box(decomposition.box_of(given.rank())), domains(decomposition.domains_of(given.rank())),
+        all_gather(given) {
+    const Extents& grid = decomposition.grid();
+    for (int mu = 0; mu < dimensions; ++mu) {
+      if (options.self_halo || grid[mu] > 1) {
+        cut = cut.with(mu);
+      }
     }
+    std::vector<std::int32_t> order;
+    for (std::int64_t i = 0; i < volume(grid); ++i) {
+      const Owner owner = decomposition.owner(coordinates_in({{}, grid}, i));
+      order.push_back(owner.rank * static_cast<int>(domains.size()) + owner.index);
+    }
+    domain_order = Buffer(context, std::span(order).size_bytes());
+    domain_order.write(std::span(order));
   }
-  std::vector<std::int32_t> order;
-  for (std::int64_t i = 0; i < volume(grid); ++i) {
-    const Owner owner = decomposition_.owner(coordinates_in({{}, grid}, i));
-    order.push_back(owner.rank * static_cast<int>(domains_.size()) + owner.index);
-  }
-  domain_order_ = Buffer(context_, std::span(order).size_bytes());
-  domain_order_.write(std::span(order));
+
+  Context context;
+  int gpus;
+  Decomposition decomposition;
+  Box box;
+  std::vector<Domain> domains;
+  Dimensions cut;
+  Buffer domain_order;
+  std::map<std::pair<std::size_t, std::string_view>, Scratch> scratch;
+  AllGather all_gather;
+};
+
+const Decomposition& decomposition_of(const Lattice& lattice) {
+  return Internals::of(lattice).decomposition;
 }
 
-void LatticeState::add_shift(Shipments& shipments, std::size_t domain, int direction,
-                             std::size_t bytes) const {
-  const auto between = [&](int peer, int sender, int receiver) -> Shipment {
-    return {.peer = peer,
-            .tag = receiver * directions + direction,
-            .bytes = bytes,
-            .from_gpu = gpu_of(static_cast<std::size_t>(sender)),
-            .to_gpu = gpu_of(static_cast<std::size_t>(receiver))};
-  };
-  const Owner ahead = domains_[domain].neighbours[direction];
-  const Owner behind = domains_[domain].neighbours[reversed(direction)];
-  shipments.sends.push_back(between(ahead.rank, static_cast<int>(domain), ahead.index));
-  shipments.receives.push_back(between(behind.rank, behind.index, static_cast<int>(domain)));
+const std::vector<Domain>& domains_of(const Lattice& lattice) {
+  return Internals::of(lattice).domains;
 }
 
-Exchange LatticeState::plain_shift(int direction, std::size_t bytes) const {
-  Shipments shipments;
-  for (std::size_t i = 0; i < domains_.size(); ++i) {
-    add_shift(shipments, i, direction, bytes);
-  }
-  return {context_, shipments, {.peer = false, .mpi = Policy::zero_copy}};
+Dimensions cut_of(const Lattice& lattice) {
+  return Internals::of(lattice).cut;
 }
 
-Buffer LatticeState::scratch(std::string_view purpose, std::size_t bytes, Memory memory,
-                             std::optional<std::size_t> domain) {
-  return scratch_[{domain.value_or(0), purpose}].get(
-      context_, bytes, memory, domain ? std::optional(gpu_of(*domain)) : std::nullopt);
+int gpu_count(const Lattice& lattice) {
+  return Internals::of(lattice).gpus;
+}
+
+int gpu_of(const Lattice& lattice, std::size_t domain) {
+  return static_cast<int>(domain) * gpu_count(lattice) /
+         static_cast<int>(domains_of(lattice).size());
+}
+
+Buffer buffer_for(const Lattice& lattice, std::size_t domain, std::size_t bytes) {
+  return buffer_on(lattice.context(), gpu_of(lattice, domain), bytes);
+}
+
+Buffer slot_for(const Lattice& lattice, std::size_t domain, std::size_t bytes) {
+  return buffer_on(lattice.context(), gpu_of(lattice, domain), bytes, Storage::Kind::slot);
+}
+
+std::vector<Buffer> buffers_for(const Lattice& lattice, std::size_t bytes) {
+  std::vector<Buffer> buffers;
+  lattice.context().collectively([&] {
+    while (buffers.size() < domains_of(lattice).size()) {
+      buffers.push_back(buffer_for(lattice, buffers.size(), bytes));
+    }
+  });
+  return buffers;
+}
+
+Buffer scratch_of(const Lattice& lattice, std::string_view purpose, std::size_t bytes,
+                  Memory memory, std::optional<std::size_t> domain) {
+  return Internals::of(lattice).scratch[{domain.value_or(0), purpose}].get(
+      lattice.context(), bytes, memory,
+      domain ? std::optional(gpu_of(lattice, *domain)) : std::nullopt);
+}
+
+Buffer record_all_gather(Program& program, const Lattice& lattice, const Buffer& mine) {
+  return Internals::of(lattice).all_gather.record(program, mine);
+}
+
+const Buffer& domain_order(const Lattice& lattice) {
+  return Internals::of(lattice).domain_order;
 }
 
 } // namespace detail
@@ -84,28 +123,28 @@ Lattice::Lattice(const Context& context, const Extents& extents, const LatticeOp
 }
 
 const Context& Lattice::context() const {
-  return state_->context();
+  return state_->context;
 }
 
 const Extents& Lattice::extents() const {
-  return state_->decomposition().lattice();
+  return state_->decomposition.lattice();
 }
 
 const Extents& Lattice::grid() const {
-  return state_->decomposition().grid();
+  return state_->decomposition.grid();
 }
 
 bool Lattice::has_halos() const {
-  return !state_->cut().empty();
+  return !state_->cut.empty();
 }
 
 Box Lattice::local_box() const {
-  return state_->box();
+  return state_->box;
 }
 
 std::vector<Box> Lattice::local_domains() const {
   std::vector<Box> boxes;
-  for (const detail::Domain& domain : state_->domains()) {
+  for (const detail::Domain& domain : state_->domains) {
     boxes.push_back(domain.box);
   }
   return boxes;

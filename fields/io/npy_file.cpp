@@ -1,7 +1,8 @@
 #include "fields/io/npy_file.hpp"
 
 #include "fields/geometry/boxes.hpp"
-#include "graph/context/engine.hpp"
+#include "graph/context/parts.hpp"
+#include "graph/mpi/communicator.hpp"
 
 #include <fcntl.h>
 
@@ -118,7 +119,7 @@ NpyWriter::NpyWriter(const fs::path& path, Context context, const Shape& shape, 
       file_->write(0, std::as_bytes(std::span(header)));
     }
   });
-  draft_ = Internals::of(context_).communicator().broadcast(draft_, 0);
+  draft_ = communicator_of(context_).broadcast(draft_, 0);
   context_.collectively([&] {
     if (!file_) {
       file_ = std::make_unique<File>(draft_, O_WRONLY, path);

@@ -119,8 +119,8 @@ VectorFile open_vectors(const std::filesystem::path& path) {
   VectorFile opened{
       extents_in(name, shape, stacked ? 1 : 0), static_cast<int>(shape.back()), {}, stacked};
   for (std::int64_t i = 0; i < count; ++i) {
-    opened.vectors.push_back(detail::Internals::make<Source>(
-        from_file(file, name, stacked ? std::optional(i) : std::nullopt)));
+    opened.vectors.push_back(
+        detail::make_source(from_file(file, name, stacked ? std::optional(i) : std::nullopt)));
   }
   return opened;
 }

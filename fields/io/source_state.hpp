@@ -36,4 +36,12 @@ struct SourceState {
   std::variant<Noise, Opener, GivenArray, DomainArrays> values;
 };
 
+inline Source make_source(const SourceState& state) {
+  return Internals::make<Source>(state);
+}
+
+inline const SourceState& state_of(const Source& source) {
+  return Internals::of(source);
+}
+
 } // namespace halograph::detail

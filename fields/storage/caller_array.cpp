@@ -1,7 +1,8 @@
 #include "fields/storage/caller_array.hpp"
 
 #include "fields/geometry/boxes.hpp"
-#include "graph/context/engine.hpp"
+#include "graph/context/caller_memory.hpp"
+#include "graph/context/parts.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -76,19 +77,19 @@ CallerArray::CallerArray(std::string_view argument, const void* data, const Arra
                              (holding_.parity == Parity::both ? 1 : 2);
   const std::size_t bytes = static_cast<std::size_t>(sites * numbers_of(site)) * number_bytes;
 
-  const Engine& engine = Internals::of(lattice.context());
+  const CallerMemory& memory = caller_memory_of(lattice.context());
   if (format.order != Order::qdp) {
     pieces_.emplace_back(writable(data), bytes);
-    on_gpu_ = engine.locate(argument, pieces_[0], number_bytes / 2).has_value();
+    on_gpu_ = memory.locate(argument, pieces_[0], number_bytes / 2).has_value();
     return;
   }
   const auto count = static_cast<std::size_t>(site.matrices);
-  require(!engine.locate(argument, {writable(data), count * sizeof(void*)}, alignof(void*)),
+  require(!memory.locate(argument, {writable(data), count * sizeof(void*)}, alignof(void*)),
           argument, ": the pointers of the order qdp must be on the host");
   for (const void* piece : std::span(static_cast<const void* const*>(data), count)) {
     const std::string name = concat(argument, '[', pieces_.size(), ']');
     pieces_.emplace_back(writable(piece), bytes / count);
-    const bool on_gpu = engine.locate(name, pieces_.back(), number_bytes / 2).has_value();
+    const bool on_gpu = memory.locate(name, pieces_.back(), number_bytes / 2).has_value();
     require(pieces_.size() == 1 || on_gpu == on_gpu_, name, " is not where ", argument,
             "[0] is: all must be on the host, or all on a GPU");
     on_gpu_ = on_gpu;

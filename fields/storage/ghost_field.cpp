@@ -1,6 +1,7 @@
 #include "fields/storage/ghost_field.hpp"
 
 #include "fields/layout/formats.hpp"
+#include "graph/program/dag.hpp"
 #include "graph/util/text.hpp"
 
 namespace halograph::detail {
@@ -16,26 +17,42 @@ std::vector<int> directions_in(Dimensions which) {
   return all;
 }
 
-Shipments shipments_of(const Lattice& lattice, const GhostShape& shape) {
-  Shipments shipments;
+HaloFaces faces_of(const Lattice& lattice, const GhostShape& shape) {
+  HaloFaces faces;
   const std::vector<Domain>& domains = domains_of(lattice);
   for (std::size_t i = 0; i < domains.size(); ++i) {
     for (const int d : directions_in(shape.which)) {
       const auto [n, depth, slices] = shape.layout;
       const int places = depth * domains[i].geometry.face_places(dimension_of(d), shape.parity);
-      Internals::of(lattice).add_shift(
-          shipments, i, d, ghost_site_bytes(n, shape.precision) * places * shape.sources * slices);
+      add_shift(faces, lattice, i, d,
+                ghost_site_bytes(n, shape.precision) * places * shape.sources * slices);
     }
   }
-  return shipments;
+  return faces;
 }
 
 } // namespace
 
+void add_shift(HaloFaces& faces, const Lattice& lattice, std::size_t domain, int direction,
+               std::size_t bytes) {
+  static_assert(Decomposition::max_rank_domains * directions <= max_tag + 1);
+  const auto between = [&](int peer, int sender, int receiver) -> HaloFace {
+    return {.peer = peer,
+            .tag = receiver * directions + direction,
+            .bytes = bytes,
+            .from_gpu = gpu_of(lattice, static_cast<std::size_t>(sender)),
+            .to_gpu = gpu_of(lattice, static_cast<std::size_t>(receiver))};
+  };
+  const Owner ahead = domains_of(lattice)[domain].neighbours[direction];
+  const Owner behind = domains_of(lattice)[domain].neighbours[reversed(direction)];
+  faces.sends.push_back(between(ahead.rank, static_cast<int>(domain), ahead.index));
+  faces.receives.push_back(between(behind.rank, behind.index, static_cast<int>(domain)));
+}
+
 void require_depth(const Lattice& lattice, int depth) {
   const Extents& domain = domains_of(lattice).front().box.extents;
   for (int mu = 0; mu < dimensions; ++mu) {
-    require(!Internals::of(lattice).cut().has(mu) || domain[mu] >= depth, "a domain's extent in ",
+    require(!cut_of(lattice).has(mu) || domain[mu] >= depth, "a domain's extent in ",
             to_string(Dimensions().with(mu)), " is ", domain[mu],
             ", which is thinner than the halo of ", depth, " sites: ",
             lattice.grid()[mu] > 1 ? "change the grid " + join(lattice.grid(), ",")
@@ -43,14 +60,14 @@ void require_depth(const Lattice& lattice, int depth) {
   }
 }
 
-GhostField::GhostField(const Lattice& lattice, const GhostShape& shape, Transport transport)
+GhostField::GhostField(const Lattice& lattice, const GhostShape& shape, HaloPolicy policy)
     : shape_(shape), directions_(directions_in(shape.which)),
-      exchange_(lattice.context(), shipments_of(lattice, shape), transport) {}
+      exchange_(lattice.context(), faces_of(lattice, shape), policy) {}
 
 FaceBuffers GhostField::faces(std::size_t domain) const {
   FaceBuffers buffers;
   for (std::size_t i = 0; i < directions_.size(); ++i) {
-    buffers[directions_[i]] = exchange_.outgoing()[domain * directions_.size() + i];
+    buffers[directions_[i]] = exchange_.outgoing(domain * directions_.size() + i);
   }
   return buffers;
 }
@@ -58,7 +75,7 @@ FaceBuffers GhostField::faces(std::size_t domain) const {
 FaceBuffers GhostField::ghosts(std::size_t domain) const {
   FaceBuffers buffers;
   for (std::size_t i = 0; i < directions_.size(); ++i) {
-    buffers[reversed(directions_[i])] = exchange_.incoming()[domain * directions_.size() + i];
+    buffers[reversed(directions_[i])] = exchange_.incoming(domain * directions_.size() + i);
   }
   return buffers;
 }

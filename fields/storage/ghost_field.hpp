@@ -1,32 +1,17 @@
 #pragma once
 
 #include "fields/geometry/domains.hpp"
+#include "fields/layout/ghost_layout.hpp"
 #include "graph/transport/halo_exchange.hpp"
 
-#include <halograph/fields/precision.hpp>
-
-#include <array>
 #include <vector>
 
 namespace halograph::detail {
 
-/// One buffer a direction; empty where the direction is not in use.
-using FaceBuffers = std::array<Buffer, directions>;
-
-/// What a dslash needs of its neighbours' faces.
-struct GhostLayout {
-  int n;          ///< the numbers of a record
-  int depth = 1;  ///< of a face: the longest hop
-  int slices = 1; ///< of a fifth dimension, with a record each
-};
-
-struct GhostShape {
-  GhostLayout layout;
-  Precision precision;
-  Parity parity; ///< with a single one, the field serves either
-  Dimensions which;
-  int sources = 1;
-};
+/// Adds what `domain` sends across its face `direction`, and what it receives from the opposite
+/// neighbour in the same shift.
+void add_shift(HaloFaces& faces, const Lattice& lattice, std::size_t domain, int direction,
+               std::size_t bytes);
 
 /// Throws if a cut dimension is too thin to fill faces of `depth`.
 void require_depth(const Lattice& lattice, int depth);
@@ -35,7 +20,7 @@ void require_depth(const Lattice& lattice, int depth);
 /// Both are arrays of records of `ghost_site_bytes`: by place on the face, source, and slice.
 class GhostField {
 public:
-  GhostField(const Lattice& lattice, const GhostShape& shape, Transport transport);
+  GhostField(const Lattice& lattice, const GhostShape& shape, HaloPolicy policy);
 
   [[nodiscard]] const GhostShape& shape() const { return shape_; }
 
@@ -46,12 +31,12 @@ public:
   [[nodiscard]] FaceBuffers ghosts(std::size_t domain) const;
 
   /// What turns the faces into ghosts.
-  [[nodiscard]] const Exchange& exchange() const { return exchange_; }
+  [[nodiscard]] const HaloExchange& exchange() const { return exchange_; }
 
 private:
   GhostShape shape_;
-  std::vector<int> directions_; ///< of each domain's shipments
-  Exchange exchange_;
+  std::vector<int> directions_; ///< of each domain's faces
+  HaloExchange exchange_;
 };
 
 } // namespace halograph::detail

@@ -4,20 +4,13 @@ namespace halograph::detail {
 
 LinkField::LinkField(const Lattice& lattice, int n, Precision precision, bool symmetric)
     : lattice_(lattice), n_(n), precision_(precision),
-      layout_(domains_of(lattice).front().geometry, Internals::of(lattice).cut()),
+      layout_(domains_of(lattice).front().geometry, cut_of(lattice)),
       forward_(allocate(dimensions)) {
   set_symmetric(symmetric);
 }
 
 std::vector<Buffer> LinkField::allocate(int slot) const {
-  std::vector<Buffer> parts;
-  lattice_.context().collectively([&] {
-    while (parts.size() < domains_of(lattice_).size()) {
-      parts.push_back(Internals::of(lattice_).buffer_for(
-          parts.size(), static_cast<std::size_t>(layout_.matrices(slot)) * matrix_bytes()));
-    }
-  });
-  return parts;
+  return buffers_for(lattice_, static_cast<std::size_t>(layout_.matrices(slot)) * matrix_bytes());
 }
 
 void LinkField::set_symmetric(bool symmetric) {

@@ -93,8 +93,8 @@ VectorBlock::VectorBlock(const Lattice& lattice, const VectorShape& shape, int c
   require_common(lattice, shape);
   lattice.context().collectively([&] {
     for (const Domain& domain : domains_of(lattice)) {
-      buffers_.push_back(Internals::of(lattice).buffer_for(
-          buffers_.size(), bytes_of(domain, shape) * static_cast<std::size_t>(count)));
+      buffers_.push_back(buffer_for(lattice, buffers_.size(),
+                                    bytes_of(domain, shape) * static_cast<std::size_t>(count)));
     }
   });
 }
@@ -129,8 +129,7 @@ Vector Vector::slot(const Lattice& lattice, const VectorShape& shape) {
   detail::validate(lattice, shape);
   std::vector<Buffer> slots;
   for (const Domain& domain : detail::domains_of(lattice)) {
-    slots.push_back(detail::Internals::of(lattice).buffer_for(slots.size(), bytes_of(domain, shape),
-                                                              detail::Storage::Kind::slot));
+    slots.push_back(detail::slot_for(lattice, slots.size(), bytes_of(domain, shape)));
   }
   return {lattice, shape, std::move(slots)};
 }

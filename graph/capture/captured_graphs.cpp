@@ -1,6 +1,5 @@
 #include "graph/capture/captured_graphs.hpp"
 
-#include "graph/context/engine.hpp"
 #include "graph/executors/host_step.hpp"
 #include "graph/executors/rounds.hpp"
 
@@ -11,8 +10,7 @@ namespace halograph::detail::cuda {
 // NOLINTBEGIN(misc-no-recursion): as deep as loops nest
 
 CapturedGraphs::Rounds CapturedGraphs::capture(const Dag& dag, const SlotValues& values) const {
-  const GpuGraph::Setting setting{
-      .gpus = gpus_, .timer = &timer_, .waits = gpus_->count() > 1 || engine_->windows().in_use()};
+  const GpuGraph::Setting setting{.gpus = gpus_, .timer = &timer_, .waits = waits_};
   const auto segment = [&](const std::vector<std::size_t>& members) {
     Segment graphs;
     if (!members.empty()) {
@@ -42,7 +40,7 @@ void CapturedGraphs::play(Rounds& rounds, const SlotValues& values) {
     }
     if (const auto* loop = std::get_if<Loop>(&round.host->work)) {
       start(round.during, values);
-      while (goes_on(*engine_, *loop)) {
+      while (host_->goes_on(*loop)) {
         for (int gpu = 0; gpu < gpus_->count(); ++gpu) {
           timer_.stamp_trip(*loop, gpu, gpus_->gpu_at(gpu).stream);
         }
@@ -62,14 +60,14 @@ void CapturedGraphs::do_host_step(const Node& node, const SlotValues& values) {
   const auto* messages = std::get_if<Messages>(&node.work);
   if (messages == nullptr) {
     gpus_->wait_for_mark();
-    run_on_host(*engine_, node, values);
+    host_->run(node, values);
     return;
   }
   const Annotation annotation("communicate");
   const auto stamp = [&](Moment moment, cudaStream_t stream) {
     timer_.stamp(node, moment, 0, stream);
   };
-  gpus_->deliver_after_mark(*messages, engine_->traffic(), timer_ ? stamp : StagedMpi::Notice());
+  gpus_->deliver_after_mark(*messages, host_->traffic(), timer_ ? stamp : StagedMpi::Notice());
 }
 
 void CapturedGraphs::start(Segment& segment, const SlotValues& values) {
@@ -78,7 +76,7 @@ void CapturedGraphs::start(Segment& segment, const SlotValues& values) {
   }
   for (GpuGraph& graph : segment) {
     graph.launch();
-    ++engine_->tally().graph_launches;
+    ++gpus_->graph_counts().launches;
   }
 }
 
@@ -87,7 +85,7 @@ void CapturedGraphs::launch(const SlotValues& values) {
   if (rounds_.empty()) {
     const Annotation annotation("capture");
     rounds_ = capture(*dag_, values);
-    ++engine_->tally().captures;
+    ++gpus_->graph_counts().captures;
   }
   const Annotation annotation("graph");
   gpus_->fan_out();

@@ -10,8 +10,9 @@ namespace halograph::detail::cuda {
 /// The captured executor: plays the rounds of `rounds_of` on the GPUs' own streams.
 class CapturedGraphs final : public CapturedProgram {
 public:
-  CapturedGraphs(Engine& engine, CudaGpus& gpus, const Dag& dag, NodeTimer timer)
-      : engine_(&engine), gpus_(&gpus), dag_(&dag), timer_(std::move(timer)) {}
+  /// `waits` is as in `GpuGraph::Setting`.
+  CapturedGraphs(const HostSteps& host, CudaGpus& gpus, const Dag& dag, NodeTimer timer, bool waits)
+      : host_(&host), gpus_(&gpus), dag_(&dag), timer_(std::move(timer)), waits_(waits) {}
 
   void launch(const SlotValues& values) override;
 
@@ -32,10 +33,11 @@ private:
   void do_host_step(const Node& node, const SlotValues& values);
   void play(Rounds& rounds, const SlotValues& values);
 
-  Engine* engine_;
+  const HostSteps* host_;
   CudaGpus* gpus_;
   const Dag* dag_;
   NodeTimer timer_;
+  bool waits_;
   Rounds rounds_;
 };
 

@@ -8,22 +8,23 @@
 namespace halograph {
 namespace {
 
-using detail::Internals;
+using detail::engine_of;
 using detail::Region;
 using detail::require;
 using detail::Storage;
 
 /// The address of `buffer`, once its first `bytes` are safe to copy.
 std::byte* settled(const Buffer& buffer, std::size_t bytes) {
-  require(buffer && !Internals::of(buffer).is_slot(), "a slot or an empty buffer holds no values");
+  require(buffer && !detail::storage_of(buffer).is_slot(),
+          "a slot or an empty buffer holds no values");
   require(bytes <= buffer.size(), "cannot copy ", bytes, " bytes: the buffer has ", buffer.size());
-  Internals::of(buffer).engine().wait();
+  detail::storage_of(buffer).engine().queue.wait();
   return Region::of(buffer).bytes().data();
 }
 
 void copy(const Storage& storage, std::byte* to, const std::byte* from, std::size_t bytes) {
   if (storage.on_gpu() && bytes > 0) {
-    storage.engine().device().copy(to, from, bytes);
+    storage.engine().devices.device().copy(to, from, bytes);
   } else {
     std::copy_n(from, bytes, to);
   }
@@ -34,16 +35,15 @@ void copy(const Storage& storage, std::byte* to, const std::byte* from, std::siz
 Buffer::Buffer(const std::shared_ptr<Storage>& whole) : state_(whole), size_(whole->size()) {}
 
 Buffer::Buffer(const Context& context, std::size_t bytes, Memory memory)
-    : Buffer(std::make_shared<Storage>(Internals::shared(context), bytes, memory,
+    : Buffer(std::make_shared<Storage>(engine_of(context), bytes, memory,
                                        Storage::Kind::allocation)) {}
 
 Buffer Buffer::slot(const Context& context, std::size_t bytes, Memory memory) {
-  return Buffer(
-      std::make_shared<Storage>(Internals::shared(context), bytes, memory, Storage::Kind::slot));
+  return Buffer(std::make_shared<Storage>(engine_of(context), bytes, memory, Storage::Kind::slot));
 }
 
 Buffer Buffer::wrap(const Context& context, void* data, std::size_t bytes) {
-  return Buffer(std::make_shared<Storage>(Internals::shared(context),
+  return Buffer(std::make_shared<Storage>(engine_of(context),
                                           std::span(static_cast<std::byte*>(data), bytes)));
 }
 

@@ -1,15 +1,15 @@
 #pragma once
 
-#include "graph/starpu/runtime.hpp"
-
 #include <halograph/graph/buffer.hpp>
-#include <halograph/graph/context.hpp>
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <span>
+
+struct _starpu_data_state; // NOLINT(bugprone-reserved-identifier): StarPU's name
 
 namespace halograph::detail {
 
@@ -25,7 +25,7 @@ public:
     allocation,
     borrowed,
     slot,
-    token ///< see `Engine::token`
+    token ///< see `Engine::ordering_token`
   };
 
   Storage(std::shared_ptr<Engine> engine, std::size_t bytes, Memory memory, Kind kind,
@@ -36,6 +36,7 @@ public:
   ~Storage();
 
   [[nodiscard]] Engine& engine() const { return *engine_; }
+  [[nodiscard]] bool belongs_to(const Context& context) const;
   [[nodiscard]] std::size_t size() const { return bytes_; }
   [[nodiscard]] std::byte* address() const { return address_; }
   [[nodiscard]] bool is_slot() const { return kind_ == Kind::slot; }
@@ -62,6 +63,9 @@ private:
 /// Device memory, or a slot for it, that draws its codelets to one of the rank's GPUs.
 Buffer buffer_on(const Context& context, int gpu, std::size_t bytes,
                  Storage::Kind kind = Storage::Kind::allocation);
+
+/// See `Engine::ordering_token`. It has no share in the engine, which owns it.
+Buffer make_ordering_token(Engine& engine);
 
 /// A buffer that grows on demand. Programs keep the one that they were recorded with.
 class Scratch {
@@ -97,5 +101,9 @@ struct Region {
     return storage == other.storage && begin <= other.begin && other.end <= end;
   }
 };
+
+inline Storage& storage_of(const Buffer& buffer) {
+  return *Region::of(buffer).storage;
+}
 
 } // namespace halograph::detail

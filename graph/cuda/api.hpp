@@ -2,7 +2,7 @@
 
 // Checks and owners for the CUDA runtime's C interface.
 
-#include "graph/util/text.hpp"
+#include "graph/context/watchdog.hpp"
 
 #include <halograph/graph/codelet.hpp>
 
@@ -65,6 +65,10 @@ inline bool is_done(cudaError_t status) {
   }
   check(status, "running a kernel");
   return true;
+}
+
+inline void await_event(Watchdog& watchdog, cudaEvent_t event) {
+  watchdog.poll([&] { return is_done(cudaEventQuery(event)); }, [] { return "the GPU"; });
 }
 
 inline dim3 to_dim3(const std::array<unsigned, 3>& extents) {

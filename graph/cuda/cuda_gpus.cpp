@@ -1,7 +1,6 @@
 #include "graph/cuda/cuda_gpus.hpp"
 
 #include "graph/capture/captured_graphs.hpp"
-#include "graph/context/engine.hpp"
 
 #include <starpu.h>
 
@@ -173,10 +172,6 @@ void CudaGpus::mark() {
   check(cudaEventRecord(mark_.get(), gpus_[0].stream), "recording an event");
 }
 
-void CudaGpus::wait_for_mark() {
-  watchdog_->poll([&] { return is_done(cudaEventQuery(mark_.get())); }, [] { return "the GPU"; });
-}
-
 void CudaGpus::deliver(const Messages& messages, const Communicator& communicator) {
   const ScopedDevice current(gpus_[0].number);
   mark();
@@ -200,10 +195,11 @@ void CudaGpus::hold_task() {
   check(cudaStreamWaitEvent(starpu_cuda_get_local_stream(), mark_.get()), "joining streams");
 }
 
-std::unique_ptr<CapturedProgram> CudaGpus::captured(Engine& engine, const Dag& dag) {
+std::unique_ptr<CapturedProgram> CudaGpus::captured(const HostSteps& host, const Dag& dag,
+                                                    CaptureOptions options) {
   return std::make_unique<CapturedGraphs>(
-      engine, *this, dag,
-      clock_ && engine.runtime().is_tracing() ? NodeTimer(*clock_, dag) : NodeTimer());
+      host, *this, dag, clock_ && options.timed ? NodeTimer(*clock_, dag) : NodeTimer(),
+      count() > 1 || options.waits_for_ranks);
 }
 
 } // namespace cuda

@@ -33,7 +33,9 @@ public:
   }
   void deliver(const Messages& messages, const Communicator& communicator) override;
   void time_stages(const std::filesystem::path& file) override { clock_.emplace(gpus_, file); }
-  [[nodiscard]] std::unique_ptr<CapturedProgram> captured(Engine& engine, const Dag& dag) override;
+  [[nodiscard]] std::unique_ptr<CapturedProgram> captured(const HostSteps& host, const Dag& dag,
+                                                          CaptureOptions options) override;
+  [[nodiscard]] GraphCounts& graph_counts() override { return graph_counts_; }
 
   [[nodiscard]] int count() const { return static_cast<int>(gpus_.size()); }
   [[nodiscard]] const Gpu& gpu_at(int gpu) const { return gpus_[static_cast<std::size_t>(gpu)]; }
@@ -46,7 +48,7 @@ public:
 
   /// Marks the present end of the GPUs' own streams.
   void mark();
-  void wait_for_mark();
+  void wait_for_mark() { await_event(*watchdog_, mark_.get()); }
 
   /// As `deliver`, but it goes by the mark, and leaves the last copies to the streams.
   void deliver_after_mark(const Messages& messages, const Communicator& communicator,
@@ -61,6 +63,7 @@ private:
   Event mark_;
   Owner<WatchdogFlags*, cudaFreeHost> flags_;
   std::optional<StageClock> clock_;
+  GraphCounts graph_counts_;
 };
 
 } // namespace halograph::detail::cuda

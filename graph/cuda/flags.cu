@@ -11,7 +11,7 @@ constexpr unsigned ipc_warps = 4;
 
 using Flag = ::cuda::atomic_ref<std::uint32_t, ::cuda::thread_scope_system>;
 
-/// A warp, for watchdog_flags.hpp and ipc_protocol.hpp.
+/// A warp, for signals.hpp and ipc_protocol.hpp.
 struct WarpCore {
   __device__ static bool leads() { return threadIdx.x == 0; }
   __device__ static void sync() { __syncwarp(); }
@@ -38,10 +38,7 @@ struct WarpCore {
   }
 
   __device__ static void release(std::uint32_t& flag, std::uint32_t count) {
-    sync();
-    if (leads()) {
-      Flag(flag).store(count, ::cuda::memory_order_release);
-    }
+    Flag(flag).store(count, ::cuda::memory_order_release);
   }
 
   __device__ static std::uint32_t acquire(std::uint32_t& flag) {
@@ -62,13 +59,12 @@ __device__ void shake(const Handshake& handshake) {
   const auto other = static_cast<int>(threadIdx.x);
   Flags& mine = *handshake.flags[handshake.self];
   if ((handshake.to >> other & 1U) != 0) {
-    Flag(handshake.flags[other]->arrived[handshake.self])
-        .store(++mine.sent[other], ::cuda::memory_order_release);
+    send_signal<WarpCore>(handshake.flags[other]->arrived[handshake.self], mine.sent[other]);
   }
   __syncwarp();
   if ((handshake.from >> other & 1U) != 0) {
-    await_flag<WarpCore>(mine.arrived[other], ++mine.awaited[other], awaited_gpu(other),
-                         handshake.wait_limit);
+    await_signal<WarpCore>(mine.arrived[other], mine.awaited[other], awaited_gpu(other),
+                           handshake.wait_limit);
   }
   __syncwarp();
 }

@@ -5,13 +5,9 @@
 namespace halograph::detail::cuda {
 namespace {
 
-std::size_t gpu_of(const Message& message) {
-  return static_cast<std::size_t>(Internals::of(message.buffer).gpu().value_or(0));
-}
-
-void copy(const Buffer& to, const Buffer& from, cudaStream_t stream) {
-  check(cudaMemcpyAsync(Region::of(to).bytes().data(), Region::of(from).bytes().data(), to.size(),
-                        cudaMemcpyDefault, stream),
+void start_copy(const StagingCopy& copy, cudaStream_t stream) {
+  const std::span to = copy.to.bytes();
+  check(cudaMemcpyAsync(to.data(), copy.from.bytes().data(), to.size(), cudaMemcpyDefault, stream),
         "copying a message");
 }
 
@@ -21,34 +17,23 @@ StagedMpi::StagedMpi(std::span<const Gpu> gpus, Watchdog& watchdog)
     : gpus_(gpus), watchdog_(&watchdog) {
   for (const Gpu& device : gpus) {
     const ScopedDevice current(device.number);
-    streams_.push_back(
-        {make_stream(), make_stream(-1), make_event(), {}}); // a trace's stamps go first
+    // The priority lets a trace's timestamps go first.
+    streams_.push_back({.out = make_stream(), .in = make_stream(-1), .arrived = make_event()});
   }
 }
 
-std::vector<cudaEvent_t> StagedMpi::stage(const std::vector<Message>& sends, cudaEvent_t ready) {
-  std::vector<cudaEvent_t> events;
-  events.reserve(sends.size());
-  std::vector<std::size_t> used(streams_.size());
-  for (const Message& message : sends) {
-    if (!message.staging) {
-      events.push_back(ready);
-      continue;
-    }
-    const std::size_t gpu = gpu_of(message);
-    const ScopedDevice current(gpus_[gpu].number);
-    CopyStreams& streams = streams_[gpu];
-    if (used[gpu] == 0) {
-      check(cudaStreamWaitEvent(streams.out.get(), ready), "joining streams");
-    }
-    if (used[gpu] == streams.copied.size()) {
-      streams.copied.push_back(make_event());
-    }
-    events.push_back(streams.copied[used[gpu]++].get());
-    copy(message.staging, message.buffer, streams.out.get());
-    check(cudaEventRecord(events.back(), streams.out.get()), "recording an event");
+cudaEvent_t StagedMpi::copy_out(const StagingCopy& copy, std::size_t earlier, cudaEvent_t ready) {
+  const ScopedDevice current(gpus_[copy.gpu].number);
+  CopyStreams& streams = streams_[copy.gpu];
+  if (earlier == 0) {
+    check(cudaStreamWaitEvent(streams.out.get(), ready), "joining streams");
   }
-  return events;
+  if (earlier == streams.copied.size()) {
+    streams.copied.push_back(make_event());
+  }
+  start_copy(copy, streams.out.get());
+  check(cudaEventRecord(streams.copied[earlier].get(), streams.out.get()), "recording an event");
+  return streams.copied[earlier].get();
 }
 
 void StagedMpi::deliver(const Messages& messages, const Communicator& communicator,
@@ -58,20 +43,26 @@ void StagedMpi::deliver(const Messages& messages, const Communicator& communicat
     check(cudaStreamWaitEvent(aside, ready), "joining streams");
     notice(Moment::begin, aside);
   }
-  const std::vector<cudaEvent_t> sendable = stage(messages.sends, ready);
-  // Until then, earlier kernels and copies may be reading what is to be received into.
-  watchdog_->poll([&] { return is_done(cudaEventQuery(ready)); }, [] { return "the GPU"; });
-  std::set<std::size_t> receivers;
-  communicator.exchange(
-      parcels_of(messages.sends), parcels_of(messages.receives),
-      [&](std::size_t i) { return sendable[i] == ready || is_done(cudaEventQuery(sendable[i])); },
-      [&](std::size_t i) {
-        if (const Message& message = messages.receives[i]; message.staging) {
-          receivers.insert(gpu_of(message));
-          copy(message.buffer, message.staging, streams_[gpu_of(message)].in.get());
-        }
-      });
-  for (const std::size_t gpu : receivers) {
+  std::vector<cudaEvent_t> sendable(messages.sends.size(), ready);
+  std::array<std::size_t, max_gpus> copies_out{};
+  std::set<int> receivers;
+  const auto start = [&](const StagingCopy& copy) {
+    if (copy.send) {
+      sendable[*copy.send] = copy_out(copy, copies_out[copy.gpu]++, ready);
+    } else {
+      receivers.insert(copy.gpu);
+      start_copy(copy, streams_[copy.gpu].in.get());
+    }
+  };
+  exchange_staged(messages, start, [&](const auto& has_arrived) {
+    // Until then, earlier kernels and copies may be reading what is to be received into.
+    await_event(*watchdog_, ready);
+    communicator.exchange(
+        for_mpi(messages.sends), for_mpi(messages.receives),
+        [&](std::size_t i) { return sendable[i] == ready || is_done(cudaEventQuery(sendable[i])); },
+        has_arrived);
+  });
+  for (const int gpu : receivers) {
     const CopyStreams& streams = streams_[gpu];
     check(cudaEventRecord(streams.arrived.get(), streams.in.get()), "recording an event");
     for (const Gpu& device : gpus_) {

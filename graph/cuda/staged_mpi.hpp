@@ -2,6 +2,7 @@
 
 #include "graph/capture/timestamp.hpp"
 #include "graph/cuda/gpu.hpp"
+#include "graph/transport/staging.hpp"
 
 #include <functional>
 #include <span>
@@ -9,8 +10,8 @@
 
 namespace halograph::detail::cuda {
 
-/// Takes messages between GPUs and MPI. Staged ones are copied on streams apart, so that copies,
-/// MPI and the kernels on the GPUs' own streams all overlap.
+/// Takes messages between GPUs and MPI. Staged ones are copied on streams of their own, so that
+/// copies, MPI and the kernels on the GPUs' own streams all overlap.
 class StagedMpi {
 public:
   /// Gets a stream of the first GPU at the points where a delivery begins and ends.
@@ -27,12 +28,13 @@ private:
     Stream out;
     Stream in;
     Event arrived;
-    std::vector<Event> copied; ///< one for each staged send
+    std::vector<Event> copied = {}; ///< one for each staged send
   };
 
-  /// For each send, the event after which MPI may have it.
-  [[nodiscard]] std::vector<cudaEvent_t> stage(const std::vector<Message>& sends,
-                                               cudaEvent_t ready);
+  /// Gives the event after which MPI may have it. Its GPU has had `earlier` others in this
+  /// delivery.
+  [[nodiscard]] cudaEvent_t copy_out(const StagingCopy& copy, std::size_t earlier,
+                                     cudaEvent_t ready);
 
   std::span<const Gpu> gpus_;
   Watchdog* watchdog_;

@@ -1,7 +1,6 @@
 #include "graph/executors/host_step.hpp"
 
-#include "graph/context/storage.hpp"
-#include "graph/machine/gpus.hpp"
+#include "graph/transport/staging.hpp"
 
 #include <algorithm>
 
@@ -10,21 +9,6 @@ namespace {
 
 std::span<std::byte> bytes_of(const SlotValues& values, const Buffer& buffer) {
   return values.resolve(Region::of(buffer)).bytes();
-}
-
-void deliver_between_hosts(const Messages& messages, const Communicator& communicator) {
-  const auto copy = [](const Buffer& to, const Buffer& from) {
-    if (to && from) {
-      std::ranges::copy(Region::of(from).bytes(), Region::of(to).bytes().begin());
-    }
-  };
-  for (const Message& message : messages.sends) {
-    copy(message.staging, message.buffer);
-  }
-  communicator.exchange(parcels_of(messages.sends), parcels_of(messages.receives));
-  for (const Message& message : messages.receives) {
-    copy(message.buffer, message.staging);
-  }
 }
 
 } // namespace
@@ -39,16 +23,18 @@ std::vector<Range> tiles_of(const Codelet& codelet) {
   return tiles;
 }
 
-void run_on_host(Engine& engine, const Node& node, const SlotValues& values) {
+void HostSteps::run(const Node& node, const SlotValues& values) const {
   const Annotation annotation(name_of(node).c_str());
   if (const auto* messages = std::get_if<Messages>(&node.work)) {
-    if (Gpus* gpus = engine.gpus()) {
-      gpus->deliver(*messages, engine.traffic());
+    if (gpus_ != nullptr) {
+      gpus_->deliver(*messages, *traffic_);
     } else {
-      deliver_between_hosts(*messages, engine.traffic());
+      exchange_staged(*messages, copy_on_host, [&](const auto& has_arrived) {
+        traffic_->exchange(for_mpi(messages->sends), for_mpi(messages->receives), {}, has_arrived);
+      });
     }
   } else if (const auto* gather = std::get_if<Gather>(&node.work)) {
-    engine.traffic().gather(bytes_of(values, gather->mine), bytes_of(values, gather->all));
+    traffic_->gather(bytes_of(values, gather->mine), bytes_of(values, gather->all));
   } else {
     const auto& codelet = std::get<Codelet>(node.work);
     const Operands operands = values.operands(node);
@@ -58,10 +44,10 @@ void run_on_host(Engine& engine, const Node& node, const SlotValues& values) {
   }
 }
 
-bool goes_on(Engine& engine, const Loop& loop) {
+bool HostSteps::goes_on(const Loop& loop) const {
   std::int32_t condition = 0;
-  engine.device().copy(&condition, Region::of(loop.condition).bytes().data(), sizeof(condition));
-  engine.watchdog().note_trip();
+  device_->copy(&condition, Region::of(loop.condition).bytes().data(), sizeof(condition));
+  watchdog_->note_trip();
   return condition != 0;
 }
 

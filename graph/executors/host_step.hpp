@@ -1,7 +1,6 @@
 #pragma once
 
-#include "graph/context/engine.hpp"
-#include "graph/program/dag.hpp"
+#include "graph/machine/gpus.hpp"
 
 #include <vector>
 
@@ -10,11 +9,25 @@ namespace halograph::detail {
 /// The ranges that a codelet's CPU body is called with, whoever calls it.
 std::vector<Range> tiles_of(const Codelet& codelet);
 
-/// Does a host node that is no loop, on the calling thread. The nodes that it depends on must have
-/// ended. On the CPU backend, messages are left to StarPU-MPI.
-void run_on_host(Engine& engine, const Node& node, const SlotValues& values);
+/// What either executor does on the calling thread.
+class HostSteps {
+public:
+  HostSteps(Device& device, Gpus* gpus, const Communicator& traffic, Watchdog& watchdog)
+      : device_(&device), gpus_(gpus), traffic_(&traffic), watchdog_(&watchdog) {}
 
-/// Reads a loop's condition, after what is on the GPU's own stream. No task may be writing it.
-bool goes_on(Engine& engine, const Loop& loop);
+  [[nodiscard]] const Communicator& traffic() const { return *traffic_; }
+
+  /// Does a host node that is no loop. The nodes that it depends on must have ended.
+  void run(const Node& node, const SlotValues& values) const;
+
+  /// Reads a loop's condition, after what is on the GPU's own stream. No task may be writing it.
+  [[nodiscard]] bool goes_on(const Loop& loop) const;
+
+private:
+  Device* device_;
+  Gpus* gpus_; ///< null on the CPU backend
+  const Communicator* traffic_;
+  Watchdog* watchdog_;
+};
 
 } // namespace halograph::detail

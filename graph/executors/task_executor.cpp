@@ -27,16 +27,17 @@ void submit_codelet(Engine& engine, const Node& node, const SlotValues& values) 
   };
 
   if (node.on_gpu) {
-    starpu_task* task = make_gpu_task(name, handles, engine.gpu_number(node.gpu));
-    submit(engine, described(task, {0, codelet.items}),
-           [gpus = engine.gpus(), gpu = node.gpu, &codelet, operands] {
+    starpu_task* task = make_gpu_task(name, handles, engine.devices.gpu_number(node.gpu));
+    submit(engine.queue.tracker(), described(task, {0, codelet.items}),
+           [gpus = engine.devices.gpus(), gpu = node.gpu, &codelet, operands] {
              gpus->run_in_task(gpu, [&](CudaQueue& queue) { codelet.cuda(*operands, queue); });
            });
     return;
   }
   const std::vector<Range> tiles = tiles_of(codelet);
   if (tiles.size() == 1) {
-    submit(engine, described(make_cpu_task(name, handles), tiles[0]), on_cpu(tiles[0]));
+    submit(engine.queue.tracker(), described(make_cpu_task(name, handles), tiles[0]),
+           on_cpu(tiles[0]));
     return;
   }
   // Tiles write disjoint parts of the same buffers, which StarPU would serialise.
@@ -45,7 +46,7 @@ void submit_codelet(Engine& engine, const Node& node, const SlotValues& values) 
   for (const Range tile : tiles) {
     pending.push_back({described(make_cpu_task(name, {}), tile), on_cpu(tile)});
   }
-  submit_together(engine, handles, std::move(pending));
+  submit_together(engine.queue.tracker(), handles, std::move(pending));
 }
 
 /// Gives the tasks that are submitted in its lifetime an iteration in the trace.
@@ -61,18 +62,18 @@ public:
 // NOLINTNEXTLINE(misc-no-recursion): as deep as loops nest
 void submit_all(Engine& engine, const Dag& dag, const SlotValues& values, unsigned long& trips) {
   for (const Node& node : dag.nodes()) {
-    engine.enter(Lane::tasks);
+    engine.queue.enter(Submission::tasks);
     if (const auto* loop = std::get_if<Loop>(&node.work)) {
-      engine.catch_up();
-      while (goes_on(engine, *loop)) {
+      engine.queue.catch_up();
+      while (engine.host_steps.goes_on(*loop)) {
         trips += is_innermost(*loop) ? 1 : 0;
         submit_all(engine, *loop->body, values, trips);
-        engine.catch_up();
+        engine.queue.catch_up();
       }
       continue;
     }
     std::optional<Iteration> iteration;
-    if (engine.runtime().is_tracing()) {
+    if (engine.devices.runtime().is_tracing()) {
       iteration.emplace(trips);
     }
     if (std::holds_alternative<Codelet>(node.work)) {
@@ -82,8 +83,8 @@ void submit_all(Engine& engine, const Dag& dag, const SlotValues& values, unsign
     } else {
       // StarPU-MPI has no all-gather, and a task that blocked in MPI's could hold up the only
       // worker while another rank waits for one of its packs.
-      engine.catch_up();
-      run_on_host(engine, node, values);
+      engine.queue.catch_up();
+      engine.host_steps.run(node, values);
     }
   }
 }
@@ -96,11 +97,11 @@ void submit_nodes(Engine& engine, const Dag& dag, const SlotValues& values) {
 }
 
 void submit_captured(Engine& engine, CapturedProgram& program, const SlotValues& values) {
-  engine.enter(Lane::graph_tasks);
-  submit(engine,
-         make_gpu_task("graph", {{engine.runtime().ordering_handle(), STARPU_RW}},
-                       engine.gpu_number(0)),
-         [gpus = engine.gpus(), &program, values] {
+  engine.queue.enter(Submission::graph_tasks);
+  submit(engine.queue.tracker(),
+         make_gpu_task("graph", {{engine.devices.runtime().ordering_handle(), STARPU_RW}},
+                       engine.devices.gpu_number(0)),
+         [gpus = engine.devices.gpus(), &program, values] {
            program.launch(values);
            gpus->hold_task();
          });

@@ -3,6 +3,7 @@
 #include "graph/executors/host_step.hpp"
 #include "graph/machine/gpus.hpp"
 #include "graph/starpu/tasks.hpp"
+#include "graph/transport/staging.hpp"
 
 #include <starpu_mpi.h>
 
@@ -13,26 +14,24 @@
 namespace halograph::detail {
 namespace {
 
-/// Between a message's buffer and its staging.
-void submit_copy(Engine& engine, const Message& message, Runtime::StreamRole role) {
-  const bool out = role == Runtime::StreamRole::copy_out;
-  const Region to = Region::of(out ? message.staging : message.buffer);
-  const Region from = Region::of(out ? message.buffer : message.staging);
-  Handles handles{{to.storage->handle(), STARPU_RW}, {from.storage->handle(), STARPU_R}};
-  if (out && engine.token()) {
-    handles.push_back({engine.runtime().ordering_handle(), STARPU_R});
+void submit_copy(Engine& engine, const StagingCopy& copy) {
+  Handles handles{{copy.to.storage->handle(), STARPU_RW}, {copy.from.storage->handle(), STARPU_R}};
+  if (copy.send && engine.ordering_token) {
+    handles.push_back({engine.devices.runtime().ordering_handle(), STARPU_R});
   }
-  if (engine.gpus() == nullptr) {
+  Gpus* gpus = engine.devices.gpus();
+  if (gpus == nullptr) {
     starpu_task* task = make_cpu_task("copy", handles);
     task->priority = 1;
-    submit(engine, task, [=] { std::ranges::copy(from.bytes(), to.bytes().begin()); });
+    submit(engine.queue.tracker(), task, [=] { copy_on_host(copy); });
     return;
   }
-  const int gpu = Internals::of(message.buffer).gpu().value_or(0);
-  submit(engine, make_gpu_task("copy", handles, engine.gpu_number(gpu), role),
-         [=, gpus = engine.gpus()] {
-           gpus->run_in_task(gpu, [&](CudaQueue& queue) {
-             gpus->copy_async(queue, to.bytes().data(), from.bytes().data(), to.bytes().size());
+  const auto role = copy.send ? Runtime::StreamRole::copy_out : Runtime::StreamRole::copy_in;
+  submit(engine.queue.tracker(),
+         make_gpu_task("copy", handles, engine.devices.gpu_number(copy.gpu), role), [=] {
+           gpus->run_in_task(copy.gpu, [&](CudaQueue& queue) {
+             const std::span to = copy.to.bytes();
+             gpus->copy_async(queue, to.data(), copy.from.bytes().data(), to.size());
            });
          });
 }
@@ -48,51 +47,49 @@ void end_delivery(void* argument) {
 }
 
 void submit_host_messages(Engine& engine, const Messages& messages) {
+  StarpuMpiChannel& channel = engine.devices.channel();
   std::map<int, starpu_mpi_tag_t> first_tags;
   const auto post = [&](auto call, const Message& message) {
     starpu_mpi_tag_t& first_tag = first_tags[message.peer];
     if (first_tag == 0) {
-      first_tag = engine.next_tags(message.peer);
+      first_tag = channel.next_tags(message.peer, max_tag + 1);
     }
-    engine.tracker().begin(message.peer);
-    check_starpu(call(Internals::of(mpi_buffer(message)).handle(), message.peer,
-                      first_tag + message.tag, engine.starpu_communicator(), end_delivery,
-                      new Delivery{&engine.tracker(), message.peer}),
+    engine.queue.tracker().begin(message.peer);
+    check_starpu(call(storage_of(mpi_buffer(message)).handle(), message.peer,
+                      first_tag + message.tag, channel.shared().comm, end_delivery,
+                      new Delivery{&engine.queue.tracker(), message.peer}),
                  "a message");
   };
-  for (const Message& message : messages.receives) {
-    post(starpu_mpi_irecv_detached, message);
-  }
-  for (const Message& message : messages.sends) {
-    if (message.staging) {
-      submit_copy(engine, message, Runtime::StreamRole::copy_out);
+  // StarPU orders copies and requests by their buffers, so all can be submitted at once.
+  const auto post_all = [&](const auto& has_arrived) {
+    for (std::size_t i = 0; i < messages.receives.size(); ++i) {
+      post(starpu_mpi_irecv_detached, messages.receives[i]);
+      has_arrived(i);
     }
-    post(starpu_mpi_isend_detached, message);
-  }
-  for (const Message& message : messages.receives) {
-    if (message.staging) {
-      submit_copy(engine, message, Runtime::StreamRole::copy_in);
+    for (const Message& message : messages.sends) {
+      post(starpu_mpi_isend_detached, message);
     }
-  }
+  };
+  exchange_staged(messages, [&](const StagingCopy& copy) { submit_copy(engine, copy); }, post_all);
 }
 
 /// StarPU-MPI copies a message that comes before its receive with memcpy, so it cannot be given
-/// GPU memory, and a guest does without it. Such messages are one task with plain MPI, which runs
-/// in turn with all others that may block.
+/// GPU memory, and the caller's StarPU may lack it. Such messages are one task with plain MPI,
+/// which runs in turn with all others that may block.
 void submit_plain_messages(Engine& engine, const Node& node) {
   Handles handles = handles_of(node, {});
   std::erase_if(handles, [&](const auto& entry) {
-    return entry.handle == engine.runtime().ordering_handle();
+    return entry.handle == engine.devices.runtime().ordering_handle();
   });
-  handles.push_back({engine.runtime().ordering_handle(), STARPU_RW});
-  submit_together(engine, handles, {{make_cpu_task("communicate", {}), [&engine, &node] {
-                                       run_on_host(engine, node, {});
-                                     }}});
+  handles.push_back({engine.devices.runtime().ordering_handle(), STARPU_RW});
+  submit_together(
+      engine.queue.tracker(), handles,
+      {{make_cpu_task("communicate", {}), [&engine, &node] { engine.host_steps.run(node, {}); }}});
 }
 
 bool gives_mpi_gpu_memory(const Messages& messages) {
   const auto on_gpu = [](const Message& message) {
-    return Internals::of(mpi_buffer(message)).on_gpu();
+    return storage_of(mpi_buffer(message)).on_gpu();
   };
   return std::ranges::any_of(messages.sends, on_gpu) ||
          std::ranges::any_of(messages.receives, on_gpu);
@@ -102,7 +99,7 @@ bool gives_mpi_gpu_memory(const Messages& messages) {
 
 void submit_messages(Engine& engine, const Node& node) {
   const auto& messages = std::get<Messages>(node.work);
-  if (engine.runtime().uses_callers_starpu() || gives_mpi_gpu_memory(messages)) {
+  if (engine.devices.runtime().uses_callers_starpu() || gives_mpi_gpu_memory(messages)) {
     submit_plain_messages(engine, node);
   } else {
     submit_host_messages(engine, messages);

@@ -1,15 +1,15 @@
 #pragma once
 
-// What the rest of the layer needs of CUDA. cuda/ implements it, and no_cuda.cpp stands in for
-// that folder in a build without CUDA.
+// What the rest of the layer needs of CUDA. cuda/ and capture/ implement it, and no_cuda.cpp stands
+// in for them in a build without CUDA.
 
 #include "graph/machine/device.hpp"
-#include "graph/mpi/communicator.hpp"
 #include "graph/program/dag.hpp"
 #include "graph/transport/ipc_protocol.hpp"
 
 #include <halograph/graph/codelet.hpp>
 
+#include <atomic>
 #include <filesystem>
 #include <functional>
 #include <memory>
@@ -17,7 +17,8 @@
 
 namespace halograph::detail {
 
-class Engine;
+class Communicator;
+class HostSteps;
 
 /// The most that one process drives.
 constexpr int max_gpus = 8;
@@ -32,6 +33,16 @@ public:
 
   /// Returns once the last graphs are on the GPUs' own streams. Captures on the first call.
   virtual void launch(const SlotValues& values) = 0;
+};
+
+struct CaptureOptions {
+  bool waits_for_ranks; ///< whether a kernel may wait for another rank's flag
+  bool timed;           ///< for a trace
+};
+
+struct GraphCounts {
+  std::atomic<std::int64_t> captures = 0;
+  std::atomic<std::int64_t> launches = 0;
 };
 
 /// A rank's GPUs, counted from 0. Each has a stream of its own, and can reach the others' memory.
@@ -66,8 +77,10 @@ public:
   virtual void time_stages(const std::filesystem::path& file) = 0;
 
   /// `dag` must outlive the result, and no longer change.
-  [[nodiscard]] virtual std::unique_ptr<CapturedProgram> captured(Engine& engine,
-                                                                  const Dag& dag) = 0;
+  [[nodiscard]] virtual std::unique_ptr<CapturedProgram>
+  captured(const HostSteps& host, const Dag& dag, CaptureOptions options) = 0;
+
+  [[nodiscard]] virtual GraphCounts& graph_counts() = 0;
 };
 
 struct GpuAddress {

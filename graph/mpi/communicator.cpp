@@ -48,20 +48,22 @@ void Communicator::require_same(std::string_view what, const std::string& value)
 void Communicator::collectively(const std::function<void()>& step) const {
   Failure mine = Failure::none;
   std::string message;
+  const auto fail = [&](Failure kind, const std::exception& error) {
+    mine = kind;
+    message = error.what();
+  };
   try {
     step();
   } catch (const Timeout&) {
     throw;
+  } catch (const InvalidArgument& error) {
+    fail(Failure::invalid_argument, error);
+  } catch (const OutOfMemory& error) {
+    fail(Failure::out_of_memory, error);
+  } catch (const std::bad_alloc& error) {
+    fail(Failure::out_of_memory, error);
   } catch (const std::exception& error) {
-    message = error.what();
-    if (dynamic_cast<const InvalidArgument*>(&error) != nullptr) {
-      mine = Failure::invalid_argument;
-    } else if (dynamic_cast<const OutOfMemory*>(&error) != nullptr ||
-               dynamic_cast<const std::bad_alloc*>(&error) != nullptr) {
-      mine = Failure::out_of_memory;
-    } else {
-      mine = Failure::other;
-    }
+    fail(Failure::other, error);
   }
   const auto all = gather(mine);
   const auto first = std::ranges::find_if(all, [](Failure f) { return f != Failure::none; });
@@ -88,7 +90,7 @@ MPI_Comm Communicator::duplicate(MPI_Comm comm) const {
   return *copy;
 }
 
-void Communicator::exchange(std::span<const Parcel> sends, std::span<const Parcel> receives,
+void Communicator::exchange(std::span<const MpiMessage> sends, std::span<const MpiMessage> receives,
                             const std::function<bool(std::size_t)>& is_ready,
                             const std::function<void(std::size_t)>& has_arrived) const {
   watchdog_->check();
@@ -138,8 +140,8 @@ void Communicator::gather(std::span<const std::byte> mine, std::span<std::byte> 
       return all.subspan(static_cast<std::size_t>(rank) * mine.size(), mine.size());
     };
     std::ranges::copy(mine, part(rank_).begin());
-    std::vector<Parcel> sends;
-    std::vector<Parcel> receives;
+    std::vector<MpiMessage> sends;
+    std::vector<MpiMessage> receives;
     for (int step = 1; step < size_; ++step) {
       const int other = (rank_ + step) % size_;
       sends.push_back({part(rank_), other, 0});

@@ -15,16 +15,16 @@
 
 namespace halograph::detail {
 
+/// One point-to-point message.
+struct MpiMessage {
+  std::span<std::byte> bytes;
+  int peer;
+  int tag;
+};
+
 /// A private duplicate of the caller's communicator. Its waits are bounded by a watchdog.
 class Communicator {
 public:
-  /// One point-to-point message.
-  struct Parcel {
-    std::span<std::byte> bytes;
-    int peer;
-    int tag;
-  };
-
   /// Starts MPI if need be.
   Communicator(MPI_Comm comm, Watchdog& watchdog);
 
@@ -50,7 +50,7 @@ public:
 
   /// Returns when all have been sent and received. Send i waits until `is_ready(i)`, and
   /// `has_arrived(i)` is told of receive i.
-  void exchange(std::span<const Parcel> sends, std::span<const Parcel> receives,
+  void exchange(std::span<const MpiMessage> sends, std::span<const MpiMessage> receives,
                 const std::function<bool(std::size_t)>& is_ready = {},
                 const std::function<void(std::size_t)>& has_arrived = {}) const;
 
@@ -59,8 +59,8 @@ public:
   [[nodiscard]] std::vector<T> trade(const std::vector<int>& ranks, std::vector<T> mine) const {
     static_assert(std::is_trivially_copyable_v<T>);
     std::vector<T> theirs(ranks.size());
-    std::vector<Parcel> sends;
-    std::vector<Parcel> receives;
+    std::vector<MpiMessage> sends;
+    std::vector<MpiMessage> receives;
     for (std::size_t i = 0; i < ranks.size(); ++i) {
       sends.push_back({std::as_writable_bytes(std::span(&mine[i], 1)), ranks[i], 0});
       receives.push_back({std::as_writable_bytes(std::span(&theirs[i], 1)), ranks[i], 0});

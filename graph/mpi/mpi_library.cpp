@@ -65,7 +65,7 @@ void start_mpi() {
       defaults.set("OMPI_MCA_orte_top_session_dir", own_session_folder());
       defaults.set("OMPI_MCA_pml", "ob1");
       const auto* with_cuda = mpi_symbol<bool>("opal_built_with_cuda_support");
-      if (with_cuda == nullptr || !*with_cuda) { // which only the other transports switch on
+      if (with_cuda == nullptr || !*with_cuda) { // which only the other candidates switch on
         defaults.set("OMPI_MCA_btl", "self");
       }
     }

@@ -23,8 +23,7 @@ namespace detail {
 SlotValues::SlotValues(const std::vector<Binding>& bindings) {
   for (const Binding& binding : bindings) {
     for (const auto& [slot, value] : binding.slots_and_values) {
-      require(bound_.emplace(&Internals::of(slot), Region::of(value)).second,
-              "a slot is bound twice");
+      require(bound_.emplace(&storage_of(slot), Region::of(value)).second, "a slot is bound twice");
     }
   }
 }
@@ -48,20 +47,11 @@ Operands SlotValues::operands(const Node& node) const {
   return {node.accesses, std::move(addresses)};
 }
 
-std::vector<Communicator::Parcel> parcels_of(const std::vector<Message>& messages) {
-  std::vector<Communicator::Parcel> parcels;
-  parcels.reserve(messages.size());
-  for (const Message& message : messages) {
-    parcels.push_back({Region::of(mpi_buffer(message)).bytes(), message.peer, message.tag});
-  }
-  return parcels;
-}
-
 Node make_node(Codelet codelet, bool on_gpu) {
   auto accesses = std::exchange(codelet.accesses, {});
   std::optional<int> gpu;
   for (const Access& access : accesses) {
-    gpu = gpu ? gpu : Internals::of(access.buffer).gpu();
+    gpu = gpu ? gpu : storage_of(access.buffer).gpu();
   }
   return {.work = std::move(codelet),
           .accesses = std::move(accesses),
@@ -127,12 +117,12 @@ void Dag::add(Node node) {
     }
   };
   for (const auto& [buffer, mode] : node.accesses) {
-    const History& history = histories_[&Internals::of(buffer)];
+    const History& history = histories_[&storage_of(buffer)];
     collect(history.writes, buffer);
     if (writes(mode)) {
       collect(history.reads, buffer);
     }
-    node.uses_slots = node.uses_slots || Internals::of(buffer).is_slot();
+    node.uses_slots = node.uses_slots || storage_of(buffer).is_slot();
   }
   node.predecessors = pruned(std::move(conflicts));
   for (const Access& access : node.accesses) {
@@ -181,7 +171,7 @@ void Dag::remember(const Access& access, std::size_t node) {
 }
 
 bool Dag::is_written(const Buffer& buffer) const {
-  const auto found = histories_.find(&Internals::of(buffer));
+  const auto found = histories_.find(&storage_of(buffer));
   return found != histories_.end() && !found->second.writes.empty();
 }
 

@@ -26,13 +26,6 @@ struct Message {
   Buffer staging = {}; ///< if not empty, a copy of `buffer` on the host, which MPI gets instead
 };
 
-/// The whole allocation that MPI is given.
-inline const Buffer& mpi_buffer(const Message& message) {
-  return message.staging ? message.staging : message.buffer;
-}
-
-std::vector<Communicator::Parcel> parcels_of(const std::vector<Message>& messages);
-
 /// Point-to-point messages. All ranks record these in the same order.
 struct Messages {
   std::vector<Message> sends;

@@ -1,7 +1,5 @@
 #pragma once
 
-#include "graph/context/engine.hpp"
-#include "graph/machine/gpus.hpp"
 #include "graph/program/dag.hpp"
 #include "graph/program/script.hpp"
 
@@ -17,16 +15,20 @@ namespace halograph::detail {
 /// Throws if a program must not run just now.
 using Precondition = std::shared_ptr<const std::function<void()>>;
 
-/// What a `Program` holds: its nodes, and their graphs once captured.
-class ProgramState {
+/// Turns what is added to a `Program` into a `Dag`. It runs nothing: executors/runner.hpp does.
+class Recorder {
 public:
-  /// How a program's graphs get to the GPU under the captured executor.
-  enum class Route : bool { in_task, direct };
+  /// What the executor asks of the nodes.
+  struct Rules {
+    bool loops_in_graphs; ///< a loop of GPU nodes is a GPU node
+    bool unrolls;
+    Buffer ordering_token; ///< see `Engine::ordering_token`
+  };
 
-  explicit ProgramState(std::shared_ptr<Engine> engine)
-      : engine_(std::move(engine)), executor_(engine_->executor()) {}
+  Recorder(Context context, Rules rules) : context_(std::move(context)), rules_(std::move(rules)) {}
 
-  [[nodiscard]] Engine& engine() const { return *engine_; }
+  [[nodiscard]] const Context& context() const { return context_; }
+  [[nodiscard]] const Buffer& ordering_token() const { return rules_.ordering_token; }
   [[nodiscard]] const Dag& dag() const { return dag_; }
 
   void add(Codelet codelet);
@@ -42,15 +44,16 @@ public:
     add(std::move(codelet));
   }
 
-  /// Calls `record` on `self`, whose state this is: now, and again before any run for which
+  /// Calls `record` on `self`, whose recorder this is: now, and again before any run for which
   /// `edition` has moved on.
   void add_revisable(Program& self, const Edition& edition, const Script::Step& record);
 
-  /// Records `self` anew if a revisable part of it is outdated.
-  void revise(Program& self);
+  /// Whether a revisable part no longer fits. No work may be pending during `record_again`.
+  [[nodiscard]] bool is_outdated() const { return loops_.empty() && script_.is_outdated(); }
+  void record_again(Program& self);
 
   /// Adds all that `other` has recorded.
-  void include(const ProgramState& other);
+  void include(const Recorder& other);
 
   /// Inside an unrolled loop, its condition: a codelet that finds it zero need not run. Else empty.
   [[nodiscard]] Buffer guard() const { return loops_.empty() ? Buffer() : loops_.back().guard; }
@@ -62,13 +65,11 @@ public:
   [[nodiscard]] bool domain_local() const { return domain_local_; }
   void set_domain_local(bool local) { domain_local_ = local; }
 
-  /// In place of the context's, before anything is recorded.
-  void set_executor(Executor executor) { executor_ = executor; }
+  /// Has each node handed to `start` as it is added, and not kept.
+  void start_eagerly(std::function<void(const Node&)> start) { start_now_ = std::move(start); }
 
-  /// Makes each node go onto the GPU's stream as it is added, and not be kept.
-  void start_eagerly() { eager_ = true; }
-
-  void run(const std::vector<Binding>& bindings, Route route);
+  /// Throws unless the nodes can run now with `values`, and ends the recording.
+  void close(const SlotValues& values);
 
 private:
   struct OpenLoop {
@@ -79,34 +80,28 @@ private:
   };
 
   [[nodiscard]] Script& script() { return loops_.empty() ? script_ : loops_.back().script; }
-  [[nodiscard]] bool keeps_script() const { return !eager_ && !in_revisable_; }
+  [[nodiscard]] bool keeps_script() const { return !start_now_ && !in_revisable_; }
 
   /// Adds to the nodes, and `append` to the script as well.
   void place(Node node);
   void append(Node node);
   void append_urgent(Node node);
-  void start(const Node& node);
 
-  std::shared_ptr<Engine> engine_;
-  Executor executor_;
+  Context context_;
+  Rules rules_;
   Dag dag_;
   Script script_;
   std::vector<OpenLoop> loops_; ///< being recorded, the innermost last
   std::set<Precondition> preconditions_;
-  std::unique_ptr<CapturedProgram> captured_;
+  std::function<void(const Node&)> start_now_;
   bool recording_ = true;
-  bool eager_ = false;
   bool in_revisable_ = false;
   bool domain_local_ = false;
 };
 
-/// Runs what `record` adds once, with no capture. What can go straight onto the GPU's stream is not
-/// waited for.
-void start_once(const Context& context, const std::function<void(Program&)>& record);
+Recorder& recorder_of(const Program& program);
 
-/// The same, and waits. `done` may cut that wait short: a result shows in host memory some
-/// microseconds before CUDA says that its kernel has ended.
-void run_once(const Context& context, const std::function<void(Program&)>& record,
-              const std::function<bool()>& done = {});
+/// A program for another executor than the context's.
+Program program_for(const Context& context, Executor executor);
 
 } // namespace halograph::detail

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -16,7 +17,7 @@ namespace halograph::detail {
 /// StarPU and StarPU-MPI. They are process-wide, so all contexts share one of these, which the
 /// first starts and the last stops.
 ///
-/// In a StarPU that the program has started, it is a *guest*, and does without StarPU-MPI. Nothing
+/// If the caller has started StarPU, this uses it, and does without StarPU-MPI. Nothing
 /// tells whether that is running, and a second communicator leaves it a stray receive when it
 /// stops.
 class Runtime {
@@ -59,13 +60,13 @@ public:
   };
 
   /// StarPU-MPI polls every communicator that it was ever given, so contexts on the same ranks get
-  /// the same one. A guest gets none. Collective.
+  /// the same one. In the caller's StarPU there is none. Collective.
   [[nodiscard]] static Channel find_channel(const Communicator& communicator);
 
   /// Takes over the channel's communicator.
   static std::shared_ptr<Runtime> acquire(const Channel& channel, const Request& request);
 
-  /// Whether it is a guest, or would be.
+  /// Whether it uses the caller's StarPU, or would.
   [[nodiscard]] static bool finds_callers_starpu();
 
   /// Whoever started them.
@@ -100,7 +101,7 @@ private:
   void lift_pauses();
   void restore_pauses();
 
-  MPI_Comm comm_; ///< that StarPU-MPI was started on; null for a guest
+  MPI_Comm comm_; ///< that StarPU-MPI was started on; null in the caller's StarPU
   Workers workers_;
   bool tracing_;
   std::set<std::int64_t> open_channels_;
@@ -109,6 +110,26 @@ private:
   std::mutex mutex_;
   int awake_ = 0;
   int lifted_pauses_ = 0;
+};
+
+/// A context's own tags on a `Runtime::Channel`.
+class StarpuMpiChannel {
+public:
+  StarpuMpiChannel() = default;
+  explicit StarpuMpiChannel(const Runtime::Channel& shared) : shared_(shared) {}
+
+  [[nodiscard]] const Runtime::Channel& shared() const { return shared_; }
+
+  /// The first of `count` tags for the next exchange with `peer`. Messages leave when their data is
+  /// ready, not in order, so each exchange has tags of its own.
+  [[nodiscard]] std::int64_t next_tags(int peer, int count) {
+    constexpr std::int64_t contexts = 1 << 16;
+    return ((shared_.serial % contexts << 32) + ++exchanges_[peer]) * count;
+  }
+
+private:
+  Runtime::Channel shared_;
+  std::map<int, std::uint32_t> exchanges_;
 };
 
 } // namespace halograph::detail

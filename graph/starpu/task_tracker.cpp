@@ -9,6 +9,7 @@ namespace halograph::detail {
 void TaskTracker::begin(int peer) {
   const std::scoped_lock lock(mutex_);
   ++pending_[peer];
+  tasks_ += peer == local ? 1 : 0;
 }
 
 void TaskTracker::end(int peer) {

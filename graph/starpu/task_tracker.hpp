@@ -20,6 +20,9 @@ public:
   void begin(int peer = local);
   void end(int peer = local);
 
+  /// How many have begun, without the messages.
+  [[nodiscard]] std::int64_t tasks() const { return tasks_; }
+
   /// Runs `body`, keeping what it throws for `rethrow`.
   template <class Body>
   void guard(Body body) noexcept {
@@ -42,6 +45,7 @@ private:
   std::mutex mutex_;
   std::condition_variable idle_;
   std::map<int, std::int64_t> pending_; ///< by peer; no entry is zero
+  std::atomic<std::int64_t> tasks_ = 0;
   std::int64_t ended_ = 0;
   std::exception_ptr error_;
 };

@@ -96,12 +96,11 @@ void check_starpu(int status, const char* what) {
   }
 }
 
-void submit(Engine& engine, starpu_task* task, std::function<void()> body) {
-  task->cl_arg = new Job{&engine.tracker(), task->name, std::move(body)};
+void submit(TaskTracker& tracker, starpu_task* task, std::function<void()> body) {
+  task->cl_arg = new Job{&tracker, task->name, std::move(body)};
   task->callback_func = end_job;
   task->callback_arg = task->cl_arg;
-  engine.tracker().begin();
-  ++engine.tally().tasks;
+  tracker.begin();
   const char* name = task->name;
   void* job = task->cl_arg;
   const int status = starpu_task_submit(task);
@@ -111,7 +110,8 @@ void submit(Engine& engine, starpu_task* task, std::function<void()> body) {
   check_starpu(status, name);
 }
 
-void submit_together(Engine& engine, const Handles& handles, std::vector<PendingTask> pending) {
+void submit_together(TaskTracker& tracker, const Handles& handles,
+                     std::vector<PendingTask> pending) {
   starpu_task* fork = make_task<STARPU_NOWHERE>("fork", handles);
   starpu_task* join = make_task<STARPU_NOWHERE>("join", handles);
   std::vector<starpu_task*> tasks;
@@ -121,11 +121,11 @@ void submit_together(Engine& engine, const Handles& handles, std::vector<Pending
     starpu_task_declare_deps_array(each.task, 1, &fork);
   }
   starpu_task_declare_deps_array(join, static_cast<unsigned>(tasks.size()), tasks.data());
-  submit(engine, fork);
+  submit(tracker, fork);
   for (PendingTask& each : pending) {
-    submit(engine, each.task, std::move(each.body));
+    submit(tracker, each.task, std::move(each.body));
   }
-  submit(engine, join);
+  submit(tracker, join);
 }
 
 Handles handles_of(const Node& node, const SlotValues& values) {

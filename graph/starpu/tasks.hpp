@@ -2,8 +2,9 @@
 
 // StarPU tasks that run any function, and that the context's tracker knows of.
 
-#include "graph/context/engine.hpp"
 #include "graph/program/dag.hpp"
+#include "graph/starpu/runtime.hpp"
+#include "graph/starpu/task_tracker.hpp"
 
 #include <starpu.h>
 
@@ -23,7 +24,7 @@ starpu_task* make_gpu_task(const char* name, const Handles& handles, int gpu_num
                            Runtime::StreamRole role = Runtime::StreamRole::compute);
 
 /// `body` is destroyed on a worker, so it must own no `Buffer`.
-void submit(Engine& engine, starpu_task* task, std::function<void()> body = {});
+void submit(TaskTracker& tracker, starpu_task* task, std::function<void()> body = {});
 
 struct PendingTask {
   starpu_task* task;
@@ -31,7 +32,8 @@ struct PendingTask {
 };
 
 /// For tasks that hold no buffers themselves: two empty tasks around them hold `handles`.
-void submit_together(Engine& engine, const Handles& handles, std::vector<PendingTask> pending);
+void submit_together(TaskTracker& tracker, const Handles& handles,
+                     std::vector<PendingTask> pending);
 
 /// Throws unless `status` is 0.
 void check_starpu(int status, const char* what);

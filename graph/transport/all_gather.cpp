@@ -1,7 +1,9 @@
 #include "graph/transport/all_gather.hpp"
 
+#include "graph/context/parts.hpp"
 #include "graph/program/copy.hpp"
 #include "graph/program/recorder.hpp"
+#include "graph/transport/ipc_windows.hpp"
 
 #include <climits>
 
@@ -23,22 +25,22 @@ Buffer AllGather::record(Program& program, const Buffer& mine) {
   if (ranks == 1) {
     return mine;
   }
-  ProgramState& state = Internals::of(program);
-  require(!state.domain_local(), "a domain-local solver cannot use a global sum");
+  Recorder& recorder = recorder_of(program);
+  require(!recorder.domain_local(), "a domain-local solver cannot use a global sum");
   const std::size_t bytes = mine.size();
   require(bytes <= INT_MAX / ranks, "too large: an all-reduce is limited to 2 GiB in all");
   Buffer all = all_.get(context_, bytes * ranks);
-  if (state.engine().windows().reach_all() && bytes <= most_by_ipc) {
+  if (ipc_windows_of(context_).reach_all() && bytes <= most_by_ipc) {
     channel().record_send(program, mine, 0, bytes);
     channel().record_receive(program, all, bytes, bytes);
-  } else if (Internals::of(all).on_gpu()) {
+  } else if (storage_of(all).on_gpu()) {
     const Buffer staging = staging_.get(context_, bytes + all.size(), Memory::host);
     const Gather staged{.mine = staging.slice(0, bytes), .all = staging.slice(bytes, all.size())};
     record_copy(program, staged.mine, mine);
-    state.add(staged);
+    recorder.add(staged);
     record_copy(program, all, staged.all);
   } else {
-    state.add(Gather{.mine = mine, .all = all});
+    recorder.add(Gather{.mine = mine, .all = all});
   }
   return all;
 }

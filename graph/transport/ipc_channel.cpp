@@ -1,7 +1,9 @@
 #include "graph/transport/ipc_channel.hpp"
 
+#include "graph/context/parts.hpp"
+#include "graph/machine/gpus.hpp"
 #include "graph/program/recorder.hpp"
-#include "graph/transport/ipc_protocol.hpp"
+#include "graph/transport/ipc_windows.hpp"
 
 #include <atomic>
 #include <cstring>
@@ -38,7 +40,6 @@ struct HostCore {
 } // namespace
 
 IpcChannel::IpcChannel(const Context& context, std::span<const Partner> partners) {
-  Engine& engine = Internals::of(context);
   std::vector<int> ranks;
   std::vector<std::size_t> offsets;
   std::size_t bytes = 0;
@@ -47,9 +48,9 @@ IpcChannel::IpcChannel(const Context& context, std::span<const Partner> partners
     offsets.push_back(bytes);
     bytes += lane_bytes(capacity);
   }
-  engine.wait(); // for work that may still use a window which has been given up
-  window_ = engine.windows().lease(bytes);
-  const std::vector<std::size_t> theirs = engine.communicator().trade(ranks, offsets);
+  context.wait(); // for work that may still use a window which has been given up
+  window_ = ipc_windows_of(context).lease(bytes);
+  const std::vector<std::size_t> theirs = communicator_of(context).trade(ranks, offsets);
 
   std::vector<IpcLane> out;
   std::vector<IpcLane> in;
@@ -78,11 +79,11 @@ void IpcChannel::record_receive(Program& program, const Buffer& to, std::size_t 
 
 void IpcChannel::record(Program& program, bool sending, const Buffer& local, std::size_t stride,
                         std::size_t bytes) const {
-  ProgramState& state = Internals::of(program);
-  Engine& engine = state.engine();
+  Recorder& recorder = recorder_of(program);
+  const Context& context = recorder.context();
   const Buffer& lanes = sending ? sending_ : receiving_;
   const auto items = static_cast<int>(lanes.size() / sizeof(IpcLane)) * IpcLane::chunks;
-  const auto bind = [=, wait_limit = engine.watchdog().wait_limit(),
+  const auto bind = [=, wait_limit = watchdog_of(context).wait_limit(),
                      kept = window_](const Operands& at) {
     return IpcTransfer{.lanes = at.get<IpcLane>(lanes),
                        .items = items,
@@ -95,7 +96,7 @@ void IpcChannel::record(Program& program, bool sending, const Buffer& local, std
   Codelet codelet{.name = sending ? "send" : "receive",
                   .accesses = {{local, sending ? Mode::read : Mode::write},
                                {lanes, Mode::read_write},
-                               {sending ? Buffer() : engine.token(), Mode::write}},
+                               {sending ? Buffer() : recorder.ordering_token(), Mode::write}},
                   .items = items,
                   .urgent = sending};
   codelet.cpu = [bind](const Operands& at, Range range) {
@@ -104,14 +105,14 @@ void IpcChannel::record(Program& program, bool sending, const Buffer& local, std
       move_chunk<HostCore>(transfer, item);
     }
   };
-  codelet.cuda = [bind, gpus = engine.gpus()](const Operands& at, CudaQueue& queue) {
+  codelet.cuda = [bind, gpus = gpus_of(context)](const Operands& at, CudaQueue& queue) {
     gpus->launch(bind(at), queue);
   };
   // A rank that has to use MPI tests its loops on every trip, so then no rank may make spare ones.
-  if (engine.windows().reach_all()) {
-    state.add_harmless(std::move(codelet));
+  if (ipc_windows_of(context).reach_all()) {
+    recorder.add_harmless(std::move(codelet));
   } else {
-    state.add(std::move(codelet));
+    recorder.add(std::move(codelet));
   }
 }
 

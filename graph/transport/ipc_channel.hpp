@@ -1,13 +1,13 @@
 #pragma once
 
-#include "graph/transport/ipc_windows.hpp"
-
 #include <halograph/graph/program.hpp>
 
 #include <memory>
 #include <span>
 
 namespace halograph::detail {
+
+class IpcWindow;
 
 /// Carries bytes between the ranks of a node with no MPI: one codelet writes into the others'
 /// windows and raises flags there, and another waits for theirs. ipc_protocol.hpp has the protocol.

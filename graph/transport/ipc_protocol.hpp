@@ -6,10 +6,9 @@
 // receiver's window has a slot for each chunk: a flag that counts deliveries, and two halves that
 // they take in turn. Two are enough, because every lane has one in the other direction and a
 // rank's sends and receives alternate: it cannot send k + 2 before it has received k + 1, which
-// the other rank sent after it had read k. The counts are kept in memory, so a replay may hold any
-// number of exchanges.
+// the other rank sent after it had read k.
 
-#include "graph/context/watchdog_flags.hpp"
+#include "graph/transport/signals.hpp"
 
 #include <array>
 #include <cstddef>
@@ -51,8 +50,8 @@ struct IpcTransfer {
   WaitLimit wait_limit;
 };
 
-/// `Core` is as for `await_flag`, and also has `copy`, `sync`, `leads` and `release(flag, count)`,
-/// which the threads that share an item call together.
+/// `Core` is as for `await_signal`, and also has `copy`, `sync` and `leads`, which the threads that
+/// share an item call together.
 template <class Core>
 HALOGRAPH_ON_EITHER void move_chunk(const IpcTransfer& transfer, int item) {
   const auto index = static_cast<std::size_t>(item / IpcLane::chunks);
@@ -65,24 +64,25 @@ HALOGRAPH_ON_EITHER void move_chunk(const IpcTransfer& transfer, int item) {
     return;
   }
   const std::size_t bytes = end - begin < size ? end - begin : size;
-  const std::uint32_t count = lane.counts[chunk] + 1;
+  std::uint32_t& passed = lane.counts[chunk];
   std::byte* slot = lane.slots + chunk * slot_bytes(lane.capacity);
   std::uint32_t& flag = *static_cast<std::uint32_t*>(static_cast<void*>(slot));
-  std::byte* half = slot + IpcLane::flag_bytes + count % 2 * size;
+  std::byte* half = slot + IpcLane::flag_bytes + (passed + 1) % 2 * size;
   std::byte* local = transfer.local + index * transfer.stride + begin;
   if (transfer.sending) {
     Core::copy(half, local, bytes);
-    Core::release(flag, count);
-  } else {
-    if (Core::leads()) {
-      await_flag<Core>(flag, count, awaited_rank(lane.peer), transfer.wait_limit);
-    }
     Core::sync();
-    Core::copy(local, half, bytes);
+    if (Core::leads()) {
+      send_signal<Core>(flag, passed);
+    }
+    return;
   }
+  Core::sync(); // all have read `passed`
   if (Core::leads()) {
-    lane.counts[chunk] = count;
+    await_signal<Core>(flag, passed, awaited_rank(lane.peer), transfer.wait_limit);
   }
+  Core::sync();
+  Core::copy(local, half, bytes);
 }
 
 } // namespace halograph::detail

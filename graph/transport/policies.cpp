@@ -154,8 +154,8 @@ std::string Policies::why_unusable(Policy policy) const {
                        : "needs the cuda backend and a CUDA-aware MPI";
 }
 
-std::vector<Transport> Policies::transports(bool near, bool far) const {
-  std::vector<Transport> ways;
+std::vector<HaloPolicy> Policies::candidates(bool near, bool far) const {
+  std::vector<HaloPolicy> ways;
   for (const Policy policy : enabled_) {
     if (policy != Policy::peer) {
       ways.push_back({.peer = false, .mpi = policy});

@@ -23,12 +23,12 @@ struct Sides {
 /// Of one of the nine MPI policies.
 Sides sides_of(Policy policy);
 
-/// All that an exchange needs to know of its policy.
-struct Transport {
+/// One policy, or `peer` with another for the ranks out of its reach.
+struct HaloPolicy {
   bool peer = false;
   Policy mpi = Policy::basic; ///< for all messages, or with `peer` for those out of its reach
 
-  friend auto operator<=>(const Transport&, const Transport&) = default;
+  friend auto operator<=>(const HaloPolicy&, const HaloPolicy&) = default;
 };
 
 std::string names_of(std::span<const Policy> policies);
@@ -58,7 +58,7 @@ public:
 
   /// The distinct ways to serve neighbours of which some are `near`, within `peer`'s reach, and
   /// some `far`. The most promising first.
-  [[nodiscard]] std::vector<Transport> transports(bool near, bool far) const;
+  [[nodiscard]] std::vector<HaloPolicy> candidates(bool near, bool far) const;
 
 private:
   Platform platform_;

@@ -1,5 +1,7 @@
 #include "graph/tuning/tuner.hpp"
 
+#include "graph/context/parts.hpp"
+#include "graph/machine/gpus.hpp"
 #include "graph/program/recorder.hpp"
 #include "graph/starpu/trace.hpp"
 
@@ -61,10 +63,8 @@ public:
 
 private:
   [[nodiscard]] std::optional<Program> record(const Candidate& candidate) const {
-    Program chain(*context_);
-    if (problem_->kernels_only && context_->backend() == Backend::cuda) {
-      Internals::of(chain).set_executor(Executor::captured);
-    }
+    const bool as_graphs = problem_->kernels_only && context_->backend() == Backend::cuda;
+    Program chain = program_for(*context_, as_graphs ? Executor::captured : context_->executor());
     try {
       candidate.record(chain, length_);
     } catch (const OutOfMemory&) {
@@ -74,7 +74,7 @@ private:
   }
 
   [[nodiscard]] double slowest(double seconds) const {
-    return std::ranges::max(Internals::of(*context_).communicator().gather(seconds));
+    return std::ranges::max(communicator_of(*context_).gather(seconds));
   }
 
   double run(Program& chain) const {
@@ -146,7 +146,7 @@ std::size_t Tuner::choose(const Context& context, TuningProblem problem,
   const auto [known, is_new] = chosen_.try_emplace(key);
   std::string& choice = known->second;
   if (is_new) {
-    choice = Internals::of(context).communicator().broadcast(
+    choice = communicator_of(context).broadcast(
         context.rank() == 0 ? cache_.find(key).value_or("") : "", 0);
   }
   if (place_of(choice) < candidates.size()) {
@@ -155,7 +155,7 @@ std::size_t Tuner::choose(const Context& context, TuningProblem problem,
 
   context.wait();
   const Annotation annotation("tune");
-  const TracePause pause(Internals::of(context).runtime());
+  const TracePause pause(runtime_of(context));
   const Clock::time_point start = Clock::now();
   const std::optional<Times> times = measure(context, problem, candidates);
   ++tunings_;

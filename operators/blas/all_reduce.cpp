@@ -13,27 +13,23 @@ ScalarBuffers scalars_for(const ReductionTarget& target, std::size_t domain) {
 }
 
 Buffer workspace(const Lattice& lattice, std::size_t domain, int parts, int sums, int sources) {
-  return Internals::of(lattice).scratch("parts", workspace_bytes(parts, sums, sources),
-                                        Memory::device, domain);
+  return scratch_of(lattice, "parts", workspace_bytes(parts, sums, sources), Memory::device,
+                    domain);
 }
 
 } // namespace
 
-Buffer record_all_gather(Program& program, const Lattice& lattice, const Buffer& mine) {
-  return Internals::of(lattice).all_gather().record(program, mine);
-}
-
 void record_reduction(Program& program, const Lattice& lattice, int sums, int sources,
                       const ReductionTarget& target,
                       const std::function<void(std::size_t, ReductionBuffers)>& record_domain) {
-  LatticeState& state = Internals::of(lattice);
-  const std::size_t domains = state.domains().size();
+  const std::size_t domains = domains_of(lattice).size();
   const auto count = static_cast<std::size_t>(sums) * static_cast<std::size_t>(sources);
   const bool apart = target.scope == Scope::domain || volume(lattice.grid()) == 1;
   const Buffer totals =
       target.totals ? target.totals
-                    : state.scratch("totals", (apart ? domains : 1) * count * sizeof(Scalar));
-  const Buffer mine = apart ? totals : state.scratch("sums", domains * count * sizeof(Scalar));
+                    : scratch_of(lattice, "totals", (apart ? domains : 1) * count * sizeof(Scalar));
+  const Buffer mine =
+      apart ? totals : scratch_of(lattice, "sums", domains * count * sizeof(Scalar));
   for (std::size_t i = 0; i < domains; ++i) {
     record_domain(i, {.workspace = {},
                       .totals = scalars_in(mine, i * count, count),
@@ -43,7 +39,7 @@ void record_reduction(Program& program, const Lattice& lattice, int sums, int so
   if (!apart) {
     program.add(target.sum_domains({.totals = totals,
                                     .terms = record_all_gather(program, lattice, mine),
-                                    .order = state.domain_order(),
+                                    .order = domain_order(lattice),
                                     .scalars = scalars_for(target, 0),
                                     .sources = sources}));
   }

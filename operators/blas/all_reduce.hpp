@@ -33,7 +33,4 @@ void record_pass(Program& program, const PassKernels& kernels, std::span<const V
 void add_block_dot(Program& program, const Lattice& lattice, std::size_t domain,
                    const BlockDotKernels& kernels, DotOperands operands, ReductionBuffers buffers);
 
-/// Every rank's `mine`, in rank order.
-Buffer record_all_gather(Program& program, const Lattice& lattice, const Buffer& mine);
-
 } // namespace halograph::detail

@@ -1,7 +1,9 @@
 #include <halograph/operators/blas.hpp>
 
 #include "fields/geometry/domains.hpp"
-#include "graph/program/recorder.hpp"
+#include "graph/context/storage.hpp"
+#include "graph/program/run_once.hpp"
+#include "graph/util/text.hpp"
 #include "operators/blas/combine.hpp"
 
 namespace halograph {
@@ -188,7 +190,7 @@ void block_axpy(std::span<const std::complex<double>> a, Vectors x, Vectors y) {
   if (a.empty()) {
     return;
   }
-  const Buffer matrix = detail::Internals::of(y[0].lattice()).scratch("matrix", a.size_bytes());
+  const Buffer matrix = detail::scratch_of(y[0].lattice(), "matrix", a.size_bytes());
   matrix.write(a);
   at_once(y[0], record_block_axpy, matrix, x, y, 1);
 }

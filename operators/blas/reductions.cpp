@@ -1,7 +1,9 @@
 #include "codelets/reduce/exact_dot.hpp"
 #include "codelets/reduce/magnitude.hpp"
 #include "fields/geometry/domains.hpp"
-#include "graph/program/recorder.hpp"
+#include "graph/context/storage.hpp"
+#include "graph/program/run_once.hpp"
+#include "graph/util/text.hpp"
 #include "operators/blas/all_reduce.hpp"
 
 #include <halograph/operators/blas.hpp>
@@ -12,9 +14,9 @@
 namespace halograph {
 namespace {
 
-using detail::Internals;
 using detail::require;
 using detail::Scalar;
+using detail::scratch_of;
 using Vectors = std::span<const Vector>;
 
 std::size_t sets_in(const Lattice& lattice, Scope scope) {
@@ -81,7 +83,7 @@ void record_exact_dots(Program& program, const Buffer& results, Vectors x, Vecto
   const std::size_t dots = x.size() * y.size() * sources_of(x[0]);
   const std::size_t bytes = dots * sizeof(detail::ExactDot);
   const std::size_t sets = sets_in(lattice, options.scope);
-  const Buffer sums = Internals::of(lattice).scratch("exact sums", sets * bytes);
+  const Buffer sums = scratch_of(lattice, "exact sums", sets * bytes);
   detail::record_clear(program, sums);
   for (std::size_t i = 0; i < detail::domains_of(lattice).size(); ++i) {
     for_each_tile(x, y, options, i, [&](const detail::DotOperands& tile) {
@@ -141,8 +143,7 @@ std::vector<std::complex<double>> block_dot(Vectors x, Vectors y, const DotOptio
   const std::size_t count = x.size() * y.size() * results_in(x[0], options.scope);
   // The last kernel writes each result once, straight to the host, over a NaN that no sum is
   // likely to give. If one does, the wait only takes longer.
-  const Buffer results =
-      Internals::of(lattice).scratch("dots", count * sizeof(Scalar), Memory::host);
+  const Buffer results = scratch_of(lattice, "dots", count * sizeof(Scalar), Memory::host);
   const std::span bytes = detail::Region::of(results).bytes();
   std::ranges::fill(bytes, std::byte{0xFF});
   const auto* words = static_cast<const volatile std::uint64_t*>(static_cast<void*>(bytes.data()));
@@ -209,8 +210,7 @@ void record_maximum(Program& program, const Buffer& results, const Vector& x, Sc
 
 std::vector<double> maximum(const Vector& x, Scope scope) {
   std::vector<std::complex<double>> found(results_in(x, scope));
-  const Buffer results =
-      Internals::of(x.lattice()).scratch("largest", found.size() * sizeof(Scalar));
+  const Buffer results = scratch_of(x.lattice(), "largest", found.size() * sizeof(Scalar));
   detail::run_once(x.lattice().context(),
                    [&](Program& program) { record_maximum(program, results, x, scope); });
   results.read(std::span(found));

@@ -1,6 +1,8 @@
 #include "codelets/reduce/plane_squares.hpp"
 #include "fields/geometry/domains.hpp"
-#include "graph/program/recorder.hpp"
+#include "graph/context/parts.hpp"
+#include "graph/mpi/communicator.hpp"
+#include "graph/program/run_once.hpp"
 
 #include <halograph/operators/reductions.hpp>
 
@@ -13,8 +15,7 @@ std::vector<double> plane_squares(const Vector& x, std::size_t domain) {
   const detail::VectorPart part = detail::part_in(x, domain);
   const int items = geometry.extent(2) * geometry.extent(3) * x.shape().sources;
   std::vector<double> sums(static_cast<std::size_t>(items));
-  const Buffer found =
-      detail::Internals::of(x.lattice()).buffer_for(domain, std::span(sums).size_bytes());
+  const Buffer found = detail::buffer_for(x.lattice(), domain, std::span(sums).size_bytes());
   const detail::Workload work{items, static_cast<std::int64_t>(part.buffer.size()) / items};
   detail::run_once(x.lattice().context(), [&](Program& program) {
     detail::with_real(x.shape().precision, [&]<class Real>(Real) {
@@ -46,8 +47,8 @@ std::vector<double> time_slice_squares(const Vector& x) {
     }
   });
   std::vector<double> all(mine.size() * static_cast<std::size_t>(context.size()));
-  detail::Internals::of(context).communicator().gather(std::as_bytes(std::span(mine)),
-                                                       std::as_writable_bytes(std::span(all)));
+  detail::communicator_of(context).gather(std::as_bytes(std::span(mine)),
+                                          std::as_writable_bytes(std::span(all)));
   std::vector<double> totals(mine.size());
   for (std::size_t i = 0; i < all.size(); ++i) {
     totals[i % totals.size()] += all[i];

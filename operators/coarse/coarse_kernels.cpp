@@ -3,8 +3,8 @@
 #include "codelets/dslash/halo_pack.hpp"
 #include "codelets/dslash/multi_rhs_dslash.hpp"
 #include "codelets/dslash/symmetric_dslash.hpp"
-#include "graph/context/engine.hpp"
-#include "graph/machine/gpus.hpp"
+#include "fields/geometry/domains.hpp"
+#include "graph/context/parts.hpp"
 
 namespace halograph::detail {
 
@@ -31,7 +31,7 @@ Codelet CoarseKernels::pack(const Vector& vector, bool /*dagger*/, const GhostSh
 void CoarseKernels::record(Program& program, const Application& job, const Stage& stage,
                            Shares& shares) const {
   const Lattice& lattice = job.out.lattice();
-  const Gpus* gpus = Internals::of(lattice.context()).gpus();
+  const GpuTraits* gpu = gpu_traits_of(lattice.context());
   for (std::size_t i = 0; i < job.out.buffers().size(); ++i) {
     const DslashPlan its = plan(job, stage, i);
     const DslashBuffers used = buffers(program, job, stage, i);
@@ -39,12 +39,11 @@ void CoarseKernels::record(Program& program, const Application& job, const Stage
       program.add(coarse_dslash_codelet(stage.name, its, used, stage.shape));
       continue;
     }
-    const std::optional<DslashShape> shape = gpus == nullptr || stage.shape
-                                                 ? stage.shape
-                                                 : symmetric_dslash_shapes(its, gpus->traits(0))[0];
+    const std::optional<DslashShape> shape =
+        gpu == nullptr || stage.shape ? stage.shape : symmetric_dslash_shapes(its, *gpu)[0];
     const Buffer room = shares[i].get(
         lattice.context(), used.out.size() * static_cast<std::size_t>(shares_of(its, shape)),
-        Memory::device, Internals::of(lattice).gpu_of(i));
+        Memory::device, gpu_of(lattice, i));
     for (Codelet& codelet : symmetric_dslash_codelets(stage.name, its, used, room, shape)) {
       program.add(std::move(codelet));
     }

@@ -1,3 +1,4 @@
+#include "fields/geometry/domains.hpp"
 #include "fields/storage/vector_block.hpp"
 #include "operators/coarse/coarse_state.hpp"
 #include "operators/dslash/replay.hpp"

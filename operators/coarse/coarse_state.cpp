@@ -2,6 +2,7 @@
 
 #include "codelets/reorder/reorder.hpp"
 #include "fields/storage/vector_block.hpp"
+#include "graph/program/recorder.hpp"
 #include "graph/util/text.hpp"
 #include "operators/coarse/link_import.hpp"
 #include "operators/coarse/symmetric_schur.hpp"
@@ -176,7 +177,7 @@ bool CoarseState::is_gamma5_hermitian() const {
 
 void CoarseState::record_revisable(Program& program,
                                    std::function<void(Program&, CoarseState&)> record) {
-  Internals::of(program).add_revisable(
+  recorder_of(program).add_revisable(
       program, edition_, [self = shared_from_this(), record = std::move(record)](Program& into) {
         record(into, *self);
       });

@@ -71,4 +71,8 @@ private:
   std::shared_ptr<int> edition_ = std::make_shared<int>(0);
 };
 
+inline const std::shared_ptr<CoarseState>& state_of(const CoarseOperator& m) {
+  return Internals::shared(m);
+}
+
 } // namespace halograph::detail

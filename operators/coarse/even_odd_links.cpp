@@ -1,7 +1,11 @@
 #include "operators/coarse/even_odd_links.hpp"
 
 #include "codelets/even_odd/even_odd_links.hpp"
-#include "graph/program/recorder.hpp"
+#include "fields/geometry/domains.hpp"
+#include "fields/storage/link_faces.hpp"
+#include "graph/context/parts.hpp"
+#include "graph/mpi/communicator.hpp"
+#include "graph/program/run_once.hpp"
 
 namespace halograph::detail {
 namespace {
@@ -31,14 +35,13 @@ Findings sweep(const LinkField& field, const ScaledLinks& plain, double twist,
                const std::optional<LinkScales>& largest) {
   const Lattice& lattice = field.lattice();
   const int most = sites_in_batch(field);
-  const LatticeState& state = Internals::of(lattice);
   Buffer batch;
   const Buffer findings(lattice.context(), sizeof(InverseFindings));
   Findings all;
   for (std::size_t i = 0; i < domains_of(lattice).size(); ++i) {
     const Domain& domain = domains_of(lattice)[i];
-    if (i == 0 || state.gpu_of(i) != state.gpu_of(i - 1)) {
-      batch = state.buffer_for(i, DenseBatch::bytes(field.n(), most));
+    if (i == 0 || gpu_of(lattice, i) != gpu_of(lattice, i - 1)) {
+      batch = buffer_for(lattice, i, DenseBatch::bytes(field.n(), most));
     }
     InverseFindings found{};
     findings.write(std::span(&found, 1));
@@ -69,31 +72,18 @@ Findings sweep(const LinkField& field, const ScaledLinks& plain, double twist,
 /// one that it multiplies by. This sends that of `slot` to the other side, where the adjoint reads
 /// it.
 void mirror(const LinkField& field, int slot) {
-  const Context& context = field.lattice().context();
-  const LatticeState& lattice = Internals::of(field.lattice());
-  const int places = field.layout().zone_size(dimension_of(slot));
-  const auto most = static_cast<int>(divide_up(std::size_t{16} << 20, field.matrix_bytes()));
-  for (int first = 0; first < places; first += most) {
-    const auto count = static_cast<std::size_t>(std::min(most, places - first));
-    const Exchange exchange = lattice.plain_shift(slot, count * field.matrix_bytes());
-    const auto record_copies = [&](Program& program, bool sending) {
-      const std::vector<Buffer>& parcels = sending ? exchange.outgoing() : exchange.incoming();
-      for (std::size_t i = 0; i < parcels.size(); ++i) {
-        const FaceMatrices face{.geometry = lattice.domains()[i].geometry,
-                                .slot = slot,
-                                .in_ghost_zone = is_forward(slot) != sending,
-                                .first_place = first,
-                                .words = static_cast<int>(field.matrix_bytes() / 8)};
-        program.add(copy_face_codelet(face, field.buffers(i), parcels[i], sending));
-      }
-    };
-    run_once(context, [&](Program& program) {
-      record_copies(program, true);
-      exchange.record_start(program);
-      exchange.record_finish(program);
-      record_copies(program, false);
-    });
-  }
+  const auto places = static_cast<std::size_t>(field.layout().zone_size(dimension_of(slot)));
+  shift_link_faces(field.lattice(), {slot, places, field.matrix_bytes()},
+                   [&](Program& program, const FacePiece& piece) {
+                     const FaceMatrices face{.geometry =
+                                                 domains_of(field.lattice())[piece.domain].geometry,
+                                             .slot = slot,
+                                             .in_ghost_zone = is_forward(slot) != piece.outgoing,
+                                             .first_place = static_cast<int>(piece.first),
+                                             .words = static_cast<int>(field.matrix_bytes() / 8)};
+                     program.add(copy_face_codelet(face, field.buffers(piece.domain), piece.message,
+                                                   piece.outgoing));
+                   });
 }
 
 } // namespace
@@ -108,7 +98,7 @@ void EvenOddLinks::refresh(const ScaledLinks& plain, const CoarseOptions& option
   const auto sweep_all = [&](const std::optional<LinkScales>& largest) {
     Findings found;
     context.collectively([&] { found = sweep(field, plain, options.twisted_mass, largest); });
-    for (const Findings& other : Internals::of(context).communicator().gather(found)) {
+    for (const Findings& other : communicator_of(context).gather(found)) {
       merge(found, other);
     }
     return found;

@@ -1,9 +1,12 @@
 #include <halograph/operators/link_ghosts.hpp>
 
 #include "codelets/reorder/reorder.hpp"
-#include "fields/geometry/domains.hpp"
 #include "fields/storage/caller_array.hpp"
-#include "graph/program/recorder.hpp"
+#include "fields/storage/link_faces.hpp"
+#include "graph/context/caller_memory.hpp"
+#include "graph/context/parts.hpp"
+#include "graph/program/copy.hpp"
+#include "graph/util/text.hpp"
 
 #include <optional>
 
@@ -22,31 +25,25 @@ std::span<std::byte> zone_at(void* ghost, const CallerArray& links, int directio
   return {static_cast<std::byte*>(ghost), sites * matrix_bytes(links)};
 }
 
-/// In pieces, which bounds the messages and the host memory that they pass through.
-void fill_zone(std::span<std::byte> zone, const CallerArray& links, int direction,
-               const Buffer& outgoing, const Buffer& incoming) {
-  const Lattice& lattice = links.lattice();
-  const Box local = lattice.local_box();
-  const Decomposition& cut = Internals::of(lattice).decomposition();
-  const int rank = lattice.context().rank();
-  const int mu = dimension_of(direction);
-  const Engine& engine = Internals::of(lattice.context());
-  for (std::size_t offset = 0; offset < zone.size(); offset += outgoing.size()) {
-    const std::size_t size = std::min(outgoing.size(), zone.size() - offset);
-    Codelet pack =
-        copy_last_slice_codelet(outgoing.slice(0, size), links.view(local), Geometry(local),
-                                direction, static_cast<int>(offset / matrix_bytes(links)));
+void fill_zone(std::span<std::byte> zone, const CallerArray& links, int direction) {
+  const Box local = links.lattice().local_box();
+  const std::size_t bytes = matrix_bytes(links);
+  const LinkShift shift{.direction = dimensions + dimension_of(direction),
+                        .items = zone.size() / bytes,
+                        .item_bytes = bytes,
+                        .by_rank = true};
+  shift_link_faces(links.lattice(), shift, [&](Program& program, const FacePiece& piece) {
+    if (!piece.outgoing) {
+      record_copy(program, zone.subspan(piece.first * bytes, piece.message.size()), piece.message);
+      return;
+    }
+    Codelet pack = copy_last_slice_codelet(piece.message, links.view(local), Geometry(local),
+                                           direction, static_cast<int>(piece.first));
     if (!links.is_on_gpu()) {
       pack.cuda = nullptr;
     }
-    run_once(lattice.context(), [&](Program& program) { program.add(pack); });
-    const std::array<Communicator::Parcel, 2> parcels{
-        {{Region::of(outgoing).bytes().first(size), cut.next_rank(rank, dimensions + mu),
-          direction},
-         {Region::of(incoming).bytes().first(size), cut.next_rank(rank, mu), direction}}};
-    engine.communicator().exchange(std::span(parcels).first(1), std::span(parcels).last(1));
-    engine.device().copy(&zone[offset], parcels[1].bytes.data(), size);
-  }
+    program.add(pack);
+  });
 }
 
 } // namespace
@@ -57,9 +54,8 @@ void exchange_link_ghosts(const Lattice& lattice, int n, const void* links,
   using detail::concat;
   using detail::require;
   const Context& context = lattice.context();
-  detail::Engine& engine = detail::Internals::of(context);
+  detail::CallerMemory& memory = detail::caller_memory_of(context);
   std::optional<detail::CallerArray> array;
-  std::array<Buffer, 2> messages;
   std::string zones;
   context.collectively([&] {
     require(detail::is_valid_n(n), "n is ", n, ", but must be even and from 2 to ", detail::max_n);
@@ -69,24 +65,17 @@ void exchange_link_ghosts(const Lattice& lattice, int n, const void* links,
             "too large: ghost zones are limited to 2^30 sites a rank");
     const auto& given = array.emplace("links", links, format, lattice, detail::SiteShape{n, 8});
     bool on_gpu = given.is_on_gpu();
-    std::size_t widest = 0;
     for (int d = 0; d < detail::directions; ++d) {
       if (ghosts[d] != nullptr) {
         const std::string name = concat("ghosts[", d, ']');
         const std::span zone = detail::zone_at(ghosts[d], given, d);
-        on_gpu = engine.locate(name, zone, 1).has_value() || on_gpu;
+        on_gpu = memory.locate(name, zone, 1).has_value() || on_gpu;
         require(!given.overlaps(zone), name, " shares its values with links");
-        widest = std::max(widest, zone.size());
         zones += concat(' ', d);
       }
     }
     if (on_gpu) {
-      engine.follow_caller();
-    }
-    const std::size_t piece =
-        (16 << 20) / detail::matrix_bytes(given) * detail::matrix_bytes(given);
-    for (Buffer& message : messages) {
-      message = Buffer(context, std::min(widest, piece), Memory::host);
+      memory.follow_callers_stream();
     }
   });
   context.require_same(
@@ -96,7 +85,7 @@ void exchange_link_ghosts(const Lattice& lattice, int n, const void* links,
              ", zones", zones));
   for (int d = 0; array && d < detail::directions; ++d) {
     if (ghosts[d] != nullptr) {
-      detail::fill_zone(detail::zone_at(ghosts[d], *array, d), *array, d, messages[0], messages[1]);
+      detail::fill_zone(detail::zone_at(ghosts[d], *array, d), *array, d);
     }
   }
 }

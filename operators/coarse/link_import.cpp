@@ -1,8 +1,9 @@
 #include "operators/coarse/link_import.hpp"
 
 #include "codelets/reorder/reorder.hpp"
+#include "fields/storage/link_faces.hpp"
 #include "graph/program/copy.hpp"
-#include "graph/program/recorder.hpp"
+#include "graph/util/text.hpp"
 
 namespace halograph::detail {
 namespace {
@@ -15,27 +16,17 @@ double store(const LinkField& field, const CheckedSource& source) {
 }
 
 /// Storing left each domain's last slice in its own ghost zone. This moves the zones one domain
-/// forward, in pieces, which bounds the messages and the host memory that they pass through.
+/// forward.
 void shift_ghost_zones(const LinkField& field, int slot) {
-  constexpr std::size_t piece = std::size_t{16} << 20;
-  const Context& context = field.lattice().context();
-  const LatticeState& lattice = Internals::of(field.lattice());
-  const std::size_t bytes = field.ghost_zone(0, slot).size();
-  for (std::size_t offset = 0; offset < bytes; offset += piece) {
-    const std::size_t size = std::min(piece, bytes - offset);
-    const auto part = [&](std::size_t i) { return field.ghost_zone(i, slot).slice(offset, size); };
-    const Exchange exchange = lattice.plain_shift(dimensions + dimension_of(slot), size);
-    run_once(context, [&](Program& program) {
-      for (std::size_t i = 0; i < lattice.domains().size(); ++i) {
-        record_copy(program, exchange.outgoing()[i], part(i));
-      }
-      exchange.record_start(program);
-      exchange.record_finish(program);
-      for (std::size_t i = 0; i < lattice.domains().size(); ++i) {
-        record_copy(program, part(i), exchange.incoming()[i]);
-      }
-    });
-  }
+  const std::size_t bytes = field.matrix_bytes();
+  const LinkShift shift{dimensions + dimension_of(slot), field.ghost_zone(0, slot).size() / bytes,
+                        bytes};
+  shift_link_faces(field.lattice(), shift, [&](Program& program, const FacePiece& piece) {
+    const Buffer part =
+        field.ghost_zone(piece.domain, slot).slice(piece.first * bytes, piece.message.size());
+    record_copy(program, piece.outgoing ? piece.message : part,
+                piece.outgoing ? part : piece.message);
+  });
 }
 
 } // namespace

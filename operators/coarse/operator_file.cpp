@@ -46,8 +46,8 @@ void save_operator(const CoarseOperator& m, const std::filesystem::path& folder)
                           precision);
   detail::NpyWriter clover(folder / "clover.npy", context, shape({n, n}), precision);
   context.collectively([&] {
-    write_matrices(detail::Internals::of(m).links(), detail::directions, links);
-    write_matrices(detail::Internals::of(m).links(), 1, clover);
+    write_matrices(detail::state_of(m)->links(), detail::directions, links);
+    write_matrices(detail::state_of(m)->links(), 1, clover);
   });
   links.commit();
   clover.commit();

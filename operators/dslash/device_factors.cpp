@@ -1,13 +1,14 @@
 #include "operators/dslash/device_factors.hpp"
 
+#include "fields/geometry/domains.hpp"
+
 namespace halograph::detail {
 
 DeviceFactors::DeviceFactors(const Lattice& lattice) {
-  const LatticeState& state = Internals::of(lattice);
   lattice.context().collectively([&] {
-    for (std::size_t i = 0; i < state.domains().size(); ++i) {
-      const bool shares = i > 0 && state.gpu_of(i) == state.gpu_of(i - 1);
-      buffers_.push_back(shares ? buffers_.back() : state.buffer_for(i, sizeof(DslashFactors)));
+    for (std::size_t i = 0; i < domains_of(lattice).size(); ++i) {
+      const bool shares = i > 0 && gpu_of(lattice, i) == gpu_of(lattice, i - 1);
+      buffers_.push_back(shares ? buffers_.back() : buffer_for(lattice, i, sizeof(DslashFactors)));
     }
   });
 }

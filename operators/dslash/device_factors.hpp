@@ -2,6 +2,8 @@
 
 #include "codelets/dslash/coarse_dslash.hpp"
 
+#include <halograph/fields/lattice.hpp>
+
 #include <vector>
 
 namespace halograph::detail {

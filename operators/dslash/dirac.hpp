@@ -22,8 +22,9 @@ struct SchurHops {
 };
 
 /// An operator X + D, of a clover term, which stays within a site, and of hops that change the
-/// parity. Even-odd work is written against this, for the fine and the coarse operators alike; and
-/// so are coarsening and multigrid, which need hops to nearest neighbours.
+/// parity. Such an operator has an even-odd form, which `SchurOperator` makes from this interface
+/// for the fine and the coarse ones alike. The Galerkin product also takes it, if its hops are to
+/// nearest neighbours.
 class Dirac {
 public:
   Dirac() = default;

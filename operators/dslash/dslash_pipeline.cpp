@@ -1,5 +1,6 @@
 #include "operators/dslash/dslash_pipeline.hpp"
 
+#include "fields/geometry/domains.hpp"
 #include "graph/program/recorder.hpp"
 
 namespace halograph {
@@ -21,7 +22,7 @@ namespace {
 Dimensions exchanged_dimensions(const Lattice& lattice, const Application& job, bool domain_local) {
   Dimensions exchanged;
   for (int mu = 0; mu < dimensions; ++mu) {
-    if (Internals::of(lattice).cut().has(mu) &&
+    if (cut_of(lattice).has(mu) &&
         ((job.comm_dim[mu] && !domain_local) || lattice.grid()[mu] == 1)) {
       exchanged = exchanged.with(mu);
     }
@@ -54,8 +55,8 @@ std::string to_string(Role role) {
 }
 
 DslashPlan plan_of(const Application& job, const Stage& stage, std::size_t domain) {
-  const LatticeState& lattice = Internals::of(job.out.lattice());
-  const Geometry& geometry = lattice.domains()[domain].geometry;
+  const Lattice& lattice = job.out.lattice();
+  const Geometry& geometry = domains_of(lattice)[domain].geometry;
   const Parity parity = job.out.shape().parity;
   const bool inner = stage.role != Role::exterior;
   return {.geometry = geometry,
@@ -68,11 +69,12 @@ DslashPlan plan_of(const Application& job, const Stage& stage, std::size_t domai
           .subtract_hops = job.subtract_hops,
           .clover = inner && job.in_b,
           .inner_hops = inner && job.in_a,
-          .cut = lattice.cut(),
+          .cut = cut_of(lattice),
           .ghost_hops = stage.ghost_hops,
           .hops = job.hops,
           .exterior = inner ? Faces() : Faces(geometry, stage.ghost_hops, parity, stage.depth),
-          .cache_sharers = divide_up(static_cast<int>(lattice.domains().size()), lattice.gpus())};
+          .cache_sharers =
+              divide_up(static_cast<int>(domains_of(lattice).size()), gpu_count(lattice))};
 }
 
 DslashBuffers buffers_of(Program& program, const Application& job, const Stage& stage,
@@ -85,7 +87,7 @@ DslashBuffers buffers_of(Program& program, const Application& job, const Stage& 
           .ghosts = stage.ghost_hops.empty() ? FaceBuffers() : stage.ghosts(domain),
           .addend = inner ? part_of(job.addend, domain) : job.out.buffers()[domain],
           .out = job.out.buffers()[domain],
-          .guard = Internals::of(program).guard()};
+          .guard = recorder_of(program).guard()};
 }
 
 const GhostField& DslashPipeline::record_start(Program& program, const DslashKernels& kernels,
@@ -94,13 +96,13 @@ const GhostField& DslashPipeline::record_start(Program& program, const DslashKer
   const GhostShape shape{kernels.ghost_layout(), halo_, vector.shape().parity, which,
                          vector.shape().sources};
   const GhostField& field =
-      ghost_fields_.try_emplace(which, vector.lattice(), shape, route_.transport).first->second;
+      ghost_fields_.try_emplace(which, vector.lattice(), shape, route_.policy).first->second;
   for (std::size_t i = 0; i < vector.buffers().size(); ++i) {
     Codelet pack = kernels.pack(vector, dagger, shape, i, field.faces(i));
     pack.urgent = true;
-    Internals::of(program).add_harmless(std::move(pack));
+    recorder_of(program).add_harmless(std::move(pack));
   }
-  field.exchange().record_start(program);
+  field.exchange().record_send(program);
   return field;
 }
 
@@ -113,7 +115,7 @@ void DslashPipeline::record(Program& program, const DslashKernels& kernels, cons
                 .depth = kernels.ghost_layout().depth,
                 .shape = shapes(role)};
     if (field != nullptr) {
-      field->exchange().record_finish(program);
+      field->exchange().record_wait(program);
       stage.ghost_hops = field->shape().which;
       stage.ghosts = [field](std::size_t domain) { return field->ghosts(domain); };
       if (route_.form == Form::split_by_dimension) {
@@ -125,7 +127,7 @@ void DslashPipeline::record(Program& program, const DslashKernels& kernels, cons
 
   std::vector<const GhostField*> fields;
   if (job.in_a) {
-    const bool domain_local = Internals::of(program).domain_local();
+    const bool domain_local = recorder_of(program).domain_local();
     for (const Dimensions which :
          batches_of(exchanged_dimensions(job.out.lattice(), job, domain_local), route_.form)) {
       fields.push_back(&record_start(program, kernels, *job.in_a, job.dagger, which));

@@ -3,6 +3,7 @@
 // One application of any dslash: pack, communicate, interior and exterior.
 
 #include "codelets/dslash/launch_shape.hpp"
+#include "fields/storage/ghost_field.hpp"
 #include "graph/context/storage.hpp"
 #include "graph/tuning/tuning_cache.hpp"
 #include "operators/dslash/device_factors.hpp"
@@ -88,7 +89,7 @@ public:
 };
 
 struct Route {
-  Transport transport;
+  HaloPolicy policy;
   Form form; ///< not `automatic`
 };
 

@@ -1,8 +1,11 @@
 #include "operators/dslash/dslash_policy.hpp"
 
-#include "graph/context/engine.hpp"
-#include "graph/machine/gpus.hpp"
+#include "fields/geometry/domains.hpp"
+#include "graph/context/parts.hpp"
+#include "graph/mpi/communicator.hpp"
 #include "graph/program/recorder.hpp"
+#include "graph/transport/ipc_windows.hpp"
+#include "graph/tuning/tuner.hpp"
 
 namespace halograph::detail {
 namespace {
@@ -67,37 +70,37 @@ private:
 
 /// Whether any domain, on any rank, has a neighbour that `peer` does or does not reach.
 bool has_neighbour(const Lattice& lattice, bool within_reach) {
-  const Engine& engine = Internals::of(lattice.context());
+  const IpcWindows& windows = ipc_windows_of(lattice.context());
   bool found = false;
   for (const Domain& domain : domains_of(lattice)) {
     for (int d = 0; d < directions; ++d) {
-      found = found || (Internals::of(lattice).cut().has(dimension_of(d)) &&
-                        engine.windows().reach(domain.neighbours[d].rank) == within_reach);
+      found = found || (cut_of(lattice).has(dimension_of(d)) &&
+                        windows.reach(domain.neighbours[d].rank) == within_reach);
     }
   }
-  return engine.communicator().any(found);
+  return communicator_of(lattice.context()).any(found);
 }
 
 /// The fixed rule's choice first.
 std::vector<Route> routes_for(const DslashKernels& kernels, const DslashOptions& options,
                               const Usage& usage) {
   const Lattice& lattice = options.lattice;
-  const Policies& policies = Internals::of(lattice.context()).policies();
+  const Policies& enabled = policies_of(lattice.context());
   const bool is_free = options.form == Form::automatic;
   if (!lattice.has_halos()) {
-    return {{policies.transports(true, false)[0], is_free ? Form::fused : options.form}};
+    return {{enabled.candidates(true, false)[0], is_free ? Form::fused : options.form}};
   }
   // Below this the interior is over in about the time that one more launch takes. The rule goes by
   // the domain and not by the rank, so that the bits do not depend on the number of ranks.
   constexpr std::int64_t split_from_bytes = 16 << 20;
   const bool is_large = kernels.domain_bytes() >= split_from_bytes;
-  const std::vector<Transport> transports =
-      policies.transports(has_neighbour(lattice, true), has_neighbour(lattice, false));
+  const std::vector<HaloPolicy> candidates =
+      enabled.candidates(has_neighbour(lattice, true), has_neighbour(lattice, false));
   std::vector<Route> routes;
   const auto add = [&](std::initializer_list<Form> forms) {
-    for (const Transport transport : transports) {
+    for (const HaloPolicy policy : candidates) {
       for (const Form form : forms) {
-        routes.push_back({transport, form});
+        routes.push_back({policy, form});
       }
     }
   };
@@ -128,14 +131,14 @@ Route choose_route(const DslashKernels& kernels, const DslashOptions& options, c
         pipeline.record(program, kernels, trial.step(i), [](Role) { return std::nullopt; });
       }
     };
-    candidates.push_back({concat(route.transport.peer ? "peer or " : "",
-                                 to_string(route.transport.mpi), ", ", to_string(route.form)),
+    candidates.push_back({concat(route.policy.peer ? "peer or " : "", to_string(route.policy.mpi),
+                                 ", ", to_string(route.form)),
                           record});
     names += candidates.back().name;
   }
   TuningKey key = trial.key("route");
   key["candidates"] = concat(std::hex, digest(names));
-  return routes[Internals::of(context).tuner().choose(
+  return routes[tuner_of(context).choose(
       context, {.key = key, .kernels_only = false, .budget = route_budget}, candidates)];
 }
 
@@ -148,8 +151,9 @@ std::string name_of(const DslashShape& shape) {
 std::optional<DslashShape> choose_shape(const DslashKernels& kernels, const DslashOptions& options,
                                         Role role, const Usage& usage, bool dagger) {
   const Lattice& lattice = options.lattice;
-  const Engine& engine = Internals::of(lattice.context());
-  if (engine.gpus() == nullptr || !engine.tuner().measures()) {
+  const GpuTraits* gpu = gpu_traits_of(lattice.context());
+  Tuner& tuner = tuner_of(lattice.context());
+  if (gpu == nullptr || !tuner.measures()) {
     return std::nullopt;
   }
   Trial trial(kernels, options, usage, dagger);
@@ -159,13 +163,13 @@ std::optional<DslashShape> choose_shape(const DslashKernels& kernels, const Dsla
               .name = to_string(role),
               .halo = options.halo,
               .depth = kernels.ghost_layout().depth,
-              .ghost_hops = role == Role::interior ? Dimensions() : Internals::of(lattice).cut()};
+              .ghost_hops = role == Role::interior ? Dimensions() : cut_of(lattice)};
   DslashPlan plan = plan_of(
       {.out = stand_in.view(usage.full ? Parity::both : Parity::even), .dagger = dagger}, stage, 0);
   // All ranks need the same candidates, whatever their GPUs and the parities of their corners.
   plan.geometry = Geometry({.extents = domains_of(lattice)[0].box.extents});
   const std::vector<DslashShape> shapes =
-      kernels.shapes(plan, role, engine.communicator().gather(engine.gpus()->traits(0))[0]);
+      kernels.shapes(plan, role, communicator_of(lattice.context()).gather(*gpu)[0]);
   if (shapes.empty()) {
     return std::nullopt;
   }
@@ -187,7 +191,7 @@ std::optional<DslashShape> choose_shape(const DslashKernels& kernels, const Dsla
   }
   TuningKey key = trial.key("shape of " + stage.name);
   key["domains a GPU"] = concat(plan.cache_sharers);
-  const std::size_t best = engine.tuner().choose(
+  const std::size_t best = tuner.choose(
       lattice.context(), {.key = key, .kernels_only = true, .budget = shape_budget}, candidates);
   return best > 0 ? std::optional(shapes[best]) : std::nullopt;
 }
@@ -199,7 +203,7 @@ TuningKey key_of(const std::string& choice, const Lattice& lattice, const Dslash
   key.insert({{"choice", choice},
               {"lattice", join(lattice.extents(), ",")},
               {"grid", join(lattice.grid(), ",")},
-              {"cut", to_string(Internals::of(lattice).cut())}});
+              {"cut", to_string(cut_of(lattice))}});
   return key;
 }
 
@@ -212,10 +216,10 @@ DslashPipeline& TunedDslash::pipeline(const DslashKernels& kernels, Usage usage)
 }
 
 HaloRoute TunedDslash::route(const DslashKernels& kernels, const VectorShape& written) {
-  const auto [transport, form] = pipeline(kernels, usage_of(kernels, written)).route();
-  const bool falls_back = transport.peer && has_neighbour(options_.lattice, false);
-  return {.policy = transport.peer ? Policy::peer : transport.mpi,
-          .fallback = falls_back ? std::optional(transport.mpi) : std::nullopt,
+  const auto [policy, form] = pipeline(kernels, usage_of(kernels, written)).route();
+  const bool falls_back = policy.peer && has_neighbour(options_.lattice, false);
+  return {.policy = policy.peer ? Policy::peer : policy.mpi,
+          .fallback = falls_back ? std::optional(policy.mpi) : std::nullopt,
           .form = form};
 }
 
@@ -224,7 +228,7 @@ void TunedDslash::record(Program& program, const DslashKernels& kernels, const A
   // Shapes are timed back to back. Between a solver's reductions, a small lattice's hops have time
   // to load links ahead, and the rule's shape is the one that loads the most.
   constexpr std::int64_t small_bytes = 64 << 20;
-  const bool loads_ahead = Internals::of(program).in_short_trip() && !usage.full &&
+  const bool loads_ahead = recorder_of(program).in_short_trip() && !usage.full &&
                            usage.sources == 1 && kernels.domain_bytes() <= small_bytes;
   pipeline(kernels, usage)
       .record(program, kernels, job, [&](Role role) -> std::optional<DslashShape> {

@@ -2,6 +2,9 @@
 
 #include "fields/geometry/boxes.hpp"
 #include "fields/geometry/domains.hpp"
+#include "graph/context/parts.hpp"
+#include "graph/mpi/communicator.hpp"
+#include "graph/program/run_once.hpp"
 
 #include <halograph/operators/schur_operator.hpp>
 
@@ -35,13 +38,13 @@ SingularSites find_singular_sites(
   context.collectively([&] {
     for (std::size_t i = 0; i < domains_of(lattice).size(); ++i) {
       std::array<std::uint64_t, 2> complements{};
-      const Buffer buffer = Internals::of(lattice).buffer_for(i, sizeof complements);
+      const Buffer buffer = buffer_for(lattice, i, sizeof complements);
       run_once(context, [&](Program& program) { record(program, i, buffer); });
       buffer.read(std::span(complements));
       found.merge(SingularSites(lattice, i, complements));
     }
   });
-  for (const SingularSites& other : Internals::of(context).communicator().gather(found)) {
+  for (const SingularSites& other : communicator_of(context).gather(found)) {
     found.merge(other);
   }
   return found;

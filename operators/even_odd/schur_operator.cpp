@@ -1,6 +1,8 @@
 #include <halograph/operators/schur_operator.hpp>
 
 #include "fields/storage/vector_block.hpp"
+#include "graph/program/recorder.hpp"
+#include "graph/program/run_once.hpp"
 #include "operators/coarse/coarse_state.hpp"
 #include "operators/dslash/replay.hpp"
 #include "operators/even_odd/even_odd_form.hpp"
@@ -10,7 +12,7 @@ namespace halograph {
 namespace detail {
 
 /// What a `SchurOperator` refers to. Below, H is X^-1 D, and the kept parity is called even.
-class SchurState {
+class SchurState final : public EvenOddForm {
 public:
   SchurState(std::shared_ptr<Dirac> m, const SchurOptions& options)
       : m_(std::move(m)), options_(options) {
@@ -22,6 +24,7 @@ public:
   [[nodiscard]] Dirac& full() const { return *m_; }
   [[nodiscard]] const Lattice& lattice() const { return m_->lattice(); }
   [[nodiscard]] bool symmetric() const { return options_.symmetric; }
+  [[nodiscard]] bool has_unit_diagonal() const override { return symmetric(); }
   [[nodiscard]] Parity parity() const { return options_.parity; }
 
   [[nodiscard]] VectorShape shape(Parity parity, int sources = 1) const {
@@ -53,14 +56,14 @@ public:
     }
   }
 
-  void record_less_one(Program& program, const Vector& out, const Vector& in) {
+  void record_less_one(Program& program, const Vector& out, const Vector& in) override {
     require_inverses(program);
     m_->record_schur_hops(program,
                           {out, in, {}, spare(opposite(parity()), out), false, options_.comm_dim});
   }
 
   /// b_e - D X^-1 b_o, and for the symmetric form X^-1 times that.
-  void record_prepare(Program& program, const Vector& reduced, const Vector& b) {
+  void record_prepare(Program& program, const Vector& reduced, const Vector& b) override {
     check("reduced", reduced, parity(), "b", b, Parity::both);
     require_inverses(program);
     const Vector kept = b.view(parity());
@@ -74,7 +77,7 @@ public:
   }
 
   /// x_o = X^-1 b_o - H x_e
-  void record_reconstruct(Program& program, const Vector& x, const Vector& b) {
+  void record_reconstruct(Program& program, const Vector& x, const Vector& b) override {
     check("x", x, Parity::both, "b", b, Parity::both);
     require_inverses(program);
     const Parity other = opposite(parity());
@@ -84,8 +87,19 @@ public:
                          .subtract_hops = true});
   }
 
+  /// x_o = -H x_e
+  void record_completion(Program& program, const Vector& x) override {
+    add_scaled(
+        program,
+        {.out = x.view(opposite(parity())), .in_a = x.view(parity()), .subtract_hops = true});
+  }
+
+  void record_unscaled(Program& program, const Vector& out, const Vector& r) override {
+    add_plain(program, {.out = out, .in_b = r});
+  }
+
 private:
-  void require_inverses(Program& program) const { Internals::of(program).add(inverses_exist_); }
+  void require_inverses(Program& program) const { recorder_of(program).add(inverses_exist_); }
 
   /// A vector of the operator's own, with as many sources as `like`.
   const Vector& spare(Parity parity, const Vector& like) {
@@ -124,14 +138,11 @@ void apply_schur(SchurState& state, Replays& replays, const Vector& out, const V
 
 } // namespace
 
-bool has_unit_diagonal(const LinearOperator& a) {
+// `Solver` is given a `LinearOperator`, and a new virtual function there would break the classes
+// that drivers have compiled against it. So this is the one place that asks for the type.
+EvenOddForm* even_odd_form_of(const LinearOperator& a) {
   const auto* schur = dynamic_cast<const SchurOperator*>(&a);
-  return schur != nullptr && Internals::of(*schur).symmetric();
-}
-
-void record_less_one(const LinearOperator& a, Program& program, const Vector& out,
-                     const Vector& in) {
-  Internals::of(dynamic_cast<const SchurOperator&>(a)).record_less_one(program, out, in);
+  return schur != nullptr ? &Internals::of(*schur) : nullptr;
 }
 
 } // namespace detail
@@ -141,10 +152,10 @@ SingularClover::SingularClover(const Extents& site)
       site_(site) {}
 
 SchurOperator::SchurOperator(const CoarseOperator& m, const SchurOptions& options)
-    : SchurOperator(detail::Internals::shared(m), options) {}
+    : SchurOperator(detail::state_of(m), options) {}
 
 SchurOperator::SchurOperator(const FineOperator& d, const SchurOptions& options)
-    : SchurOperator(detail::Internals::shared(d), options) {}
+    : SchurOperator(detail::state_of(d), options) {}
 
 SchurOperator::SchurOperator(const std::shared_ptr<detail::Dirac>& m, const SchurOptions& options)
     : replays_(std::make_shared<detail::Replays>()) {

@@ -1,6 +1,7 @@
 #include <halograph/operators/domain_wall_operator.hpp>
 
 #include "codelets/fine/domain_wall_dslash.hpp"
+#include "fields/geometry/domains.hpp"
 #include "operators/fine/fine_state.hpp"
 
 #include <cmath>

@@ -1,7 +1,9 @@
 #include "operators/fine/fine_state.hpp"
 
 #include "codelets/blas/blas.hpp"
+#include "fields/geometry/domains.hpp"
 #include "fields/storage/vector_block.hpp"
+#include "graph/program/run_once.hpp"
 
 namespace halograph::detail {
 namespace {
@@ -69,14 +71,8 @@ FineState::FineState(const Lattice& lattice, const FineOptions& options, FineKin
                options.form}) {}
 
 FineState::Field FineState::allocate(std::int64_t numbers) const {
-  Field field(domains_of(lattice_).size());
-  lattice_.context().collectively([&] {
-    for (std::size_t i = 0; i < field.size() && numbers > 0; ++i) {
-      field[i] = Internals::of(lattice_).buffer_for(
-          i, static_cast<std::size_t>(numbers * complex_bytes(options_.precision)));
-    }
-  });
-  return field;
+  const auto bytes = static_cast<std::size_t>(numbers * complex_bytes(options_.precision));
+  return numbers > 0 ? buffers_for(lattice_, bytes) : Field(domains_of(lattice_).size());
 }
 
 FineState::Field FineState::allocate_links(std::int64_t numbers) {

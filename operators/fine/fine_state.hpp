@@ -117,12 +117,17 @@ private:
   FineState* original_ = this;
 };
 
+inline const std::shared_ptr<FineState>& state_of(const FineOperator& d) {
+  return Internals::shared(d);
+}
+
 /// Keeps the public options of `Self`, which derives from it.
 template <class Self, class Options>
 class FineStateWith : public FineState {
 public:
+  /// For the public class that makes a `Self`, and so holds no other.
   [[nodiscard]] static const Self& of(const FineOperator& d) {
-    return dynamic_cast<const Self&>(Internals::of(d));
+    return static_cast<const Self&>(*state_of(d));
   }
 
   /// With the present mass.

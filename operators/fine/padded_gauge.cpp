@@ -1,6 +1,7 @@
 #include "operators/fine/padded_gauge.hpp"
 
-#include "graph/program/recorder.hpp"
+#include "fields/geometry/domains.hpp"
+#include "fields/storage/link_faces.hpp"
 #include "operators/io/checked_source.hpp"
 
 namespace halograph::detail {
@@ -15,20 +16,20 @@ std::size_t bytes_of(int sites) {
 PaddedGauge::PaddedGauge(const Lattice& lattice, std::string_view argument, const Source& links,
                          Precision precision, const LinkSigns& signs) {
   const CheckedSource checked(argument, links, lattice, {colours, dimensions}, precision);
-  const LatticeState& state = Internals::of(lattice);
   lattice.context().collectively([&] {
-    for (const Domain& domain : state.domains()) {
-      const PaddedGeometry padded(domain.geometry, state.cut(), signs.length);
-      parts_.push_back({padded, state.buffer_for(parts_.size(), bytes_of(padded.whole().sites()))});
+    for (const Domain& domain : domains_of(lattice)) {
+      const PaddedGeometry padded(domain.geometry, cut_of(lattice), signs.length);
+      parts_.push_back(
+          {padded, buffer_for(lattice, parts_.size(), bytes_of(padded.whole().sites()))});
     }
   });
   checked.feed([&](std::size_t i, const StagedChunk& chunk) {
     return store_gauge_codelet(chunk, parts_[i],
-                               {signs, state.domains()[i].box.origin, lattice.extents()[3]});
+                               {signs, domains_of(lattice)[i].box.origin, lattice.extents()[3]});
   });
   // A face takes the padding of earlier dimensions along, which fills the corners.
   for (int mu = 0; mu < dimensions; ++mu) {
-    if (state.cut().has(mu)) {
+    if (cut_of(lattice).has(mu)) {
       shift(lattice, mu);
       shift(lattice, reversed(mu));
     }
@@ -37,19 +38,14 @@ PaddedGauge::PaddedGauge(const Lattice& lattice, std::string_view argument, cons
 
 void PaddedGauge::shift(const Lattice& lattice, int direction) const {
   const PaddedGeometry& padded = parts_[0].padded;
-  const Exchange exchange = Internals::of(lattice).plain_shift(
-      direction, bytes_of(padded.depth() * padded.whole().face_places(dimension_of(direction))));
-  run_once(lattice.context(), [&](Program& program) {
-    for (std::size_t i = 0; i < parts_.size(); ++i) {
-      program.add(copy_gauge_face_codelet(parts_[i], direction, exchange.outgoing()[i], true));
-    }
-    exchange.record_start(program);
-    exchange.record_finish(program);
-    for (std::size_t i = 0; i < parts_.size(); ++i) {
-      program.add(
-          copy_gauge_face_codelet(parts_[i], reversed(direction), exchange.incoming()[i], false));
-    }
-  });
+  const auto sites = static_cast<std::size_t>(padded.depth() *
+                                              padded.whole().face_places(dimension_of(direction)));
+  shift_link_faces(lattice, {direction, sites, bytes_of(1)},
+                   [&](Program& program, const FacePiece& piece) {
+                     program.add(copy_gauge_face_codelet(
+                         parts_[piece.domain], piece.outgoing ? direction : reversed(direction),
+                         static_cast<int>(piece.first), piece.message, piece.outgoing));
+                   });
 }
 
 } // namespace halograph::detail

@@ -1,7 +1,8 @@
 #include "codelets/fine/slices.hpp"
 
+#include "fields/geometry/domains.hpp"
 #include "fields/storage/vector_block.hpp"
-#include "graph/program/recorder.hpp"
+#include "graph/program/run_once.hpp"
 
 #include <halograph/operators/domain_wall_operator.hpp>
 

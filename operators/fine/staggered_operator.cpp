@@ -63,7 +63,7 @@ StaggeredOperator StaggeredOperator::in_f32() const {
 
 // NOLINTNEXTLINE(*-member-function-const): it changes what the operator refers to
 void StaggeredOperator::set_links(const Source& one_hop, const Source& three_hop) {
-  detail::Internals::of(*this).set_links(std::array{one_hop, three_hop});
+  detail::state_of(*this)->set_links(std::array{one_hop, three_hop});
 }
 
 } // namespace halograph

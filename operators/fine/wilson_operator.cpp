@@ -1,6 +1,7 @@
 #include <halograph/operators/wilson_operator.hpp>
 
 #include "codelets/fine/clover.hpp"
+#include "fields/geometry/domains.hpp"
 #include "operators/fine/fine_state.hpp"
 
 namespace halograph {

@@ -1,7 +1,8 @@
 #include "operators/io/checked_source.hpp"
 
 #include "fields/geometry/boxes.hpp"
-#include "graph/context/engine.hpp"
+#include "graph/context/parts.hpp"
+#include "graph/mpi/communicator.hpp"
 
 #include <algorithm>
 #include <limits>
@@ -53,7 +54,7 @@ CheckedSource::CheckedSource(std::string_view argument, const Source& source,
     : context_(lattice.context()) {
   constexpr std::array tolerances{0x1p-46, 0x1p-20, 0x1p-15, 0x1p-7};
   const double tolerance = test_symmetry ? tolerances[static_cast<std::size_t>(precision)] : 0;
-  const SourceState& state = Internals::of(source);
+  const SourceState& state = state_of(source);
   const std::string name = state.name.empty() ? std::string(argument) : state.name;
   ChunkFindings found{};
   context_.collectively([&] {
@@ -71,7 +72,7 @@ CheckedSource::CheckedSource(std::string_view argument, const Source& source,
     require(precision == Precision::f64 || largest <= std::numeric_limits<float>::max(), name,
             ": the value ", largest, " is not finite in f32");
   });
-  for (const ChunkFindings& other : Internals::of(context_).communicator().gather(found)) {
+  for (const ChunkFindings& other : communicator_of(context_).gather(found)) {
     found.largest = std::max(found.largest, other.largest);
     found.asymmetric = std::max(found.asymmetric, other.asymmetric);
   }

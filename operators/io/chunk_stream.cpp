@@ -2,7 +2,9 @@
 
 #include "fields/geometry/boxes.hpp"
 #include "fields/geometry/domains.hpp"
-#include "graph/program/recorder.hpp"
+#include "graph/context/caller_memory.hpp"
+#include "graph/context/parts.hpp"
+#include "graph/program/run_once.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -58,7 +60,7 @@ void run_staged(const Lattice& lattice, SiteShape site, const ArrayFormat& forma
   const int number_bytes = complex_bytes(format.precision);
   const std::int64_t max_sites = sites_within(lattice, site, staged_bytes / number_bytes);
   const auto bytes = static_cast<std::size_t>(max_sites * numbers_of(site) * number_bytes);
-  const Buffer staging = recurs ? Internals::of(lattice).scratch("staging", bytes, Memory::host)
+  const Buffer staging = recurs ? scratch_of(lattice, "staging", bytes, Memory::host)
                                 : Buffer(context, bytes, Memory::host);
   context.wait(); // the caller's stream may still be writing the array
   for_each_chunk(lattice, site, max_sites, [&](std::size_t domain, const Box& box, Chunk& chunk) {
@@ -110,7 +112,7 @@ void stream_array(const CallerArray& array, int source, Flow flow, const ChunkWo
     return array.view(domains_of(lattice)[domain].box, source);
   };
   if (array.is_on_gpu()) {
-    Internals::of(lattice.context()).follow_caller();
+    caller_memory_of(lattice.context()).follow_callers_stream();
   }
   if (array.is_in_reach()) {
     start_in_place(

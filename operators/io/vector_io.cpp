@@ -58,7 +58,7 @@ CallerArray array_for(const Vector& vector, const void* data, const ArrayFormat&
   CallerArray array("data", data, format, vector.lattice(), {shape.n},
                     {shape.parity, source ? 1 : shape.sources});
   for (const Buffer& buffer : vector.buffers()) {
-    require(!detail::Internals::of(buffer).is_slot(), "a slot holds no values");
+    require(!detail::storage_of(buffer).is_slot(), "a slot holds no values");
     require(!array.overlaps(detail::Region::of(buffer).bytes()),
             "data shares its values with vector");
   }

@@ -9,8 +9,10 @@
 #include "operators/transfer/galerkin.hpp"
 
 #include "codelets/transfer/galerkin.hpp"
+#include "fields/geometry/domains.hpp"
 #include "fields/io/source_state.hpp"
 #include "fields/storage/vector_block.hpp"
+#include "graph/program/run_once.hpp"
 
 #include <halograph/operators/blas.hpp>
 
@@ -39,8 +41,8 @@ public:
         }
       });
     }
-    coarse.set_links(Internals::make<Source>(SourceState{"the coarsened links", links_}),
-                     Internals::make<Source>(SourceState{"the coarsened clover term", clover_}));
+    coarse.set_links(make_source({"the coarsened links", links_}),
+                     make_source({"the coarsened clover term", clover_}));
   }
 
 private:
@@ -54,14 +56,7 @@ private:
     const VectorShape shape = transfer_->coarse_shape();
     const std::int64_t bytes = std::int64_t{geometry(0).sites()} * count * shape.n * shape.n *
                                complex_bytes(shape.precision);
-    DomainArrays arrays{{}, shape.precision};
-    lattice().context().collectively([&] {
-      while (arrays.buffers.size() < domains_of(lattice()).size()) {
-        arrays.buffers.push_back(Internals::of(lattice()).buffer_for(
-            arrays.buffers.size(), static_cast<std::size_t>(bytes)));
-      }
-    });
-    return arrays;
+    return {buffers_for(lattice(), static_cast<std::size_t>(bytes)), shape.precision};
   }
 
   void record_columns(Program& program, int first, bool dagger) const {

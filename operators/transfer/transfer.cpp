@@ -1,5 +1,6 @@
 #include <halograph/operators/transfer.hpp>
 
+#include "graph/program/run_once.hpp"
 #include "operators/coarse/coarse_state.hpp"
 #include "operators/fine/fine_state.hpp"
 #include "operators/transfer/galerkin.hpp"
@@ -44,11 +45,11 @@ void Transfer::record_prolong(Program& program, const Vector& fine, const Vector
 }
 
 void Transfer::coarsen(CoarseOperator& coarse, const WilsonOperator& fine) const {
-  detail::set_galerkin_links(coarse, detail::Internals::of(fine), *state_);
+  detail::set_galerkin_links(coarse, *detail::state_of(fine), *state_);
 }
 
 void Transfer::coarsen(CoarseOperator& coarse, const CoarseOperator& fine) const {
-  detail::set_galerkin_links(coarse, detail::Internals::of(fine), *state_);
+  detail::set_galerkin_links(coarse, *detail::state_of(fine), *state_);
 }
 
 } // namespace halograph

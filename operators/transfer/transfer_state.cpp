@@ -10,22 +10,21 @@ namespace {
 
 Lattice coarsened(const Vector& vectors, const Extents& block) {
   const Lattice& fine = vectors.lattice();
-  const LatticeState& state = Internals::of(fine);
   fine.context().require_same("blocks", join(block, ","));
-  validate_block(state.domains()[0].box.extents, block);
+  validate_block(domains_of(fine)[0].box.extents, block);
   validate_vectors(vectors.shape().n, block, vectors.shape().sources);
   require(vectors.shape().parity == Parity::both, "vectors must hold both parities");
   Extents extents{};
   bool self_halo = false;
   for (int mu = 0; mu < dimensions; ++mu) {
     extents[mu] = fine.extents()[mu] / block[mu];
-    self_halo = self_halo || (state.cut().has(mu) && fine.grid()[mu] == 1);
+    self_halo = self_halo || (cut_of(fine).has(mu) && fine.grid()[mu] == 1);
   }
   return {fine.context(),
           extents,
           {.grid = fine.grid(),
            .self_halo = self_halo,
-           .rank_grid = state.decomposition().rank_grid()}};
+           .rank_grid = decomposition_of(fine).rank_grid()}};
 }
 
 /// Kernels count their threads in an int.

@@ -1,6 +1,9 @@
 #include "solvers/krylov/krylov_scalars.hpp"
 
 #include "fields/geometry/domains.hpp"
+#include "graph/context/storage.hpp"
+
+#include <cstring>
 
 namespace halograph::detail {
 namespace {
@@ -21,7 +24,7 @@ SolveStatus status_of(Outcome outcome) {
 } // namespace
 
 KrylovScalars::KrylovScalars(Lattice lattice, Scope scope, int sources,
-                             const KrylovSettings& settings)
+                             const KrylovSettings& settings, const MethodScalars& method)
     : lattice_(std::move(lattice)), scope_(scope), sources_(sources), settings_(settings) {
   const Context& context = lattice_.context();
   const std::size_t sets = scope == Scope::domain ? domains_of(lattice_).size() : 1;
@@ -31,9 +34,10 @@ KrylovScalars::KrylovScalars(Lattice lattice, Scope scope, int sources,
       1;
   const std::size_t history_bytes =
       divide_up(static_cast<std::size_t>(settings_.history), 2UL) * 2 * sizeof(double);
-  const std::size_t state_bytes =
-      count * (sizeof(KrylovState) + static_cast<std::size_t>(settings.tables) * sizeof(Scalar) +
-               history_bytes);
+  const std::size_t method_bytes =
+      method.initial.size() + static_cast<std::size_t>(method.table_size) * sizeof(Scalar);
+  settings_.method_bytes = static_cast<int>(method_bytes);
+  const std::size_t state_bytes = count * (sizeof(KrylovState) + method_bytes + history_bytes);
   const std::size_t summary_bytes = count * (sizeof(SolveSummary) + history_bytes);
   context.collectively([&] {
     states_ = Buffer(context, sets * state_bytes);
@@ -43,7 +47,11 @@ KrylovScalars::KrylovScalars(Lattice lattice, Scope scope, int sources,
                        summaries.slice(i * summary_bytes, summary_bytes)});
     }
   });
-  set_tolerance(settings.tolerance);
+  settings_.tolerance = settings.fixed ? 0 : settings.tolerance;
+  std::vector<std::byte> initial(sizeof(KrylovState));
+  std::memcpy(initial.data(), &settings_, sizeof(settings_));
+  initial.insert(initial.end(), method.initial.begin(), method.initial.end());
+  write_states(initial);
   write_summaries(Outcome::running, 0);
 }
 
@@ -65,9 +73,13 @@ void KrylovScalars::write_summaries(Outcome outcome, double residual) const {
 
 void KrylovScalars::set_tolerance(double tolerance) {
   settings_.tolerance = settings_.fixed ? 0 : tolerance;
+  write_states(std::as_bytes(std::span(&settings_, 1)));
+}
+
+void KrylovScalars::write_states(std::span<const std::byte> first_bytes) const {
   for (const ScalarBuffers& set : sets_) {
     for (int source = 0; source < sources_; ++source) {
-      part_of(set.state, source).write(std::span(&settings_, 1));
+      part_of(set.state, source).write(first_bytes);
     }
   }
 }

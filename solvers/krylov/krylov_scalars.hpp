@@ -7,16 +7,29 @@
 
 namespace halograph::detail {
 
+/// A method's own scalars as the host sets them, and the number of `Scalar`s in its tables.
+struct MethodScalars {
+  std::vector<std::byte> initial;
+  int table_size;
+};
+
+template <class Own>
+MethodScalars method_scalars(const Own& initial, int table_size = 0) {
+  const std::span bytes = std::as_bytes(std::span(&initial, 1));
+  return {{bytes.begin(), bytes.end()}, table_size};
+}
+
 /// A solver's scalars on the device: one set, or in a domain-local solver one for each domain. A
 /// set has a state for each source.
 class KrylovScalars {
 public:
-  /// Chooses `settings.history` itself.
-  KrylovScalars(Lattice lattice, Scope scope, int sources, const KrylovSettings& settings);
+  /// Sets `history` and `method_bytes` of the settings itself.
+  KrylovScalars(Lattice lattice, Scope scope, int sources, const KrylovSettings& settings,
+                const MethodScalars& method);
 
   void set_tolerance(double tolerance);
 
-  /// Records a pass of solve_steps.hpp.
+  /// Records a pass of codelets/krylov/.
   template <class Step, class... Vectors>
   void pass(Program& program, const Vectors&... vectors) const {
     static_assert(sizeof...(vectors) == Step::shape.vectors);
@@ -24,11 +37,11 @@ public:
     record_pass(program, kernels_of<Step>(), std::array{vectors...}, target<Epilogue>());
   }
 
-  /// Records the dots of all `x` with all `y`, and `Algebra` as their epilogue.
-  template <class Algebra>
+  /// Records the dots of all `x` with all `y`, and `Epilogue` as their epilogue.
+  template <class Epilogue>
   void dots(Program& program, const std::vector<VectorBlock>& x, const std::vector<VectorBlock>& y,
             bool hermitian = false) const {
-    record_dots(program, block_dot_kernels<Algebra>(), x, y, hermitian, target<Algebra>());
+    record_dots(program, block_dot_kernels<Epilogue>(), x, y, hermitian, target<Epilogue>());
   }
 
   /// Records y = keep y + a x, where a is the `Scalar` at `offset` in the source's state.
@@ -55,6 +68,8 @@ public:
 private:
   /// The part of a set's state or outbox that belongs to `source`.
   [[nodiscard]] Buffer part_of(const Buffer& all, std::int64_t source) const;
+
+  void write_states(std::span<const std::byte> first_bytes) const;
 
   template <class Epilogue>
   [[nodiscard]] ReductionTarget target() const {

@@ -1,6 +1,9 @@
 #include "codelets/krylov/solve_steps.hpp"
+#include "graph/context/parts.hpp"
+#include "graph/context/watchdog.hpp"
 #include "graph/program/recorder.hpp"
 #include "operators/dslash/replay.hpp"
+#include "operators/even_odd/even_odd_form.hpp"
 #include "solvers/krylov/methods.hpp"
 
 #include <halograph/operators/blas.hpp>
@@ -39,8 +42,7 @@ void validate_solver(const LinearOperator& a, const LinearOperator& inner,
   require(options.max_iterations >= 0, "max_iterations must not be negative");
   require(options.fixed_steps.value_or(1) >= 1, "fixed_steps must be positive");
   require(options.relaxation > 0 && options.relaxation < 2, "relaxation must be between 0 and 2");
-  const bool eliminates =
-      a.shape().parity == Parity::both && dynamic_cast<const SchurOperator*>(&inner) != nullptr;
+  const bool eliminates = a.shape().parity == Parity::both && even_odd_form_of(inner) != nullptr;
   require(inner.lattice() == a.lattice() && inner.shape().n == a.shape().n &&
               (eliminates || inner.shape().parity == a.shape().parity),
           "inner must have the lattice, n and parity of a, or be a SchurOperator for it");
@@ -61,7 +63,7 @@ class Observation {
 public:
   Observation(const Context& context, const KrylovScalars& scalars,
               const std::function<void(const SolveProgress&)>& progress)
-      : watchdog_(&Internals::of(context).watchdog()) {
+      : watchdog_(&watchdog_of(context)) {
     context.wait(); // for loops that are not ours
     watchdog_->observe([&, shown = 0]() mutable {
       if (const SolveProgress now = scalars.glance(); now.iterations > shown) {
@@ -91,7 +93,7 @@ public:
         x_(a.lattice(), shape_for(a, options)), b_(a.lattice(), x_.shape()),
         r_(a.lattice(), x_.shape()), image_(context()), run_(context()) {
     for (Program* part : {&image_, &run_}) {
-      Internals::of(*part).set_domain_local(options.domain_local);
+      recorder_of(*part).set_domain_local(options.domain_local);
     }
     a.record(image_, r_, x_);
     record_run(inner);
@@ -103,20 +105,20 @@ public:
 
   void record(Program& program, const Vector& x, const Vector& b, bool true_residual) const {
     check(x, b);
-    require(options_.domain_local || !Internals::of(program).domain_local(),
+    require(options_.domain_local || !recorder_of(program).domain_local(),
             "the preconditioner of a domain-local solver must be domain-local too");
-    scalars_.pass<steps::Measure>(program, b);
-    scalars_.pass<steps::Load>(program, x_, b_, r_, x, b);
+    scalars_.pass<krylov::ComputeScale>(program, b);
+    scalars_.pass<krylov::CopyIn>(program, x_, b_, r_, x, b);
     const auto take_residual = [&] {
       include(program, image_);
-      scalars_.pass<steps::Deliver<true>>(program, x, r_, b_, x_);
+      scalars_.pass<krylov::CopyOut<true>>(program, x, r_, b_, x_);
     };
     if (options_.initial_guess) {
       take_residual();
     }
     include(program, run_); // the first stands outside the loop, since it is often the only one
     if (options_.fixed_steps && !true_residual) {
-      scalars_.pass<steps::Deliver<false>>(program, x, x_);
+      scalars_.pass<krylov::CopyOut<false>>(program, x, x_);
       return;
     }
     take_residual();
@@ -163,7 +165,7 @@ private:
   [[nodiscard]] const Context& context() const { return x_.lattice().context(); }
 
   static void include(Program& program, const Program& part) {
-    Internals::of(program).include(Internals::of(part));
+    recorder_of(program).include(recorder_of(part));
   }
 
   void check(const Vector& x, const Vector& b) const {
@@ -179,7 +181,7 @@ private:
     const Vector source = converts ? Vector(x_.lattice(), shape) : r_;
     const Vector correction(x_.lattice(), shape);
     const VectorShape iterated = shape_for(inner, options_);
-    const auto* schur = iterated != shape ? &dynamic_cast<const SchurOperator&>(inner) : nullptr;
+    EvenOddForm* schur = iterated != shape ? even_odd_form_of(inner) : nullptr;
     const Run run{.program = run_,
                   .a = inner,
                   .options = options_,
@@ -193,8 +195,7 @@ private:
     if (schur != nullptr) {
       schur->record_prepare(run_, run.r, source);
     }
-    scalars_.pass<steps::Start>(run_, run.x, run.r);
-    traits_of(options_).record(run);
+    method_for(inner, options_).record(run);
     if (schur != nullptr) {
       schur->record_reconstruct(run_, correction, source);
     }

@@ -2,9 +2,8 @@
 
 #include "solvers/multigrid/coarsening_plan.hpp"
 
-#include "codelets/krylov/gcr.hpp"
+#include "codelets/krylov/ca_gcr.hpp"
 #include "fields/geometry/domains.hpp"
-#include "fields/layout/spin.hpp"
 #include "graph/util/text.hpp"
 #include "operators/transfer/transfer_state.hpp"
 
@@ -61,9 +60,9 @@ void choose_work(Coarsening& level, bool is_last) {
   choose(level.tolerance, 0.1);
   choose(level.max_iterations, is_last ? 100 : 8);
   require(level.setup_passes >= 1, "setup_passes must not be negative");
-  require(level.smoothing_steps >= 1 && level.smoothing_steps <= CaGcrAlgebra::max_basis,
+  require(level.smoothing_steps >= 1 && level.smoothing_steps <= krylov::ca_gcr::max_basis,
           "smoothing_steps is ", level.smoothing_steps, ", but must be from 1 to ",
-          CaGcrAlgebra::max_basis);
+          krylov::ca_gcr::max_basis);
   require(level.tolerance >= 1e-3 && level.tolerance < 1, "a coarse level's tolerance is ",
           level.tolerance, ", but must be from 0.001 and below 1");
   require(level.max_iterations >= 1, "a coarse level's max_iterations must not be negative");
@@ -82,7 +81,8 @@ std::string describe(const MultigridOptions& options) {
 
 } // namespace
 
-std::vector<Coarsening> plan_coarsenings(const Lattice& lattice, const MultigridOptions& options) {
+std::vector<Coarsening> plan_coarsenings(const Lattice& lattice, int n,
+                                         const MultigridOptions& options) {
   lattice.context().require_same("multigrid options", describe(options));
   const int given = static_cast<int>(options.coarsenings.size());
   require(options.levels == 0 || (options.levels >= 2 && options.levels <= max_levels),
@@ -93,7 +93,7 @@ std::vector<Coarsening> plan_coarsenings(const Lattice& lattice, const Multigrid
   require(options.links != Precision::f64, "the coarse links are f32, i16 or i8, and not f64");
 
   std::vector<Coarsening> plan = options.coarsenings;
-  Grid grid{lattice.extents(), domains_of(lattice)[0].box.extents, spinor_numbers};
+  Grid grid{lattice.extents(), domains_of(lattice)[0].box.extents, n};
   const auto needs_another = [&](int made) {
     constexpr std::int64_t large = 4096; // sites
     return made < std::max(given, 1) ||

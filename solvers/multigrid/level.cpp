@@ -1,27 +1,19 @@
 #include "solvers/multigrid/level.hpp"
 
 #include "codelets/timing/stopwatch.hpp"
-#include "operators/coarse/coarse_state.hpp"
-#include "operators/fine/fine_state.hpp"
+#include "fields/geometry/geometry.hpp"
+#include "operators/even_odd/even_odd_form.hpp"
 #include "solvers/krylov/methods.hpp"
 
 #include <halograph/operators/blas.hpp>
 
 namespace halograph::detail {
-namespace {
 
-template <class Operator>
-std::optional<SchurOperator> schur_of(const Operator& m) {
-  return has_even_extents(m.lattice().extents()) ? std::optional(SchurOperator(m)) : std::nullopt;
+Level::Level(std::shared_ptr<const Coarsenable> m) : m_(std::move(m)) {
+  if (has_even_extents(lattice().extents())) {
+    schur_ = m_->schur();
+  }
 }
-
-} // namespace
-
-Level::Level(const WilsonOperator& m)
-    : m_(std::make_shared<WilsonOperator>(m)), dirac_(Internals::shared(m)), schur_(schur_of(m)) {}
-
-Level::Level(const CoarseOperator& m)
-    : m_(std::make_shared<CoarseOperator>(m)), dirac_(Internals::shared(m)), schur_(schur_of(m)) {}
 
 VectorShape Level::shape(int sources) const {
   VectorShape shape = a().shape();
@@ -33,14 +25,14 @@ Vector Level::record_unscaled(Program& program, const Vector& spare, const Vecto
   if (!schur_) {
     return r;
   }
-  dirac_->record(program, {.out = spare, .in_b = r});
+  even_odd_form_of(*schur_)->record_unscaled(program, spare, r);
   return spare;
 }
 
 void Level::record_solve(Program& program, const SolverOptions& options, const Vector& x,
                          const Vector& b) const {
   if (!schur_) {
-    record_rough_solve(program, *m_, options, x, b);
+    record_rough_solve(program, a(), options, x, b);
     return;
   }
   const Vector reduced(lattice(), shape(options.sources));
@@ -51,8 +43,7 @@ void Level::record_solve(Program& program, const SolverOptions& options, const V
 
 void Level::record_completion(Program& program, const Vector& x) const {
   if (schur_) {
-    dirac_->record_scaled(
-        program, {.out = x.view(Parity::odd), .in_a = x.view(Parity::even), .subtract_hops = true});
+    even_odd_form_of(*schur_)->record_completion(program, x);
   }
 }
 

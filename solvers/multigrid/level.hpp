@@ -1,8 +1,7 @@
 #pragma once
 
-#include "operators/dslash/dirac.hpp"
+#include "operators/transfer/coarsenable.hpp"
 
-#include <halograph/operators/schur_operator.hpp>
 #include <halograph/solvers/multigrid.hpp>
 
 namespace halograph::detail {
@@ -11,11 +10,11 @@ namespace halograph::detail {
 /// Schur operator where the extents allow, and otherwise M itself.
 class Level {
 public:
-  explicit Level(const WilsonOperator& m);
-  explicit Level(const CoarseOperator& m);
+  explicit Level(std::shared_ptr<const Coarsenable> m);
 
-  [[nodiscard]] const Lattice& lattice() const { return m_->lattice(); }
-  [[nodiscard]] const LinearOperator& a() const { return schur_ ? *schur_ : *m_; }
+  [[nodiscard]] const Coarsenable& m() const { return *m_; }
+  [[nodiscard]] const Lattice& lattice() const { return m_->full().lattice(); }
+  [[nodiscard]] const LinearOperator& a() const { return schur_ ? *schur_ : m_->full(); }
 
   /// Of A's vectors.
   [[nodiscard]] VectorShape shape(int sources) const;
@@ -32,8 +31,7 @@ public:
   void record_completion(Program& program, const Vector& x) const;
 
 private:
-  std::shared_ptr<const LinearOperator> m_;
-  std::shared_ptr<Dirac> dirac_;
+  std::shared_ptr<const Coarsenable> m_;
   std::optional<SchurOperator> schur_;
 };
 

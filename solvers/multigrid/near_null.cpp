@@ -2,6 +2,7 @@
 
 #include "fields/geometry/divisor.hpp"
 #include "fields/storage/vector_block.hpp"
+#include "graph/program/run_once.hpp"
 #include "solvers/krylov/methods.hpp"
 
 #include <halograph/operators/blas.hpp>

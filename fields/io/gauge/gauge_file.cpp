@@ -2,7 +2,8 @@
 #include "fields/io/gauge/links.hpp"
 #include "fields/io/gauge/verification.hpp"
 #include "fields/io/source_state.hpp"
-#include "graph/context/engine.hpp"
+#include "graph/context/parts.hpp"
+#include "graph/mpi/communicator.hpp"
 
 #include <fcntl.h>
 
@@ -35,7 +36,7 @@ Source source_of(const std::shared_ptr<const File>& file, const GaugeLayout& lay
       detail::read_tiled_links(*file, layout, box, values);
     };
   };
-  return detail::Internals::make<Source>(detail::SourceState{file->label(), open});
+  return detail::make_source({file->label(), open});
 }
 
 /// All that the verification depends on besides the links.
@@ -69,7 +70,7 @@ GaugeFile open_gauge(const Context& context, const std::filesystem::path& path,
     context.collectively(
         [&] { mine = detail::sum_links(*file, layout, context.rank(), context.size()); });
     LinkSums total;
-    for (const LinkSums& part : detail::Internals::of(context).communicator().gather(mine)) {
+    for (const LinkSums& part : detail::communicator_of(context).gather(mine)) {
       total.add(part);
     }
     return total;

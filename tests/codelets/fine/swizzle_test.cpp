@@ -1,6 +1,7 @@
 #include "codelets/fine/domain_wall_dslash.hpp"
 #include "codelets/fine/staggered_dslash.hpp"
 #include "codelets/fine/wilson_dslash.hpp"
+#include "fields/geometry/domains.hpp"
 #include "support/fields.hpp"
 
 namespace halograph::test {

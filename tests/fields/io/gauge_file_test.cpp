@@ -39,8 +39,8 @@ INSTANTIATE_TEST_SUITE_P(, GaugeFiles, testing::Values(Target::cpu),
 Values local_links(const Source& source, const Lattice& lattice,
                    const detail::Shape& site = {4, 3, 3}) {
   Values values(volume(lattice.local_box().extents) * 36);
-  std::get<detail::Opener>(detail::Internals::of(source).values)(lattice, site)(lattice.local_box(),
-                                                                                values);
+  std::get<detail::Opener>(detail::state_of(source).values)(lattice, site)(lattice.local_box(),
+                                                                           values);
   return values;
 }
 

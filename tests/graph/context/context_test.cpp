@@ -130,7 +130,7 @@ TEST_F(FreshProcess, AMessageThatNeverComesEndsInATimeoutThatNamesTheRank) {
     [[maybe_unused]] const MayLeak dead_context; // which frees nothing that a task may still touch
     const Context context({.timeout = std::chrono::seconds(2)});
     Program program(context);
-    detail::Exchange(context, {.sends = {}, .receives = {{0, 1, 8}}}, {}).record_start(program);
+    detail::HaloExchange(context, {.sends = {}, .receives = {{0, 1, 8}}}, {}).record_send(program);
     EXPECT_THAT(message_of<Timeout>([&] {
                   program.launch();
                   context.wait();

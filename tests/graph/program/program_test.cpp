@@ -1,6 +1,5 @@
 #include "graph/context/engine.hpp"
 #include "graph/program/copy.hpp"
-#include "graph/program/recorder.hpp"
 #include "support/affine.hpp"
 #include "support/fields.hpp"
 
@@ -224,7 +223,7 @@ TEST_P(Programs, AGpuThatRunsOutOfMemorySaysHowMuchWasAskedForAndGoesOn) {
     GTEST_SKIP() << "the host promises more memory than it has";
   }
   const std::size_t nearly_all =
-      detail::Internals::of(context()).device().capacity(Memory::device) - (64 << 20);
+      detail::engine_of(context())->devices.device().capacity(Memory::device) - (64 << 20);
   EXPECT_THAT(message_of<OutOfMemory>([&] { return Buffer(context(), nearly_all); }),
               HasSubstr(std::to_string(nearly_all)));
   const Buffer a = filled(context(), 2);

@@ -1,5 +1,8 @@
+#include "graph/context/parts.hpp"
 #include "graph/program/recorder.hpp"
 #include "graph/transport/halo_exchange.hpp"
+#include "graph/transport/ipc_windows.hpp"
+#include "graph/transport/staging.hpp"
 #include "support/affine.hpp"
 #include "support/fields.hpp"
 
@@ -8,28 +11,31 @@
 namespace halograph::test {
 namespace {
 
-using detail::Exchange;
-using detail::Internals;
+using detail::HaloExchange;
+using detail::ipc_windows_of;
+using detail::policies_of;
+using detail::recorder_of;
+using detail::storage_of;
 
 HALOGRAPH_SUITE_ON_TARGETS(Exchanges);
 
 /// To the next rank and to the last, with the tags 0 and 1.
-detail::Shipments both_ways(const Context& context, std::size_t bytes) {
+detail::HaloFaces both_ways(const Context& context, std::size_t bytes) {
   const int next = (context.rank() + 1) % context.size();
   const int last = (context.rank() + context.size() - 1) % context.size();
   return {.sends = {{next, 0, bytes}, {last, 1, bytes}},
           .receives = {{last, 0, bytes}, {next, 1, bytes}}};
 }
 
-detail::Transport transport_of(const Context& context) {
-  return Internals::of(context).policies().transports(true, false)[0];
+detail::HaloPolicy transport_of(const Context& context) {
+  return policies_of(context).candidates(true, false)[0];
 }
 
 TEST_P(Exchanges, TokensGoBothWaysRoundARingUnderEveryPolicy) {
   for_each_policy([&](const Context& context) {
     for (const std::size_t count : {1, 40'001}) { // less than a word of mail, and several pieces
       const std::size_t bytes = count * sizeof(std::int64_t);
-      const Exchange exchange(context, both_ways(context, bytes), transport_of(context));
+      const HaloExchange exchange(context, both_ways(context, bytes), transport_of(context));
       std::vector<std::int64_t> values(count);
       std::iota(values.begin(), values.end(), context.rank());
       const std::array tokens{Buffer(context, bytes), Buffer(context, bytes)};
@@ -41,12 +47,12 @@ TEST_P(Exchanges, TokensGoBothWaysRoundARingUnderEveryPolicy) {
       };
       for (std::size_t way = 0; way < 2; ++way) {
         tokens[way].write(std::span(values));
-        add(exchange.outgoing()[way], tokens[way], 0);
+        add(exchange.outgoing(way), tokens[way], 0);
       }
-      exchange.record_start(lap);
-      exchange.record_finish(lap);
-      add(tokens[0], exchange.incoming()[0], 100);
-      add(tokens[1], exchange.incoming()[1], -100);
+      exchange.record_send(lap);
+      exchange.record_wait(lap);
+      add(tokens[0], exchange.incoming(0), 100);
+      add(tokens[1], exchange.incoming(1), -100);
       const int laps = 3 * ranks() + 1;
       for (int i = 0; i < laps; ++i) {
         lap.submit();
@@ -65,7 +71,7 @@ TEST_P(Exchanges, TokensGoBothWaysRoundARingUnderEveryPolicy) {
 /// The memory that the kernel uses, and then any other that MPI is given.
 std::string memories_of(const detail::Message& message, const Buffer& used) {
   const auto name = [](const Buffer& buffer) {
-    return Internals::of(buffer).on_gpu() ? "GPU" : "host";
+    return storage_of(buffer).on_gpu() ? "GPU" : "host";
   };
   EXPECT_TRUE(message.buffer.overlaps(used));
   const Buffer& given = mpi_buffer(message);
@@ -75,14 +81,14 @@ std::string memories_of(const detail::Message& message, const Buffer& used) {
 TEST_P(Exchanges, MpiIsGivenTheMemoryThatThePolicyNames) {
   const std::string staged = GetParam() == Target::cpu ? "host via host" : "GPU via host";
   for_each_policy([&](const Context& context) {
-    const Exchange exchange(context, both_ways(context, 64), transport_of(context));
+    const HaloExchange exchange(context, both_ways(context, 64), transport_of(context));
     Program program(context);
-    exchange.record_start(program);
-    const auto& nodes = Internals::of(program).dag().nodes();
+    exchange.record_send(program);
+    const auto& nodes = recorder_of(program).dag().nodes();
     const std::string name(to_string(context.policies()[0]));
     if (name == "peer") {
       EXPECT_THAT(program.to_dot(), testing::Not(HasSubstr("communicate")));
-      EXPECT_EQ(exchange.outgoing()[0] == exchange.incoming()[0], ranks() == 1);
+      EXPECT_EQ(exchange.outgoing(0) == exchange.incoming(0), ranks() == 1);
       return;
     }
     const auto expected = [&](const std::string& mapped, const std::string& direct) {
@@ -95,8 +101,8 @@ TEST_P(Exchanges, MpiIsGivenTheMemoryThatThePolicyNames) {
     const auto tag_0 = [](const auto& list) {
       return *std::ranges::find(list, 0, &detail::Message::tag);
     };
-    EXPECT_EQ(memories_of(tag_0(sends), exchange.outgoing()[0]), expected("copy-pack", "gdr-send"));
-    EXPECT_EQ(memories_of(tag_0(receives), exchange.incoming()[0]),
+    EXPECT_EQ(memories_of(tag_0(sends), exchange.outgoing(0)), expected("copy-pack", "gdr-send"));
+    EXPECT_EQ(memories_of(tag_0(receives), exchange.incoming(0)),
               expected("copy-read", "gdr-recv"));
     EXPECT_EQ(sends.size(), ranks() > 2 ? 2U : 1U) << "one message a neighbour";
   });
@@ -104,7 +110,7 @@ TEST_P(Exchanges, MpiIsGivenTheMemoryThatThePolicyNames) {
 
 TEST_P(Exchanges, AWindowIsLentAgainOnlyWhenAllRanksHaveDoneWithIt) {
   const Context context = context_with({.tuning = {.force = Policy::peer}});
-  detail::IpcWindows& windows = Internals::of(context).windows();
+  detail::IpcWindows& windows = ipc_windows_of(context);
   auto held = windows.lease(1000);
   const detail::IpcWindow* first = held.get();
   if (context.rank() > 0) {

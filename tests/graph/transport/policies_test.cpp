@@ -7,8 +7,8 @@
 namespace halograph::test {
 namespace {
 
+using detail::HaloPolicy;
 using detail::Policies;
-using detail::Transport;
 using testing::ElementsAre;
 using enum Policy;
 
@@ -51,20 +51,21 @@ TEST(Policies, ForcingOverridesTheListsWhichStillGivePeerItsFallbacks) {
   EXPECT_THAT(Policies(lists, aware).enabled(), ElementsAre(zero_copy, gdr));
   TuningOptions forced = lists;
   forced.force = peer;
-  EXPECT_THAT(Policies(forced, aware).transports(true, true),
-              ElementsAre(Transport{true, zero_copy}, Transport{true, gdr}));
-  EXPECT_THAT(Policies({.enable = {peer}}, on_gpu).transports(false, true),
-              ElementsAre(Transport{true, basic}));
+  EXPECT_THAT(Policies(forced, aware).candidates(true, true),
+              ElementsAre(HaloPolicy{true, zero_copy}, HaloPolicy{true, gdr}));
+  EXPECT_THAT(Policies({.enable = {peer}}, on_gpu).candidates(false, true),
+              ElementsAre(HaloPolicy{true, basic}));
 }
 
 TEST(Policies, NoCandidateRepeatsAnother) {
   const Policies policies({.enable = {peer, basic, gdr}}, aware);
-  const Transport plain{false, basic};
-  const Transport direct{false, gdr};
-  EXPECT_THAT(policies.transports(true, false), ElementsAre(Transport{true, basic}, plain, direct));
-  EXPECT_THAT(policies.transports(false, true), ElementsAre(plain, direct));
-  EXPECT_THAT(policies.transports(true, true),
-              ElementsAre(Transport{true, basic}, Transport{true, gdr}, plain, direct));
+  const HaloPolicy plain{false, basic};
+  const HaloPolicy direct{false, gdr};
+  EXPECT_THAT(policies.candidates(true, false),
+              ElementsAre(HaloPolicy{true, basic}, plain, direct));
+  EXPECT_THAT(policies.candidates(false, true), ElementsAre(plain, direct));
+  EXPECT_THAT(policies.candidates(true, true),
+              ElementsAre(HaloPolicy{true, basic}, HaloPolicy{true, gdr}, plain, direct));
 }
 
 TEST(Policies, TheEnvironmentFillsWhatIsNotGiven) {

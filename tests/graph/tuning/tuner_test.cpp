@@ -1,4 +1,5 @@
-#include "graph/context/engine.hpp"
+#include "graph/context/parts.hpp"
+#include "graph/tuning/tuner.hpp"
 #include "support/delay.hpp"
 #include "support/fields.hpp"
 
@@ -77,7 +78,7 @@ TEST_P(Tuning, TheCandidateThatIsFastestOnItsSlowestRankWins) {
        {"greedy", [](Program&, int) { throw OutOfMemory("no room"); }},
        {"none", slow_on(-1)}}};
   const auto choice = [&](const char* key, std::chrono::seconds budget) {
-    return detail::Internals::of(context).tuner().choose(
+    return detail::tuner_of(context).choose(
         context, {.key = {{"test", key}}, .kernels_only = false, .budget = budget}, candidates);
   };
   EXPECT_EQ(choice("ample", 100s), 3U);

@@ -187,7 +187,7 @@ TEST_P(Reductions, ARecordedBlockHasOneAllReduceAndFeedsABlockAxpy) {
   record_block_axpy(program, dots, x, y);
   program.submit();
   EXPECT_LE(reference::relative_error(gathered(y.back()), gathered(expected.back())), 1e-14);
-  EXPECT_EQ(std::ranges::count_if(detail::Internals::of(program).dag().nodes(),
+  EXPECT_EQ(std::ranges::count_if(detail::recorder_of(program).dag().nodes(),
                                   [](const auto& node) {
                                     const auto* codelet = std::get_if<Codelet>(&node.work);
                                     return codelet != nullptr

@@ -2,7 +2,7 @@
 
 #include "codelets/dslash/multi_rhs_dslash.hpp"
 #include "codelets/dslash/symmetric_dslash.hpp"
-#include "graph/context/engine.hpp"
+#include "graph/context/parts.hpp"
 #include "graph/machine/gpus.hpp"
 #include "operators/coarse/coarse_state.hpp"
 #include "support/fields.hpp"
@@ -23,14 +23,14 @@ protected:
     m.apply(expected, in, in, {.dagger = dagger});
     const std::vector<double> sizes = norms(expected);
 
-    const CoarseKernels kernels(Internals::of(m).links());
+    const CoarseKernels kernels(state_of(m)->links());
     const Application job{.out = out, .in_a = in, .in_b = in, .dagger = dagger};
     Stage stage{.role = Role::fused, .name = "fused", .halo = shape.precision};
     const DslashPlan plan = kernels.plan(job, stage, 0);
     const auto general_shapes = sources > 1 ? multi_rhs_shapes : shapes_for;
     for (const DslashShape& each :
-         (is_symmetric_dslash(plan) ? symmetric_dslash_shapes : general_shapes)(
-             plan, Internals::of(context()).gpus()->traits(0))) {
+         (is_symmetric_dslash(plan) ? symmetric_dslash_shapes
+                                    : general_shapes)(plan, *gpu_traits_of(context()))) {
       stage.shape = each;
       Shares shares;
       Program program(context());
@@ -50,7 +50,7 @@ protected:
 INSTANTIATE_TEST_SUITE_P(, LaunchShapes, every_target(), testing::PrintToStringParamName());
 
 TEST_P(LaunchShapes, AllThatTheTunerMayChooseAgree) {
-  if (Internals::of(context()).gpus() == nullptr || ranks() > 1) {
+  if (gpu_traits_of(context()) == nullptr || ranks() > 1) {
     GTEST_SKIP() << "it is for one rank with a GPU";
   }
   const Lattice lattice(context(), {3, 1, 2, 2});

@@ -157,7 +157,7 @@ TEST_P(Multigrids, DefaultsFitTheLatticeAndItsGrid) {
     grid[3] *= ranks();
     Blocks all;
     for (const Coarsening& level :
-         detail::plan_coarsenings(Lattice(context(), extents, {.grid = grid}), options)) {
+         detail::plan_coarsenings(Lattice(context(), extents, {.grid = grid}), 12, options)) {
       all.push_back(level.block);
       EXPECT_GE(level.vectors, 2);
     }
@@ -209,12 +209,12 @@ TEST_P(Multigrids, AnIterationTakesAtMostTwelveFineApplications) {
   };
   Program one(context());
   d.record(one, v[0].view(Parity::even), v[1], {.terms = Terms::hop});
-  const double half = flops_of(detail::Internals::of(one).dag().nodes().front());
+  const double half = flops_of(detail::recorder_of(one).dag().nodes().front());
 
   Program program(context());
   multigrid.solver({.fixed_steps = 1}).record(program, v[0], v[1]);
   std::int64_t halves = 0;
-  for (const detail::Node& node : detail::Internals::of(program).dag().nodes()) {
+  for (const detail::Node& node : detail::recorder_of(program).dag().nodes()) {
     if (const auto* loop = std::get_if<detail::Loop>(&node.work)) {
       halves += std::ranges::count(loop->body->nodes(), half, flops_of);
     }

@@ -1,0 +1,35 @@
+#include "graph/context/allocator.hpp"
+
+#include <algorithm>
+
+namespace halograph::detail {
+
+std::int64_t& Allocator::bytes_held(Memory memory) {
+  return devices_->gpus() != nullptr && memory == Memory::host ? counters_.host_bytes
+                                                               : counters_.device_bytes;
+}
+
+void* Allocator::allocate(std::size_t bytes, Memory memory, int gpu) {
+  watchdog_->check();
+  std::int64_t& held = bytes_held(memory);
+  const char* owner = devices_->gpus() != nullptr && memory == Memory::device ? "GPU" : "host";
+  // Linux would grant such a request and kill the process when it is used.
+  const std::size_t capacity = devices_->device().capacity(memory);
+  require(bytes <= capacity - static_cast<std::size_t>(held), "too large: ", bytes,
+          " bytes are needed on top of ", held, ", and the ", owner, " has ", capacity, " in all");
+  void* address = devices_->device().allocate(bytes, memory, gpu);
+  if (address == nullptr) {
+    throw OutOfMemory(concat("the ", owner, " has no room for ", bytes, " more bytes"));
+  }
+  held += static_cast<std::int64_t>(bytes);
+  ++counters_.allocations;
+  counters_.peak_device_bytes = std::max(counters_.peak_device_bytes, counters_.device_bytes);
+  return address;
+}
+
+void Allocator::release(void* address, std::size_t bytes, Memory memory) noexcept {
+  devices_->device().release(address, bytes, memory);
+  bytes_held(memory) -= static_cast<std::int64_t>(bytes);
+}
+
+} // namespace halograph::detail

@@ -1,0 +1,40 @@
+#include "graph/executors/runner.hpp"
+
+#include "graph/executors/task_executor.hpp"
+
+namespace halograph::detail {
+
+void Runner::run(const Dag& dag, const SlotValues& values, Route route) {
+  if (executor_ == Executor::tasks) {
+    submit_nodes(*engine_, dag, values);
+    engine_->queue.leave();
+    return;
+  }
+  const bool tracing = engine_->devices.runtime().is_tracing();
+  if (!captured_) {
+    captured_ = engine_->devices.gpus()->captured(
+        engine_->host_steps, dag,
+        {.waits_for_ranks = engine_->ipc_windows.in_use(), .timed = tracing});
+  }
+  if (route == Route::in_task || tracing) {
+    submit_captured(*engine_, *captured_, values);
+    engine_->queue.leave();
+  } else {
+    engine_->queue.enter(Submission::stream);
+    captured_->launch(values);
+  }
+}
+
+void start_node(Engine& engine, const Node& node) {
+  const SlotValues none;
+  if (node.on_gpu) {
+    engine.queue.enter(Submission::stream);
+    engine.devices.gpus()->run(
+        [&](CudaQueue& queue) { std::get<Codelet>(node.work).cuda(none.operands(node), queue); });
+  } else {
+    engine.queue.wait();
+    engine.host_steps.run(node, none);
+  }
+}
+
+} // namespace halograph::detail

@@ -1,0 +1,33 @@
+#include "operators/transfer/coarsenable.hpp"
+
+namespace halograph::detail {
+namespace {
+
+template <class Operator>
+class CoarsenableOperator final : public Coarsenable {
+public:
+  CoarsenableOperator(Operator m, std::optional<Precision> halo) : m_(std::move(m)), halo_(halo) {}
+
+  [[nodiscard]] const LinearOperator& full() const override { return m_; }
+  [[nodiscard]] SchurOperator schur() const override { return SchurOperator(m_); }
+  [[nodiscard]] CoarseOptions coarse_options() const override {
+    return {.halo = halo_, .form = m_.options().form};
+  }
+  void coarsen(CoarseOperator& coarse, const Transfer& p) const override { p.coarsen(coarse, m_); }
+
+private:
+  Operator m_;
+  std::optional<Precision> halo_;
+};
+
+} // namespace
+
+std::shared_ptr<const Coarsenable> coarsenable(const WilsonOperator& d) {
+  return std::make_shared<CoarsenableOperator<WilsonOperator>>(d, d.options().f32_halo);
+}
+
+std::shared_ptr<const Coarsenable> coarsenable(const CoarseOperator& m) {
+  return std::make_shared<CoarsenableOperator<CoarseOperator>>(m, m.options().halo);
+}
+
+} // namespace halograph::detail

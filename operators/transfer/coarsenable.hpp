@@ -1,0 +1,32 @@
+#pragma once
+
+#include <halograph/operators/schur_operator.hpp>
+#include <halograph/operators/transfer.hpp>
+
+namespace halograph::detail {
+
+/// What multigrid needs of a level's operator M: one with two chiralities, and hops to nearest
+/// neighbours.
+class Coarsenable {
+public:
+  Coarsenable() = default;
+  Coarsenable(const Coarsenable&) = delete;
+  Coarsenable& operator=(const Coarsenable&) = delete;
+  virtual ~Coarsenable() = default;
+
+  [[nodiscard]] virtual const LinearOperator& full() const = 0;
+
+  /// The symmetric even one. The extents must be even.
+  [[nodiscard]] virtual SchurOperator schur() const = 0;
+
+  /// The halo precision and form that the next level takes over.
+  [[nodiscard]] virtual CoarseOptions coarse_options() const = 0;
+
+  /// Sets `coarse` to P^+ M P.
+  virtual void coarsen(CoarseOperator& coarse, const Transfer& p) const = 0;
+};
+
+std::shared_ptr<const Coarsenable> coarsenable(const WilsonOperator& d);
+std::shared_ptr<const Coarsenable> coarsenable(const CoarseOperator& m);
+
+} // namespace halograph::detail

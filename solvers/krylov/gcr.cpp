@@ -1,0 +1,63 @@
+// Restarted, flexible GCR (Eisenstat, Elman and Schultz, SIAM J. Numer. Anal. 20, 345, 1983). With
+// K the preconditioner, step k of a cycle is
+//
+//     z[k] = K r,  w = A z[k]
+//     U[j, k] = (q[j], w) for j < k,  U[k, k] q[k] = w - sum_j U[j, k] q[j],  |q[k]| = 1
+//     alpha[k] = (q[k], r),  r -= alpha[k] q[k]
+//
+// The q are orthonormal, so U[k, k] follows by Pythagoras, and one reduction does for the step.
+// Since A z = q U, x can wait for the end of the cycle, and then takes z U^-1 alpha.
+
+#include "codelets/krylov/gcr.hpp"
+
+#include "solvers/krylov/methods.hpp"
+
+namespace halograph::detail {
+namespace krylov::gcr {
+namespace {
+
+/// Step k reads 2 k + 5 vectors and writes 3, in two kernels.
+template <Start How>
+void record(const Run& run) {
+  const auto& [program, a, options, scalars, x, r] = run;
+  const VectorBlock qs(r.lattice(), r.shape(), options.basis);
+  const VectorBlock zs(r.lattice(), r.shape(), options.basis);
+  const Vector w = new_vector(run);
+  const Vector z = options.preconditioner != nullptr ? new_vector(run) : r;
+  scalars.pass<Begin<State, How>>(program, x, r);
+  repeat_step(run, 1, [&] {
+    if (options.preconditioner != nullptr) {
+      options.preconditioner->record(program, z, r);
+    }
+    a.record(program, w, z);
+    scalars.dots<Orthogonalise>(program, {r, w, qs.range(0, std::max(options.basis - 1, 1))},
+                                {r, w});
+    for (std::size_t i = 0; i < x.buffers().size(); ++i) {
+      program.add(update_codelet({.x = arrays_of(x, i),
+                                  .r = r.buffers()[i],
+                                  .z = z.buffers()[i],
+                                  .w = w.buffers()[i],
+                                  .qs = qs.buffers()[i],
+                                  .zs = zs.buffers()[i]},
+                                 scalars.state(i)));
+    }
+  });
+}
+
+} // namespace
+} // namespace krylov::gcr
+
+KrylovMethod gcr_method(const SolverOptions& options) {
+  namespace gcr = krylov::gcr;
+  const int patience = restarted_patience(options.basis, gcr::max_basis);
+  return {gcr::record<krylov::Start::run>,
+          method_scalars(gcr::State{options.basis}, gcr::table_size(options.basis)), patience};
+}
+
+void record_rough_solve(Program& program, const LinearOperator& a, const SolverOptions& options,
+                        const Vector& x, const Vector& r) {
+  krylov::gcr::record<krylov::Start::from_zero>(
+      {program, a, options, scalars_for(a, a, options), x, r});
+}
+
+} // namespace halograph::detail
