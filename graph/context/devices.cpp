@@ -53,13 +53,13 @@ Devices::Devices(const Communicator& communicator, const ContextOptions& options
   if (!options.trace.empty()) {
     prepare_trace(options.trace, communicator);
   }
-  channel_ = StarpuMpiChannel(Runtime::find_channel(communicator));
+  channel_ = Runtime::find_channel(communicator);
   communicator.collectively([&] {
     const int cpus = options.cpu_workers > 0 ? options.cpu_workers : share_.workers;
     // More workers than the rank's share has cores were asked for, so they get all it is bound to.
     const auto confinement = cpus <= share_.workers ? topology->confine_to(share_.cores) : nullptr;
-    runtime_ = Runtime::acquire(channel_.shared(),
-                                {{cpus, {numbers.begin(), numbers.end()}}, options.trace});
+    runtime_ =
+        Runtime::acquire(channel_, {{cpus, {numbers.begin(), numbers.end()}}, options.trace});
     if (numbers.empty()) {
       device_ = open_host(topology->processor_name());
       return;

@@ -14,7 +14,7 @@ public:
   [[nodiscard]] const NodeShare& share() const { return share_; }
   [[nodiscard]] Executor executor() const { return executor_; } ///< never `automatic`
   [[nodiscard]] Runtime& runtime() const { return *runtime_; }
-  [[nodiscard]] StarpuMpiChannel& channel() { return channel_; }
+  [[nodiscard]] const Runtime::Channel& channel() const { return channel_; }
   [[nodiscard]] Device& device() const { return *device_; }
 
   [[nodiscard]] Gpus* gpus() const { return gpus_; } ///< null on the CPU backend
@@ -26,7 +26,7 @@ public:
 private:
   NodeShare share_{};
   Executor executor_;
-  StarpuMpiChannel channel_;
+  Runtime::Channel channel_;
   std::shared_ptr<Runtime> runtime_;
   std::unique_ptr<Device> device_;
   Gpus* gpus_ = nullptr;

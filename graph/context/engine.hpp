@@ -28,6 +28,7 @@ public:
   WorkQueue queue;
   CallerMemory caller_memory;
   HostSteps host_steps;
+  std::map<int, std::uint32_t> starpu_exchanges; ///< how many there have been with each rank
 
   /// Keeps a wait on a flag from holding up what another rank needs. A node that another rank waits
   /// for reads this, and a wait writes it, so it comes after all earlier such nodes. It has no

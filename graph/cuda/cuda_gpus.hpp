@@ -35,7 +35,6 @@ public:
   void time_stages(const std::filesystem::path& file) override { clock_.emplace(gpus_, file); }
   [[nodiscard]] std::unique_ptr<CapturedProgram> captured(const HostSteps& host, const Dag& dag,
                                                           CaptureOptions options) override;
-  [[nodiscard]] GraphCounts& graph_counts() override { return graph_counts_; }
 
   [[nodiscard]] int count() const { return static_cast<int>(gpus_.size()); }
   [[nodiscard]] const Gpu& gpu_at(int gpu) const { return gpus_[static_cast<std::size_t>(gpu)]; }
@@ -63,7 +62,6 @@ private:
   Event mark_;
   Owner<WatchdogFlags*, cudaFreeHost> flags_;
   std::optional<StageClock> clock_;
-  GraphCounts graph_counts_;
 };
 
 } // namespace halograph::detail::cuda

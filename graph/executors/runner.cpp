@@ -1,6 +1,7 @@
 #include "graph/executors/runner.hpp"
 
 #include "graph/executors/task_executor.hpp"
+#include "graph/starpu/tasks.hpp"
 
 namespace halograph::detail {
 
@@ -17,7 +18,15 @@ void Runner::run(const Dag& dag, const SlotValues& values, Route route) {
         {.waits_for_ranks = engine_->ipc_windows.in_use(), .timed = tracing});
   }
   if (route == Route::in_task || tracing) {
-    submit_captured(*engine_, *captured_, values);
+    const Devices& devices = engine_->devices;
+    engine_->queue.enter(Submission::graph_tasks);
+    submit(engine_->queue.tracker(),
+           make_gpu_task("graph", {{devices.runtime().ordering_handle(), STARPU_RW}},
+                         devices.gpu_number(0)),
+           [gpus = devices.gpus(), program = captured_.get(), values] {
+             program->launch(values);
+             gpus->hold_task();
+           });
     engine_->queue.leave();
   } else {
     engine_->queue.enter(Submission::stream);

@@ -96,15 +96,4 @@ void submit_nodes(Engine& engine, const Dag& dag, const SlotValues& values) {
   submit_all(engine, dag, values, trips);
 }
 
-void submit_captured(Engine& engine, CapturedProgram& program, const SlotValues& values) {
-  engine.queue.enter(Submission::graph_tasks);
-  submit(engine.queue.tracker(),
-         make_gpu_task("graph", {{engine.devices.runtime().ordering_handle(), STARPU_RW}},
-                       engine.devices.gpu_number(0)),
-         [gpus = engine.devices.gpus(), &program, values] {
-           program.launch(values);
-           gpus->hold_task();
-         });
-}
-
 } // namespace halograph::detail

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "graph/context/engine.hpp"
-#include "graph/machine/gpus.hpp"
 #include "graph/program/dag.hpp"
 
 namespace halograph::detail {
@@ -9,8 +8,5 @@ namespace halograph::detail {
 /// Submits each node as StarPU tasks or StarPU-MPI requests. StarPU finds the edges from the same
 /// access modes, so they also hold between programs. `dag` must outlive the work.
 void submit_nodes(Engine& engine, const Dag& dag, const SlotValues& values);
-
-/// Submits one task that launches `program`.
-void submit_captured(Engine& engine, CapturedProgram& program, const SlotValues& values);
 
 } // namespace halograph::detail

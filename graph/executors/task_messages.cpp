@@ -46,17 +46,25 @@ void end_delivery(void* argument) {
   delivery->tracker->end(delivery->peer);
 }
 
+/// The first of `max_tag` + 1 tags for the next exchange with `peer`. StarPU-MPI's messages leave
+/// when their data is ready, not in order, so each exchange has tags of its own.
+starpu_mpi_tag_t next_tags(Engine& engine, int peer) {
+  constexpr std::int64_t contexts = 1 << 16;
+  const std::int64_t exchange =
+      (engine.devices.channel().serial % contexts << 32) + ++engine.starpu_exchanges[peer];
+  return exchange * (max_tag + 1);
+}
+
 void submit_host_messages(Engine& engine, const Messages& messages) {
-  StarpuMpiChannel& channel = engine.devices.channel();
   std::map<int, starpu_mpi_tag_t> first_tags;
   const auto post = [&](auto call, const Message& message) {
     starpu_mpi_tag_t& first_tag = first_tags[message.peer];
     if (first_tag == 0) {
-      first_tag = channel.next_tags(message.peer, max_tag + 1);
+      first_tag = next_tags(engine, message.peer);
     }
     engine.queue.tracker().begin(message.peer);
     check_starpu(call(storage_of(mpi_buffer(message)).handle(), message.peer,
-                      first_tag + message.tag, channel.shared().comm, end_delivery,
+                      first_tag + message.tag, engine.devices.channel().comm, end_delivery,
                       new Delivery{&engine.queue.tracker(), message.peer}),
                  "a message");
   };

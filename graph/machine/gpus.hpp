@@ -80,7 +80,10 @@ public:
   [[nodiscard]] virtual std::unique_ptr<CapturedProgram>
   captured(const HostSteps& host, const Dag& dag, CaptureOptions options) = 0;
 
-  [[nodiscard]] virtual GraphCounts& graph_counts() = 0;
+  [[nodiscard]] GraphCounts& graph_counts() { return graph_counts_; }
+
+private:
+  GraphCounts graph_counts_;
 };
 
 struct GpuAddress {

@@ -4,7 +4,6 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -110,26 +109,6 @@ private:
   std::mutex mutex_;
   int awake_ = 0;
   int lifted_pauses_ = 0;
-};
-
-/// A context's own tags on a `Runtime::Channel`.
-class StarpuMpiChannel {
-public:
-  StarpuMpiChannel() = default;
-  explicit StarpuMpiChannel(const Runtime::Channel& shared) : shared_(shared) {}
-
-  [[nodiscard]] const Runtime::Channel& shared() const { return shared_; }
-
-  /// The first of `count` tags for the next exchange with `peer`. Messages leave when their data is
-  /// ready, not in order, so each exchange has tags of its own.
-  [[nodiscard]] std::int64_t next_tags(int peer, int count) {
-    constexpr std::int64_t contexts = 1 << 16;
-    return ((shared_.serial % contexts << 32) + ++exchanges_[peer]) * count;
-  }
-
-private:
-  Runtime::Channel shared_;
-  std::map<int, std::uint32_t> exchanges_;
 };
 
 } // namespace halograph::detail

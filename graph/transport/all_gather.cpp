@@ -31,8 +31,8 @@ Buffer AllGather::record(Program& program, const Buffer& mine) {
   require(bytes <= INT_MAX / ranks, "too large: an all-reduce is limited to 2 GiB in all");
   Buffer all = all_.get(context_, bytes * ranks);
   if (ipc_windows_of(context_).reach_all() && bytes <= most_by_ipc) {
-    channel().record_send(program, mine, 0, bytes);
-    channel().record_receive(program, all, bytes, bytes);
+    channel().record(program, IpcChannel::Way::send, mine, 0, bytes);
+    channel().record(program, IpcChannel::Way::receive, all, bytes, bytes);
   } else if (storage_of(all).on_gpu()) {
     const Buffer staging = staging_.get(context_, bytes + all.size(), Memory::host);
     const Gather staged{.mine = staging.slice(0, bytes), .all = staging.slice(bytes, all.size())};

@@ -67,18 +67,9 @@ IpcChannel::IpcChannel(const Context& context, std::span<const Partner> partners
   });
 }
 
-void IpcChannel::record_send(Program& program, const Buffer& from, std::size_t stride,
-                             std::size_t bytes) const {
-  record(program, true, from, stride, bytes);
-}
-
-void IpcChannel::record_receive(Program& program, const Buffer& to, std::size_t stride,
-                                std::size_t bytes) const {
-  record(program, false, to, stride, bytes);
-}
-
-void IpcChannel::record(Program& program, bool sending, const Buffer& local, std::size_t stride,
+void IpcChannel::record(Program& program, Way way, const Buffer& local, std::size_t stride,
                         std::size_t bytes) const {
+  const bool sending = way == Way::send;
   Recorder& recorder = recorder_of(program);
   const Context& context = recorder.context();
   const Buffer& lanes = sending ? sending_ : receiving_;

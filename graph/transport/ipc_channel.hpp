@@ -22,18 +22,14 @@ public:
   /// Collective, for ranks with no partners as well.
   IpcChannel(const Context& context, std::span<const Partner> partners);
 
-  /// Sends partner i what lies at `i * stride`, up to `bytes` or its capacity.
-  void record_send(Program& program, const Buffer& from, std::size_t stride,
-                   std::size_t bytes) const;
+  enum class Way : bool { send, receive };
 
-  /// The reverse. It must follow each send before the next.
-  void record_receive(Program& program, const Buffer& to, std::size_t stride,
-                      std::size_t bytes) const;
-
-private:
-  void record(Program& program, bool sending, const Buffer& local, std::size_t stride,
+  /// Partner i's bytes lie at `i * stride` in `local`: up to `bytes` of them, or its capacity. A
+  /// receive must follow each send before the next.
+  void record(Program& program, Way way, const Buffer& local, std::size_t stride,
               std::size_t bytes) const;
 
+private:
   std::shared_ptr<const IpcWindow> window_;
   Buffer sending_; ///< an `IpcLane` for each partner
   Buffer receiving_;

@@ -31,10 +31,10 @@ public:
   }
 
   void record_send(Program& program) const override {
-    channel_->record_send(program, outgoing_, stride_, stride_);
+    channel_->record(program, IpcChannel::Way::send, outgoing_, stride_, stride_);
   }
   void record_wait(Program& program) const override {
-    channel_->record_receive(program, incoming_, stride_, stride_);
+    channel_->record(program, IpcChannel::Way::receive, incoming_, stride_, stride_);
   }
 
 private:

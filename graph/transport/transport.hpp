@@ -29,9 +29,6 @@ struct FaceList {
 /// One way for faces to travel. Making it gives each face its buffer.
 class Transport {
 public:
-  Transport() = default;
-  Transport(const Transport&) = delete;
-  Transport& operator=(const Transport&) = delete;
   virtual ~Transport() = default;
 
   /// After the codelets that fill the sends, and before those that read the receives. What is

@@ -7,9 +7,6 @@ namespace halograph::detail {
 /// What solvers need of an operator A that stands for a full one M, with one parity eliminated.
 class EvenOddForm {
 public:
-  EvenOddForm() = default;
-  EvenOddForm(const EvenOddForm&) = delete;
-  EvenOddForm& operator=(const EvenOddForm&) = delete;
   virtual ~EvenOddForm() = default;
 
   /// As `SchurOperator`'s.

@@ -9,9 +9,6 @@ namespace halograph::detail {
 /// neighbours.
 class Coarsenable {
 public:
-  Coarsenable() = default;
-  Coarsenable(const Coarsenable&) = delete;
-  Coarsenable& operator=(const Coarsenable&) = delete;
   virtual ~Coarsenable() = default;
 
   [[nodiscard]] virtual const LinearOperator& full() const = 0;

@@ -3,8 +3,6 @@
 #include "fields/geometry/domains.hpp"
 #include "graph/context/storage.hpp"
 
-#include <cstring>
-
 namespace halograph::detail {
 namespace {
 
@@ -47,11 +45,8 @@ KrylovScalars::KrylovScalars(Lattice lattice, Scope scope, int sources,
                        summaries.slice(i * summary_bytes, summary_bytes)});
     }
   });
-  settings_.tolerance = settings.fixed ? 0 : settings.tolerance;
-  std::vector<std::byte> initial(sizeof(KrylovState));
-  std::memcpy(initial.data(), &settings_, sizeof(settings_));
-  initial.insert(initial.end(), method.initial.begin(), method.initial.end());
-  write_states(initial);
+  set_tolerance(settings.tolerance);
+  write_states(sizeof(KrylovState), method.initial);
   write_summaries(Outcome::running, 0);
 }
 
@@ -73,13 +68,13 @@ void KrylovScalars::write_summaries(Outcome outcome, double residual) const {
 
 void KrylovScalars::set_tolerance(double tolerance) {
   settings_.tolerance = settings_.fixed ? 0 : tolerance;
-  write_states(std::as_bytes(std::span(&settings_, 1)));
+  write_states(0, std::as_bytes(std::span(&settings_, 1)));
 }
 
-void KrylovScalars::write_states(std::span<const std::byte> first_bytes) const {
+void KrylovScalars::write_states(std::size_t offset, std::span<const std::byte> bytes) const {
   for (const ScalarBuffers& set : sets_) {
     for (int source = 0; source < sources_; ++source) {
-      part_of(set.state, source).write(first_bytes);
+      part_of(set.state, source).slice(offset, bytes.size()).write(bytes);
     }
   }
 }

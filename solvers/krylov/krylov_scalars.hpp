@@ -69,7 +69,7 @@ private:
   /// The part of a set's state or outbox that belongs to `source`.
   [[nodiscard]] Buffer part_of(const Buffer& all, std::int64_t source) const;
 
-  void write_states(std::span<const std::byte> first_bytes) const;
+  void write_states(std::size_t offset, std::span<const std::byte> bytes) const;
 
   template <class Epilogue>
   [[nodiscard]] ReductionTarget target() const {
