@@ -11,6 +11,7 @@ set(HALOGRAPH_STARPU_TARBALL "" CACHE FILEPATH "A StarPU 1.4 release to build, a
 option(HALOGRAPH_COMMAND "Build the command" ${PROJECT_IS_TOP_LEVEL})
 option(HALOGRAPH_INSTALL "Install the library with the project" ON)
 option(HALOGRAPH_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(HALOGRAPH_UNITY "Compile each layer as one file, which halves a whole build" ON)
 option(HALOGRAPH_WERROR "Treat warnings as errors" ${PROJECT_IS_TOP_LEVEL})
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

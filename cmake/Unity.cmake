@@ -1,7 +1,7 @@
-# Under CMAKE_UNITY_BUILD, compiles the C++ sources of each of a target's folders as one file. Fixed
+# Under HALOGRAPH_UNITY, compiles the C++ sources of each of a target's top folders as one file. Fixed
 # groups keep a clash of file-local names from depending on the order of the sources.
 function(halograph_unite_folders target)
-  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${HALOGRAPH_UNITY} UNITY_BUILD_MODE GROUP)
   get_target_property(sources ${target} SOURCES)
   list(FILTER sources INCLUDE REGEX "[.]cpp$")
   foreach(source IN LISTS sources)

@@ -14,7 +14,7 @@
 namespace halograph::detail {
 namespace {
 
-constexpr std::string_view magic = "\x93NUMPY";
+constexpr std::string_view npy_magic = "\x93NUMPY";
 constexpr char native_order = std::endian::native == std::endian::little ? '<' : '>';
 
 /// IEEE binary16.
@@ -185,7 +185,7 @@ NpyType::NpyType(std::string_view description) {
 NpyHeader parse_npy_header(std::string_view start, std::int64_t file_size) {
   require(!start.empty(), "it is empty");
   require(!start.starts_with("PK"), "it is an .npz archive; save one array with numpy.save");
-  require(magic.starts_with(start.substr(0, magic.size())), "not a .npy file");
+  require(npy_magic.starts_with(start.substr(0, npy_magic.size())), "not a .npy file");
   const auto byte = [&](std::size_t i) -> std::size_t {
     require(i < start.size(), "cut short in its header");
     return static_cast<unsigned char>(start[i]);
@@ -219,7 +219,7 @@ std::string make_npy_header(const Shape& shape, int item_bytes) {
   std::string text = concat("{'descr': '", native_order, 'c', item_bytes,
                             "', 'fortran_order': False, 'shape': ", shape_text(shape), ", }");
   text.append(alignment - 1 - (prefix + text.size()) % alignment, ' ').push_back('\n');
-  return concat(magic, '\1', '\0', static_cast<char>(text.size() % 256),
+  return concat(npy_magic, '\1', '\0', static_cast<char>(text.size() % 256),
                 static_cast<char>(text.size() / 256), text);
 }
 
