@@ -62,6 +62,17 @@ std::size_t free_gpu_bytes() {
   return free_and_all[0];
 }
 
+bool is_gpu_memory([[maybe_unused]] const void* address) {
+#if HALOGRAPH_WITH_CUDA
+  if (why_no_gpu().empty()) {
+    cudaPointerAttributes memory{};
+    EXPECT_EQ(cudaPointerGetAttributes(&memory, address), cudaSuccess);
+    return memory.type == cudaMemoryTypeDevice;
+  }
+#endif
+  return false;
+}
+
 std::vector<bool> places_for(const Context& context) {
   return context.backend() == Backend::cuda ? std::vector{false, true} : std::vector{false};
 }

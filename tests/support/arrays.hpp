@@ -32,6 +32,9 @@ private:
 /// Of the current GPU.
 std::size_t free_gpu_bytes();
 
+/// By CUDA's own account.
+bool is_gpu_memory(const void* address);
+
 /// False, and on the CUDA backend also true.
 std::vector<bool> places_for(const Context& context);
 

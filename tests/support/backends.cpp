@@ -3,6 +3,7 @@
 #include "graph/machine/gpus.hpp"
 #include "graph/util/environment.hpp"
 
+#include <algorithm>
 #include <array>
 #include <map>
 
@@ -20,6 +21,13 @@ std::map<Target, Context>& contexts() {
 std::optional<Context>& widest() {
   static std::optional<Context> context;
   return context;
+}
+
+Context new_context_on(Target target, ContextOptions options) {
+  options.backend = context_for(target).backend();
+  options.executor = context_for(target).executor();
+  options.timeout = patience;
+  return Context(options);
 }
 
 } // namespace
@@ -65,22 +73,31 @@ std::vector<int> test_gpus(int count) {
 }
 
 Context OnTarget::context_with(ContextOptions options) {
-  options.backend = context().backend();
-  options.executor = context().executor();
-  options.timeout = patience;
-  return Context(options);
-}
-
-void OnTarget::for_each_policy(const std::function<void(const Context&)>& test) {
-  for (const Policy policy : context().policies()) {
-    SCOPED_TRACE(to_string(policy));
-    test(context_with({.tuning = {.force = policy}}));
-  }
+  return new_context_on(GetParam(), std::move(options));
 }
 
 void OnTarget::SetUp() {
   if (GetParam() != Target::cpu && !why_no_gpu().empty()) {
     GTEST_SKIP() << why_no_gpu();
+  }
+}
+
+Context OnPolicy::forced(ContextOptions options) {
+  options.tuning.force = policy();
+  return new_context_on(target(), std::move(options));
+}
+
+Context OnPolicy::baseline(ContextOptions options) {
+  options.tuning.force = policy() == Policy::basic ? Policy::zero_copy : Policy::basic;
+  return new_context_on(target(), std::move(options));
+}
+
+void OnPolicy::SetUp() {
+  if (target() != Target::cpu && !why_no_gpu().empty()) {
+    GTEST_SKIP() << why_no_gpu();
+  }
+  if (const std::string reason = context_for(target()).why_unusable(policy()); !reason.empty()) {
+    GTEST_SKIP() << "the policy " << to_string(policy()) << ' ' << reason;
   }
 }
 
@@ -92,6 +109,22 @@ void OnAllTargets::SetUp() {
 
 void PrintTo(Target target, std::ostream* out) {
   *out << std::array{"cpu", "cuda_tasks", "cuda_captured"}[static_cast<std::size_t>(target)];
+}
+
+void PrintTo(const TargetAndPolicy& both, std::ostream* out) {
+  std::string name(to_string(both.policy));
+  std::ranges::replace(name, '-', '_');
+  *out << testing::PrintToString(both.target) << '_' << name;
+}
+
+std::vector<TargetAndPolicy> every_target_and_policy() {
+  std::vector<TargetAndPolicy> all;
+  for (const Target target : {Target::cpu, Target::cuda_tasks, Target::cuda_captured}) {
+    for (const Policy policy : all_policies) {
+      all.push_back({target, policy});
+    }
+  }
+  return all;
 }
 
 ScratchFolder::ScratchFolder(const Context& context) : owner_(context.rank() == 0) {

@@ -31,9 +31,26 @@ protected:
 
   /// A new context on the target.
   [[nodiscard]] static Context context_with(ContextOptions options);
+};
 
-  /// Calls `test` with a context that forces each usable policy.
-  static void for_each_policy(const std::function<void(const Context&)>& test);
+struct TargetAndPolicy {
+  Target target;
+  Policy policy;
+};
+
+/// A test that is skipped, with the reason, if its target is not there or cannot use its policy.
+class OnPolicy : public testing::TestWithParam<TargetAndPolicy> {
+protected:
+  void SetUp() override;
+  [[nodiscard]] static Target target() { return GetParam().target; }
+  [[nodiscard]] static Policy policy() { return GetParam().policy; }
+  [[nodiscard]] static int ranks() { return context_for(target()).size(); }
+
+  /// A new context on the target that forces the policy.
+  [[nodiscard]] static Context forced(ContextOptions options = {});
+
+  /// One to compare with. It forces `basic`, or `zero_copy` in the test of `basic` itself.
+  [[nodiscard]] static Context baseline(ContextOptions options = {});
 };
 
 /// A test that compares the targets.
@@ -42,17 +59,35 @@ protected:
   void SetUp() override;
 };
 
-void PrintTo(Target target, std::ostream* out); // NOLINT(readability-identifier-naming)
+// NOLINTBEGIN(readability-identifier-naming)
+void PrintTo(Target target, std::ostream* out);
+void PrintTo(const TargetAndPolicy& both, std::ostream* out);
+// NOLINTEND(readability-identifier-naming)
 
 inline auto every_target() {
   return testing::Values(Target::cpu, Target::cuda_tasks, Target::cuda_captured);
 }
 
-/// Defines a suite that runs on each target, as in `Suite.Test/cpu`.
+std::vector<TargetAndPolicy> every_target_and_policy();
+
 // NOLINTBEGIN(bugprone-macro-parentheses): it is a name
+
+/// Defines a suite that runs on each target, as in `Suite.Test/cpu`.
 #define HALOGRAPH_SUITE_ON_TARGETS(Suite)                                                          \
   using Suite = OnTarget;                                                                          \
   INSTANTIATE_TEST_SUITE_P(, Suite, every_target(), testing::PrintToStringParamName())
+
+/// The same for what only one target can show.
+#define HALOGRAPH_SUITE_ON(Suite, target)                                                          \
+  using Suite = OnTarget;                                                                          \
+  INSTANTIATE_TEST_SUITE_P(, Suite, testing::Values(target), testing::PrintToStringParamName())
+
+/// The same for each policy on each target, as in `Suite.Test/cpu_zero_copy`.
+#define HALOGRAPH_SUITE_ON_POLICIES(Suite)                                                         \
+  using Suite = OnPolicy;                                                                          \
+  INSTANTIATE_TEST_SUITE_P(, Suite, testing::ValuesIn(every_target_and_policy()),                  \
+                           testing::PrintToStringParamName())
+
 // NOLINTEND(bugprone-macro-parentheses)
 
 /// A folder that all ranks see, removed with this object. Collective.

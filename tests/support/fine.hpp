@@ -4,8 +4,6 @@
 
 #include "support/fields.hpp"
 
-#include <map>
-
 namespace halograph::test {
 
 /// Of an application to the random vector `a_seed`, into a vector that held other values.
@@ -46,28 +44,22 @@ void expect_all_applications(const Twins& d) {
   }
 }
 
-/// Checks the first operator of each form against the reference, and the later ones against its
-/// bits.
-class SameBits {
-public:
-  template <class Twins>
-  void expect(const Twins& d) {
-    const Lattice& lattice = d.ours.lattice();
-    const std::array fields{reference::random_field(1), reference::random_field(2)};
-    const Vector out(lattice, {.n = d.ours.shape().n, .sources = 2});
-    d.ours.apply(out, stack_of(lattice, d.ours.shape(), fields));
-    const Values second = gathered(source_in(out, 1));
-    const auto [first, is_new] = first_.try_emplace(d.ours.options().form, second);
-    if (is_new) {
-      EXPECT_LT(reference::relative_error(second, reference::apply(d.plain, fields[1])), 1e-14);
-    }
-    EXPECT_EQ(second, first->second);
-    EXPECT_EQ(d.ours.route(Parity::both, 2).policy, lattice.context().policies()[0]);
-  }
-
-private:
-  std::map<Form, Values> first_;
-};
+/// Checks the operator of `baseline` against the reference, and that of `forced` against its bits.
+template <class Make>
+void expect_same_bits(const Context& forced, const Context& baseline, Make twins_in) {
+  const std::array fields{reference::random_field(1), reference::random_field(2)};
+  const auto second_image = [&](const FineOperator& d) {
+    const Vector out(d.lattice(), {.n = d.shape().n, .sources = 2});
+    d.apply(out, stack_of(d.lattice(), d.shape(), fields));
+    EXPECT_THAT(d.lattice().context().policies(),
+                testing::ElementsAre(d.route(Parity::both, 2).policy));
+    return gathered(source_in(out, 1));
+  };
+  const auto d = twins_in(baseline);
+  const Values expected = second_image(d.ours);
+  EXPECT_LT(reference::relative_error(expected, reference::apply(d.plain, fields[1])), 1e-14);
+  EXPECT_EQ(second_image(twins_in(forced).ours), expected);
+}
 
 /// `twins_with` makes an f32 operator with the halos that it is given.
 template <class Make>

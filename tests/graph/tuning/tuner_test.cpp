@@ -1,5 +1,6 @@
 #include "graph/context/parts.hpp"
 #include "graph/tuning/tuner.hpp"
+#include "graph/util/text.hpp"
 #include "support/delay.hpp"
 #include "support/fields.hpp"
 
@@ -61,6 +62,7 @@ private:
 };
 
 INSTANTIATE_TEST_SUITE_P(, Tuning, every_target(), testing::PrintToStringParamName());
+HALOGRAPH_SUITE_ON_POLICIES(TuningByPolicy);
 
 TEST_P(Tuning, TheCandidateThatIsFastestOnItsSlowestRankWins) {
   const Context context = tuning();
@@ -141,22 +143,24 @@ TEST_P(Tuning, ACacheThatCannotBeWrittenCostsARetuneInEachContext) {
   }
 }
 
-TEST_P(Tuning, OneCacheGivesTheSameBitsUnderEveryPolicyAndChangesNoInput) {
-  Values first;
-  for (const Policy policy : context().policies()) {
-    const Lattice lattice(tuning({.force = policy}), {4, 4, 2, 2 * ranks()}, {.self_halo = true});
+TEST_P(TuningByPolicy, OneCacheGivesTheSameBitsAndChangesNoInput) {
+  const ScratchFolder cache(context_for(target()));
+  const auto result_in = [](const Context& context) {
+    const Lattice lattice(context, {4, 4, 2, 2 * ranks()}, {.self_halo = true});
     const Twins m = random_twins(lattice, {.n = 12, .form = Form::split});
     const auto v = random_vectors(lattice, m.ours.shape(), 3, 1);
     const auto before = std::pair(gathered(v[0]), gathered(v[1]));
-    Program program(lattice.context());
+    Program program(context);
     m.ours.record(program, v[1], v[0]);
     m.ours.record_adjoint(program, v[2], v[1]);
     EXPECT_EQ(std::pair(gathered(v[0]), gathered(v[1])), before);
     program.launch();
-    first = first.empty() ? gathered(v[2]) : first;
-    EXPECT_EQ(gathered(v[2]), first) << to_string(policy);
     EXPECT_LE(application_error(m), 1e-14);
-  }
+    return gathered(v[2]);
+  };
+  const ContextOptions options{.tuning = {.measure = true, .cache = cache.path()}};
+  const Values expected = result_in(baseline(options));
+  EXPECT_EQ(result_in(forced(options)), expected);
 }
 
 TEST_P(Tuning, WhenOffNothingIsMeasuredOrWritten) {

@@ -11,96 +11,94 @@ namespace {
 
 using namespace std::chrono_literals;
 
-class Halos : public OnTarget {
-protected:
-  /// Four domains a rank, with odd extents among theirs.
-  static Lattice lattice_in(const Context& context) {
-    return {
-        context, {2, 6, 2, 2 * ranks()}, {.grid = Extents{1, 2, 2, ranks()}, .self_halo = true}};
-  }
+HALOGRAPH_SUITE_ON_TARGETS(Halos);
+HALOGRAPH_SUITE_ON_POLICIES(HalosByPolicy);
+HALOGRAPH_SUITE_ON(HalosOnCpus, Target::cpu);
+HALOGRAPH_SUITE_ON(HalosCaptured, Target::cuda_captured);
 
-  /// Nine applications in replays of three. `hold_up` may add delays before each.
-  static Values chain(const Context& context, const CoarseOptions& options,
-                      const std::function<void(Program&, const Vector&)>& hold_up = {}) {
-    const Twins m = random_twins(lattice_in(context), options, 0.2);
-    const auto v = random_vectors(m.ours.lattice(), m.ours.shape(), 3, 1);
-    Program program(context);
-    for (std::size_t i = 0; i < 3; ++i) {
-      if (hold_up) {
-        hold_up(program, v[i]);
-      }
-      m.ours.record(program, v[(i + 1) % 3], v[i]);
+/// Four domains a rank, with odd extents among theirs.
+Lattice halo_lattice(const Context& context) {
+  return {context,
+          {2, 6, 2, 2 * context.size()},
+          {.grid = Extents{1, 2, 2, context.size()}, .self_halo = true}};
+}
+
+/// Nine applications in replays of three. `hold_up` may add delays before each.
+Values chain(const Context& context, const CoarseOptions& options,
+             const std::function<void(Program&, const Vector&)>& hold_up = {}) {
+  const Twins m = random_twins(halo_lattice(context), options, 0.2);
+  const auto v = random_vectors(m.ours.lattice(), m.ours.shape(), 3, 1);
+  Program program(context);
+  for (std::size_t i = 0; i < 3; ++i) {
+    if (hold_up) {
+      hold_up(program, v[i]);
     }
-    for (int replay = 0; replay < 3; ++replay) {
-      program.launch();
-    }
-    return gathered(v[0]);
+    m.ours.record(program, v[(i + 1) % 3], v[i]);
   }
-
-  struct Solved {
-    Values x;
-    std::int64_t launches;
-  };
-
-  static Solved solved(const Context& context, SolverOptions options = {}) {
-    const Twins m = shifted_twins(lattice_in(context), {.n = 4}, 2.5);
-    const Vector b = random_vectors(m.ours.lattice(), m.ours.shape(), 1, 1)[0];
-    const Vector x(b.lattice(), b.shape());
-    options.tolerance = 1e-6;
-    options.basis = 4;
-    const Solver solver(m.ours, SchurOperator(m.ours), options);
-    const std::int64_t before = context.counters().graph_launches;
-    EXPECT_EQ(solver.solve(x, b).status, SolveStatus::converged);
-    const std::int64_t launches = context.counters().graph_launches - before;
-    EXPECT_TRUE(options.domain_local || plain_residual(m.plain, x, b) < 1.001e-6);
-    return {gathered(x), launches};
+  for (int replay = 0; replay < 3; ++replay) {
+    program.launch();
   }
+  return gathered(v[0]);
+}
+
+struct Solved {
+  Values x;
+  std::int64_t launches;
 };
 
-INSTANTIATE_TEST_SUITE_P(, Halos, every_target(), testing::PrintToStringParamName());
-
-TEST_P(Halos, EveryPolicyIsUsedWhenForcedAndAllGiveTheSameBitsInEveryPrecision) {
-  std::map<int, Values> first;
-  for_each_policy([&](const Context& context) {
-    for (int i = 0; i < 6; ++i) {
-      const CoarseOptions options{.n = 6,
-                                  .precision = i % 4 == 0 ? Precision::f64 : Precision::f32,
-                                  .halo = static_cast<Precision>(i % 4),
-                                  .form = forms[i % 3]};
-      const Twins m = random_twins(lattice_in(context), options);
-      EXPECT_EQ(m.ours.route().policy, context.policies().at(0));
-      EXPECT_EQ(m.ours.route().form, options.form);
-      EXPECT_LE(application_error(m, {.dagger = true}, Parity::odd), tolerance_of(options));
-      const Values result = chain(context, options);
-      EXPECT_EQ(first.try_emplace(i, result).first->second, result) << i;
-    }
-  });
+Solved solved(const Context& context, SolverOptions options = {}) {
+  const Twins m = shifted_twins(halo_lattice(context), {.n = 4}, 2.5);
+  const Vector b = random_vectors(m.ours.lattice(), m.ours.shape(), 1, 1)[0];
+  const Vector x(b.lattice(), b.shape());
+  options.tolerance = 1e-6;
+  options.basis = 4;
+  const Solver solver(m.ours, SchurOperator(m.ours), options);
+  const std::int64_t before = context.counters().graph_launches;
+  EXPECT_EQ(solver.solve(x, b).status, SolveStatus::converged);
+  const std::int64_t launches = context.counters().graph_launches - before;
+  const Extents walls = options.domain_local ? b.lattice().grid() : Extents{1, 1, 1, 1};
+  EXPECT_LT(plain_residual(m.plain, x, b, {.walls = walls}), 1.001e-6);
+  return {gathered(x), launches};
 }
 
-TEST_P(Halos, OnCpusEveryFormGivesTheSameBits) {
-  const Context& cpu = context_for(Target::cpu);
-  for (const Form form : forms) {
-    EXPECT_EQ(chain(cpu, {.n = 12, .form = form}), chain(cpu, {.n = 12}));
+TEST_P(HalosByPolicy, IsUsedWhenForcedAndGivesTheSameBitsInEveryPrecision) {
+  const Context context = forced();
+  const Context other = baseline();
+  for (int i = 0; i < 6; ++i) {
+    const CoarseOptions options{.n = 6,
+                                .precision = i % 4 == 0 ? Precision::f64 : Precision::f32,
+                                .halo = static_cast<Precision>(i % 4),
+                                .form = forms[i % 3]};
+    const Twins m = random_twins(halo_lattice(context), options);
+    EXPECT_EQ(m.ours.route().policy, policy());
+    EXPECT_EQ(m.ours.route().form, options.form);
+    EXPECT_LE(application_error(m, {.dagger = true}, Parity::odd), tolerance_of(options));
+    EXPECT_EQ(chain(context, options), chain(other, options)) << i;
   }
 }
 
-TEST_P(Halos, SlowDomainsAndRanksChangeNoBit) {
-  for_each_policy([&](const Context& context) {
-    std::mt19937 random(static_cast<unsigned>(context.rank()));
-    const auto at_random = [&](Program& program, const Vector& input) {
-      for (const Buffer& domain : input.buffers()) {
-        program.add(delay_codelet(domain, random() % 4 * 300us));
-      }
-    };
-    const auto the_last = [&](Program& program, const Vector& input) {
-      program.add(delay_codelet(input.buffers().back(), context.rank() == ranks() - 1 ? 3ms : 0ms));
-    };
-    for (const Form form : {Form::fused, Form::split_by_dimension}) {
-      const Values calm = chain(context, {.n = 4, .form = form});
-      EXPECT_EQ(chain(context, {.n = 4, .form = form}, at_random), calm);
-      EXPECT_EQ(chain(context, {.n = 4, .form = form}, the_last), calm);
+TEST_P(HalosOnCpus, EveryFormGivesTheSameBits) {
+  for (const Form form : forms) {
+    EXPECT_EQ(chain(context(), {.n = 12, .form = form}), chain(context(), {.n = 12}));
+  }
+}
+
+TEST_P(HalosByPolicy, SlowDomainsAndRanksChangeNoBit) {
+  const Context context = forced();
+  std::mt19937 random(static_cast<unsigned>(context.rank()));
+  const auto at_random = [&](Program& program, const Vector& input) {
+    for (const Buffer& domain : input.buffers()) {
+      program.add(delay_codelet(domain, random() % 4 * 300us));
     }
-  });
+  };
+  const auto the_last = [&](Program& program, const Vector& input) {
+    program.add(delay_codelet(input.buffers().back(), context.rank() == ranks() - 1 ? 3ms : 0ms));
+  };
+  for (const Form form : {Form::fused, Form::split_by_dimension}) {
+    const Values calm = chain(context, {.n = 4, .form = form});
+    EXPECT_EQ(chain(context, {.n = 4, .form = form}, at_random), calm);
+    EXPECT_EQ(chain(context, {.n = 4, .form = form}, the_last), calm);
+  }
 }
 
 TEST_P(Halos, TwoLatticesInTwoContextsAndPrecisionsInterleave) {
@@ -111,7 +109,7 @@ TEST_P(Halos, TwoLatticesInTwoContextsAndPrecisionsInterleave) {
   std::vector<CoarseOperator> operators;
   std::vector<std::vector<Vector>> vectors;
   for (std::size_t k = 0; k < 2; ++k) {
-    operators.push_back(random_twins(lattice_in(contexts[k]), options[k], 0.2).ours);
+    operators.push_back(random_twins(halo_lattice(contexts[k]), options[k], 0.2).ours);
     vectors.push_back(random_vectors(operators[k].lattice(), operators[k].shape(), 3, 1));
   }
   for (std::size_t i = 0; i < 9; ++i) {
@@ -124,18 +122,26 @@ TEST_P(Halos, TwoLatticesInTwoContextsAndPrecisionsInterleave) {
   }
 }
 
-TEST_P(Halos, SolvesAgreeUnderEveryPolicyAndWithPeerAreOneLaunch) {
-  const Values first = solved(context()).x;
-  for_each_policy([&](const Context& context) {
-    const auto [x, launches] = solved(context);
-    EXPECT_EQ(x, first);
-    if (GetParam() == Target::cuda_captured) {
-      EXPECT_EQ(launches == 1, context.policies()[0] == Policy::peer) << launches;
-    }
-  });
+TEST_P(HalosByPolicy, ASolveGivesTheSameBits) {
+  const auto [x, launches] = solved(forced());
+  EXPECT_EQ(x, solved(baseline()).x);
+  EXPECT_EQ(launches == 1, target() == Target::cuda_captured && policy() == Policy::peer)
+      << launches;
+}
+
+TEST_P(Halos, PeerReachesItsOwnRankAndThenNeedsNoFallback) {
+  const Context alone(MPI_COMM_SELF,
+                      {.backend = context().backend(),
+                       .executor = context().executor(),
+                       .tuning = {.force = Policy::peer, .enable = {Policy::basic}}});
+  EXPECT_TRUE(alone.reaches(0));
+  EXPECT_EQ(CoarseOperator(halo_lattice(alone), {.n = 2}).route().fallback, std::nullopt);
 }
 
 TEST_P(Halos, PeerFallsBackOnMpiBetweenNodes) {
+  if (ranks() == 1) {
+    GTEST_SKIP() << "it takes two ranks";
+  }
   detail::EnvironmentDefaults environment;
   environment.force("HALOGRAPH_NODE", context().rank() == 0 ? "here" : "there");
   for (const Policy fallback : {Policy::basic, Policy::zero_copy}) {
@@ -143,8 +149,7 @@ TEST_P(Halos, PeerFallsBackOnMpiBetweenNodes) {
     for (int rank = 0; rank < ranks(); ++rank) {
       EXPECT_EQ(apart.reaches(rank), (rank == 0) == (apart.rank() == 0));
     }
-    EXPECT_EQ(CoarseOperator(lattice_in(apart), {.n = 2}).route().fallback,
-              ranks() > 1 ? std::optional(fallback) : std::nullopt);
+    EXPECT_EQ(CoarseOperator(halo_lattice(apart), {.n = 2}).route().fallback, fallback);
     for (const Form form : forms) {
       EXPECT_EQ(chain(apart, {.n = 4, .form = form}), chain(context(), {.n = 4, .form = form}));
     }
@@ -152,7 +157,7 @@ TEST_P(Halos, PeerFallsBackOnMpiBetweenNodes) {
   }
 }
 
-TEST_P(Halos, TwoSubCommunicatorsSolveAtTheSameTime) {
+TEST_P(Halos, EachSubCommunicatorSolvesItsOwnSystem) {
   const int half = context().rank() % 2;
   MPI_Comm comm = MPI_COMM_NULL;
   MPI_Comm_split(MPI_COMM_WORLD, half, 0, &comm);
@@ -176,7 +181,7 @@ TEST_P(Halos, RanksThatAreGivenDifferentArgumentsAreToldSo) {
     GTEST_SKIP() << "it takes two ranks";
   }
   const int odd = context().rank() == ranks() - 1 ? 1 : 0;
-  const Lattice lattice = lattice_in(context());
+  const Lattice lattice = halo_lattice(context());
   CoarseOperator m(lattice, {.n = 2});
   const auto expect_told = [](const std::string& words, const auto& action) {
     EXPECT_THAT(message_of(action), HasSubstr("the ranks were given different " + words));
@@ -192,35 +197,44 @@ TEST_P(Halos, RanksThatAreGivenDifferentArgumentsAreToldSo) {
   expect_told("tolerances", [&] { return Solver(m, {.tolerance = 0.1 * odd}); });
 }
 
-TEST_P(Halos, SeveralGpusOfARankGiveTheSameBitsInOneLaunchEach) {
-  if (GetParam() == Target::cpu) {
-    EXPECT_THAT(message_of([] { return context_with({.gpus = 2}); }), HasSubstr("takes no GPUs"));
-    return;
+TEST_P(HalosOnCpus, ASecondGpuIsRefused) {
+  EXPECT_THAT(message_of([] { return context_with({.gpus = 2}); }), HasSubstr("takes no GPUs"));
+}
+
+TEST_P(HalosByPolicy, SeveralGpusOfARankGiveTheSameBits) {
+  if (target() == Target::cpu) {
+    GTEST_SKIP() << "the cpu backend takes no GPUs";
   }
   const auto slow = [](Program& program, const Vector& input) {
     program.add(delay_codelet(input.buffers().back(), 1ms));
   };
-  for (const Policy policy : context().policies()) {
-    SCOPED_TRACE(to_string(policy));
-    const int count = policy == Policy::peer ? 3 : 2;
-    const Context several =
-        context_with({.gpu_ids = test_gpus(count), .tuning = {.force = policy}});
-    EXPECT_EQ(volume(Lattice(several, {6, 6, 6, 6}).grid()), count * ranks());
-    for (const Form form : forms) {
-      EXPECT_EQ(chain(several, {.n = 4, .form = form}, slow),
-                chain(context(), {.n = 4, .form = form}));
-    }
-    const auto [x, launches] = solved(several);
-    EXPECT_EQ(x, solved(context()).x);
-    if (GetParam() == Target::cuda_captured && policy == Policy::peer && ranks() == 1) {
-      EXPECT_EQ(launches, count);
-    }
+  const Context& one = context_for(target());
+  const int count = policy() == Policy::peer ? 3 : 2;
+  const Context several = forced({.gpu_ids = test_gpus(count)});
+  EXPECT_EQ(volume(Lattice(several, {6, 6, 6, 6}).grid()), count * ranks());
+  for (const Form form : forms) {
+    EXPECT_EQ(chain(several, {.n = 4, .form = form}, slow), chain(one, {.n = 4, .form = form}));
+  }
+  EXPECT_EQ(solved(several).x, solved(one).x);
+}
+
+TEST_P(Halos, SeveralGpusOfARankGiveTheSameBitsWithEveryMethod) {
+  if (GetParam() == Target::cpu) {
+    GTEST_SKIP() << "the cpu backend takes no GPUs";
   }
   const Context two = context_with({.gpu_ids = test_gpus(2)});
   for (const Method method : general_methods) {
     const SolverOptions options{.method = method, .domain_local = method == Method::mr};
     EXPECT_EQ(solved(two, options).x, solved(context(), options).x) << name_of(method);
   }
+}
+
+TEST_P(HalosCaptured, SeveralGpusOfARankSolveInOneLaunchEach) {
+  if (ranks() > 1) {
+    GTEST_SKIP() << "it is for one rank";
+  }
+  const Context three = context_with({.gpu_ids = test_gpus(3), .tuning = {.force = Policy::peer}});
+  EXPECT_EQ(solved(three).launches, 3);
 }
 
 } // namespace

@@ -10,6 +10,7 @@ namespace {
 using reference::random_field;
 
 HALOGRAPH_SUITE_ON_TARGETS(DomainWall);
+HALOGRAPH_SUITE_ON_POLICIES(DomainWallByPolicy);
 
 struct WallTwins {
   DomainWallOperator ours;
@@ -48,15 +49,16 @@ TEST_P(DomainWall, AnyEvenLsAgreesOnOddThinAndWholeLattices) {
   }
 }
 
-TEST_P(DomainWall, EveryPolicyGivesTheSameBitsInEachForm) {
-  SameBits bits;
-  for_each_policy([&](const Context& forced) {
-    const Lattice lattice(forced, {4, 2, 2, 2 * ranks()},
-                          {.grid = Extents{2, 1, 1, ranks()}, .self_halo = true});
-    for (const Form form : forms) {
-      bits.expect(wall_twins(lattice, {.mass = 0.1, .ls = 6, .form = form}));
-    }
-  });
+TEST_P(DomainWallByPolicy, GivesTheSameBitsInEachForm) {
+  const Context tested = forced();
+  const Context other = baseline();
+  for (const Form form : forms) {
+    expect_same_bits(tested, other, [&](const Context& context) {
+      const Lattice lattice(context, {4, 2, 2, 2 * ranks()},
+                            {.grid = Extents{2, 1, 1, ranks()}, .self_halo = true});
+      return wall_twins(lattice, {.mass = 0.1, .ls = 6, .form = form});
+    });
+  }
 }
 
 TEST_P(DomainWall, HalosTakeAnyPrecision) {

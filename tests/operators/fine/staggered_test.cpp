@@ -8,6 +8,7 @@ namespace {
 using reference::random_field;
 
 HALOGRAPH_SUITE_ON_TARGETS(Staggered);
+HALOGRAPH_SUITE_ON_POLICIES(StaggeredByPolicy);
 
 struct StaggeredTwins {
   StaggeredOperator ours;
@@ -68,16 +69,20 @@ TEST_P(Staggered, EachConventionHoldsOnOddThinAndWholeLattices) {
   }
 }
 
-TEST_P(Staggered, EveryPolicyGivesTheSameBitsInEachForm) {
-  std::array<SameBits, 2> bits;
-  for_each_policy([&](const Context& forced) {
-    const Lattice lattice(forced, {6, 3, 4, 3 * ranks()},
-                          {.grid = Extents{2, 1, 1, ranks()}, .self_halo = true});
-    for (const Form form : forms) {
-      bits[1].expect(staggered_twins(lattice, {.mass = 0.1, .three_hop = true, .form = form}));
-    }
-    bits[0].expect(staggered_twins(lattice, {.mass = 0.1, .form = Form::split}));
-  });
+TEST_P(StaggeredByPolicy, GivesTheSameBitsInEachForm) {
+  const Context tested = forced();
+  const Context other = baseline();
+  const auto expect_with = [&](const StaggeredOptions& options) {
+    expect_same_bits(tested, other, [&](const Context& context) {
+      const Lattice lattice(context, {6, 3, 4, 3 * ranks()},
+                            {.grid = Extents{2, 1, 1, ranks()}, .self_halo = true});
+      return staggered_twins(lattice, options);
+    });
+  };
+  for (const Form form : forms) {
+    expect_with({.mass = 0.1, .three_hop = true, .form = form});
+  }
+  expect_with({.mass = 0.1, .form = Form::split});
 }
 
 TEST_P(Staggered, HalosTakeAnyPrecision) {

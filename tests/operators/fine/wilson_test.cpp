@@ -8,12 +8,14 @@ using reference::random_field;
 using reference::relative_error;
 
 HALOGRAPH_SUITE_ON_TARGETS(Wilson);
+HALOGRAPH_SUITE_ON_POLICIES(WilsonByPolicy);
+HALOGRAPH_SUITE_ON(WilsonOnCpus, Target::cpu);
 
-constexpr WilsonOptions clover{.mass = 0.1, .csw = 1.3};
+constexpr WilsonOptions with_clover{.mass = 0.1, .csw = 1.3};
 
 TEST_P(Wilson, EveryTermParityAndAdjointAgreesWithTheReference) {
   const Lattice lattice(context(), {4, 2, 2, 2 * ranks()}, {.grid = Extents{2, 1, 1, ranks()}});
-  expect_all_applications(wilson_twins(lattice, clover));
+  expect_all_applications(wilson_twins(lattice, with_clover));
 }
 
 TEST_P(Wilson, OddAndThinExtentsAgreeWithTheReference) {
@@ -33,7 +35,7 @@ TEST_P(Wilson, OddAndThinExtentsAgreeWithTheReference) {
 
 TEST_P(Wilson, ADomainOfOneSiteHasOneParity) {
   const Extents extents{2, 2, 2, 2 * ranks()};
-  const WilsonTwins d = wilson_twins(Lattice(context(), extents, {.grid = extents}), clover);
+  const WilsonTwins d = wilson_twins(Lattice(context(), extents, {.grid = extents}), with_clover);
   EXPECT_LT(error_of(d, {}, Parity::even), 1e-14);
   EXPECT_LT(error_of(d, {.dagger = true}, Parity::odd), 1e-14);
 }
@@ -57,38 +59,42 @@ TEST_P(Wilson, SourcesAreAppliedEachByItselfWhateverTheOrderOfSites) {
   EXPECT_EQ(norms(out)[1], 0);
 }
 
-TEST_P(Wilson, EveryPolicyGivesTheSameBitsInEachForm) {
-  SameBits bits;
-  for_each_policy([&](const Context& forced) {
-    const Lattice lattice(forced, {4, 2, 2, 2 * ranks()},
-                          {.grid = Extents{2, 1, 1, ranks()}, .self_halo = true});
-    for (const Form form : forms) {
-      bits.expect(wilson_twins(lattice, {.mass = 0.1, .csw = 1, .form = form}));
-    }
-  });
+TEST_P(WilsonByPolicy, GivesTheSameBitsInEachForm) {
+  const Context tested = forced();
+  const Context other = baseline();
+  for (const Form form : forms) {
+    expect_same_bits(tested, other, [&](const Context& context) {
+      const Lattice lattice(context, {4, 2, 2, 2 * ranks()},
+                            {.grid = Extents{2, 1, 1, ranks()}, .self_halo = true});
+      return wilson_twins(lattice, {.mass = 0.1, .csw = 1, .form = form});
+    });
+  }
 }
 
-TEST_P(Wilson, HalosHoldTwoSpinsInAnyPrecision) {
+TEST_P(Wilson, HalosTakeAnyPrecision) {
   const Lattice lattice(context(), {2, 2, 2, 4 * ranks()}, {.grid = Extents{1, 1, 1, 2 * ranks()}});
   expect_halo_errors([&](Precision halo) {
     return wilson_twins(lattice, {.precision = Precision::f32, .f32_halo = halo});
   });
-  const auto ghost_bytes = [&](const auto& a) {
-    const auto held = [&] {
-      return context().counters().device_bytes + context().counters().host_bytes;
-    };
-    const Vector in(lattice, {.n = 12, .sources = 64});
-    const Vector out(lattice, in.shape());
-    std::ignore = a.route(Parity::both, 64);
-    const std::int64_t before = held();
-    Program program(context());
-    a.record(program, out, in);
-    return static_cast<double>(held() - before) /
-           (a.route(Parity::both, 64).policy == Policy::peer ? 1 : 2);
-  };
-  if (ranks() == 1 && GetParam() == Target::cpu) { // two domains, each with two faces of 8 sites
-    EXPECT_EQ(ghost_bytes(WilsonOperator(lattice)), 2 * 2 * 8 * 64 * 6 * 16);
+}
+
+TEST_P(WilsonOnCpus, HalosHoldTwoSpins) {
+  if (ranks() > 1) {
+    GTEST_SKIP() << "it counts the bytes of one rank's faces";
   }
+  const Lattice lattice(context(), {2, 2, 2, 4}, {.grid = Extents{1, 1, 1, 2}});
+  const WilsonOperator d(lattice);
+  const auto held = [&] {
+    return context().counters().device_bytes + context().counters().host_bytes;
+  };
+  const Vector in(lattice, {.n = 12, .sources = 64});
+  const Vector out(lattice, in.shape());
+  const int copies = d.route(Parity::both, 64).policy == Policy::peer ? 1 : 2;
+  const std::int64_t before = held();
+  Program program(context());
+  d.record(program, out, in);
+  // Two domains, each with two faces of 8 sites.
+  EXPECT_EQ(held() - before, copies * 2 * 2 * 8 * 64 * 6 * 16);
 }
 
 TEST_P(Wilson, EverySchurFormSolvesTheFullSystemAndHasAnExactAdjoint) {
@@ -110,7 +116,7 @@ TEST_P(Wilson, EverySchurFormSolvesTheFullSystemAndHasAnExactAdjoint) {
 
 TEST_P(Wilson, ProgramsAndTheCopyInF32FollowNewLinksAndMass) {
   const Lattice lattice(context(), {2, 2, 2, 2 * ranks()});
-  WilsonTwins d = wilson_twins(lattice, clover);
+  WilsonTwins d = wilson_twins(lattice, with_clover);
   const Solver solver(d.ours, SchurOperator(d.ours.in_f32()), {.method = Method::bicgstab});
   const Vector b = vector_of(lattice, {12}, random_field(b_seed));
   const Vector x(lattice, b.shape());
@@ -128,9 +134,9 @@ TEST_P(Wilson, ProgramsAndTheCopyInF32FollowNewLinksAndMass) {
   EXPECT_EQ(d.ours.in_f32().options().mass, 0.7);
 }
 
-TEST_P(Wilson, LinksComeInADriversOrdersFromTheHostOrTheGpu) {
+TEST_P(Wilson, LinksComeInADriversOrders) {
   const Lattice lattice(context(), {2, 4, 2, 2 * ranks()}, {.grid = Extents{1, 2, 1, ranks()}});
-  WilsonTwins d = wilson_twins(lattice, clover);
+  WilsonTwins d = wilson_twins(lattice, with_clover);
   for (const bool on_gpu : places_for(context())) {
     for (const Order order : {Order::milc, Order::qdp}) {
       d.plain.links =
@@ -160,7 +166,7 @@ TEST_P(Wilson, ASingularCloverTermIsNamedWhenItsInverseIsNeeded) {
 
 TEST_P(Wilson, BadInputIsRefusedAndNothingChanges) {
   const Lattice lattice(context(), {2, 2, 2, 2 * ranks()});
-  WilsonTwins d = wilson_twins(lattice, clover);
+  WilsonTwins d = wilson_twins(lattice, with_clover);
   const reference::Field flawed = [](std::int64_t i) { return i == 3 * 36 + 35 ? NAN : 1.0; };
   EXPECT_THAT(message_of([&] { d.ours.set_links(source_of(flawed, lattice.extents())); }),
               HasSubstr("1,1,0,0 is not finite"));

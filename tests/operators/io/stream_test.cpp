@@ -14,6 +14,8 @@ namespace {
 using namespace std::chrono_literals;
 
 HALOGRAPH_SUITE_ON_TARGETS(Streams);
+HALOGRAPH_SUITE_ON_POLICIES(StreamsByPolicy);
+HALOGRAPH_SUITE_ON(CapturedStreams, Target::cuda_captured);
 
 TEST(CallersStream, TheCpuBackendTakesOnlyTheDefaultOne) {
   const Context& context = context_for(Target::cpu);
@@ -126,20 +128,28 @@ Lattice lattice_on(const Context& context, bool self_halo) {
 constexpr std::size_t vector_bytes = 32 * 4 * 16;
 constexpr ArrayFormat spinor{Order::space_spin_colour};
 
-TEST_P(Streams, WrappedVectorsAreUsedInTheCallersOrderAndGraphsAreNotWaitedFor) {
-  Driver driver(context(), vector_bytes);
-  for_each_policy([&](const Context& context) {
-    const Twins m = random_twins(lattice_on(context, true), {.n = 4});
-    context.set_stream(driver.stream());
-    const Vector in = Vector::wrap(m.ours.lattice(), m.ours.shape(), driver.in());
-    const Vector out = Vector::wrap(m.ours.lattice(), m.ours.shape(), driver.out());
-    const bool is_one_graph = GetParam() == Target::cuda_captured && ranks() == 1 &&
-                              m.ours.route().policy == Policy::peer;
-    expect_in_order(m, driver, !is_one_graph, [&] { m.ours.apply(out, in); });
-  });
+void expect_wrapped_in_order(const Context& context, Driver& driver, bool waits) {
+  const Twins m = random_twins(lattice_on(context, true), {.n = 4});
+  context.set_stream(driver.stream());
+  const Vector in = Vector::wrap(m.ours.lattice(), m.ours.shape(), driver.in());
+  const Vector out = Vector::wrap(m.ours.lattice(), m.ours.shape(), driver.out());
+  expect_in_order(m, driver, waits, [&] { m.ours.apply(out, in); });
 }
 
-TEST_P(Streams, SoAreArraysThatAreCopiedAndTheStreamMayChange) {
+TEST_P(StreamsByPolicy, WrappedVectorsAreUsedInTheCallersOrder) {
+  Driver driver(context_for(target()), vector_bytes);
+  expect_wrapped_in_order(forced(), driver, true);
+}
+
+TEST_P(CapturedStreams, AnApplicationThatIsOneGraphIsNotWaitedFor) {
+  if (ranks() > 1) {
+    GTEST_SKIP() << "it is for one rank";
+  }
+  Driver driver(context(), vector_bytes);
+  expect_wrapped_in_order(context_with({.tuning = {.force = Policy::peer}}), driver, false);
+}
+
+TEST_P(Streams, ArraysAreCopiedInTheCallersOrder) {
   std::array drivers{Driver(context(), vector_bytes), Driver(context(), vector_bytes)};
   const Context context = context_with({});
   const Twins m = random_twins(lattice_on(context, false), {.n = 4});
