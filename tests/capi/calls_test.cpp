@@ -1,6 +1,7 @@
 // What the C interface computes.
 
 #include "capi/driver.hpp"
+#include "support/mpi_spy.hpp"
 
 #include <numeric>
 
@@ -54,8 +55,12 @@ TEST_P(CCalls, AFortranCommunicatorAndAForcedPolicyAreTaken) {
   cut.self_halo = 1;
   lattice = keep(halograph_lattice_destroy, std::bind_front(halograph_lattice_create, home,
                                                             std::array{2, 2, 4, 2}.data(), &cut));
-  HALOGRAPH_EXPECT_OK(halograph_operator_apply(coarse(HALOGRAPH_F64), zeros(), random(1), 0));
+  halograph_operator* own = coarse(HALOGRAPH_F64);
+  halograph_vector* in = random(1);
+  const MpiSpy spy;
+  HALOGRAPH_EXPECT_OK(halograph_operator_apply(own, zeros(), in, 0));
   HALOGRAPH_EXPECT_OK(halograph_context_wait(home));
+  EXPECT_TRUE(std::ranges::any_of(MpiSpy::calls(), &MpiCall::sends)); // unlike under peer
   EXPECT_EQ(info().graph_launches, GetParam() == Target::cuda_captured ? 2 : 0); // around MPI
 }
 
@@ -217,21 +222,16 @@ TEST_P(CCalls, ASolverFollowsNewLinksKappaAndTolerance) {
                                Precision::i16, largest));
 }
 
-TEST_P(CCalls, SeveralSourcesAreSolvedWithASmootherAndShowProgress) {
+TEST_P(CCalls, SeveralSourcesAreSolvedWithASmoother) {
   auto options = sized<halograph_solver_options>();
   options.sources = 2;
   options.method = HALOGRAPH_MR;
   options.fixed_steps = 2;
   options.domain_local = 1;
   const halograph_solver* smoother = solver_for(m, nullptr, &options);
-  int shown = 0;
   options = sized<halograph_solver_options>();
   options.sources = 2;
   options.preconditioner = smoother;
-  options.progress = [](int iterations, double /*residual*/, void* data) {
-    *static_cast<int*>(data) = iterations;
-  };
-  options.progress_data = &shown;
   const halograph_solver* solver = solver_for(m, nullptr, &options);
 
   halograph_vector* b = zeros(HALOGRAPH_BOTH_PARITIES, HALOGRAPH_F64, 2);
@@ -251,7 +251,6 @@ TEST_P(CCalls, SeveralSourcesAreSolvedWithASmootherAndShowProgress) {
   const auto v = random_vectors(twin_lattice(), {.n = n}, 2, b_seed);
   EXPECT_EQ(reports[1].iterations,
             Solver(twins().ours, {.preconditioner = &schwarz}).solve(v[1], v[0]).iterations);
-  EXPECT_TRUE(shown > 0 || GetParam() == Target::cuda_captured); // whose graph may end unseen
   HALOGRAPH_EXPECT_OK(halograph_solve(smoother, x, b, &reports[1]));
   EXPECT_EQ(reports[1].outcome, HALOGRAPH_SOLVE_COMPLETED);
 }
@@ -361,6 +360,43 @@ TEST_P(CCalls, SeveralLevelsLiveAtOnceAndOneWorksOnTheCallersMemory) {
   EXPECT_EQ(decoded(memory.bytes(), Precision::f64).back(), Complex(-8));
   EXPECT_LE(residual(twins().plain, x, b), 1e-10);
   std::ranges::for_each(v, halograph_vector_destroy);
+}
+
+/// With halos through MPI, the host runs a solve's loop on every target, and misses no report.
+class CProgress : public CDriver {
+protected:
+  CProgress() { forced_policy = "basic"; }
+};
+INSTANTIATE_TEST_SUITE_P(, CProgress, every_target(), testing::PrintToStringParamName());
+
+TEST_P(CProgress, IsToldOfEveryPreconditionedStepOfSeveralSources) {
+  auto options = sized<halograph_solver_options>();
+  options.sources = 2;
+  options.fixed_steps = 2;
+  const halograph_solver* smoother = solver_for(m, nullptr, &options);
+  std::vector<int> steps;
+  options.fixed_steps = 3;
+  options.preconditioner = smoother;
+  options.progress = [](int iterations, double /*residual*/, void* data) {
+    static_cast<std::vector<int>*>(data)->push_back(iterations);
+  };
+  options.progress_data = &steps;
+  halograph_vector* x = zeros(HALOGRAPH_BOTH_PARITIES, HALOGRAPH_F64, 2);
+  const Values values =
+      in_order(Order::space_spin_colour, random_field(b_seed), twin_lattice(), 1, n);
+  HALOGRAPH_EXPECT_OK(halograph_vector_import(x, 1, values.data(), &spinor));
+  HALOGRAPH_EXPECT_OK(halograph_solve(solver_for(m, nullptr, &options), x, x, nullptr));
+  EXPECT_THAT(steps, testing::ElementsAre(1, 2, 3));
+}
+
+TEST_P(CProgress, WhatItThrowsBecomesAStatus) {
+  if (ranks() > 1) {
+    GTEST_SKIP() << "a rank that leaves a solve would hold up the others";
+  }
+  auto options = sized<halograph_solver_options>();
+  options.progress = [](int, double, void*) { throw 42; };
+  halograph_vector* v = random(1);
+  EXPECT_EQ(halograph_solve(solver_for(m, nullptr, &options), v, v, nullptr), HALOGRAPH_FAILURE);
 }
 
 } // namespace

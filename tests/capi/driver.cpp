@@ -33,6 +33,7 @@ void CDriver::SetUp() {
     return *static_cast<int*>(data) - 1 - position[3];
   };
   options.rank_at_data = &count;
+  options.policy = forced_policy;
   home = keep(halograph_context_destroy,
               std::bind_front(halograph_context_create, MPI_COMM_WORLD, &options));
   auto cut = sized<halograph_lattice_options>();

@@ -68,6 +68,7 @@ protected:
   [[nodiscard]] const Twins& twins() const { return twins_.at(0); }
   [[nodiscard]] const Lattice& twin_lattice() const { return twins().ours.lattice(); }
 
+  const char* forced_policy = nullptr; ///< for `SetUp`
   halograph_context* home = nullptr;
   halograph_lattice* lattice = nullptr;
   halograph_operator* m = nullptr;

@@ -1,5 +1,6 @@
 // Solves that succeed.
 
+#include "support/delay.hpp"
 #include "support/systems.hpp"
 
 #include <cmath>
@@ -7,8 +8,14 @@
 namespace halograph::test {
 namespace {
 
+using namespace std::chrono_literals;
+
 using Solvers = SolverTest;
 INSTANTIATE_TEST_SUITE_P(, Solvers, every_target(), testing::PrintToStringParamName());
+
+using CapturedSolvers = SolverTest;
+INSTANTIATE_TEST_SUITE_P(, CapturedSolvers, testing::Values(Target::cuda_captured),
+                         testing::PrintToStringParamName());
 
 reference::Map map_of(const reference::Operator& m, bool dagger = false) {
   return [&m, dagger](const Values& values) {
@@ -118,7 +125,7 @@ TEST_P(Solvers, ASolveStopsAtTheStepThatConverges) {
   }
 }
 
-TEST_P(Solvers, ASolveIsOneLaunchAndASecondNeedsNoCaptureOrAllocation) {
+TEST_P(Solvers, ASecondSolveNeedsNoCaptureOrAllocation) {
   const Twins m = shifted_twins(whole(), {.n = 8}, 2);
   const Twins low = shifted_twins(
       m.ours.lattice(), {.n = 8, .precision = Precision::f32, .links = Precision::i16}, 2);
@@ -130,9 +137,6 @@ TEST_P(Solvers, ASolveIsOneLaunchAndASecondNeedsNoCaptureOrAllocation) {
     solver.solve(v[0], v[1]);
     const Counters before = context().counters();
     EXPECT_EQ(solver.solve(v[2], v[3]).status, SolveStatus::converged);
-    if (GetParam() == Target::cuda_captured && ranks() == 1) {
-      EXPECT_EQ(context().counters().graph_launches, before.graph_launches + 1);
-    }
     solver.set_tolerance(1e-3);
     EXPECT_GT(solver.solve(v[1], v[0]).true_residual, 1e-6);
     EXPECT_EQ(context().counters().captures, before.captures);
@@ -174,7 +178,7 @@ TEST_P(Solvers, AnInitialGuessIsContinuedFrom) {
   EXPECT_EQ(gathered(x), solved);
 }
 
-TEST_P(Solvers, ASolverPreconditionsGcrWithinTheSameGraph) {
+TEST_P(Solvers, ASolverPreconditionsGcr) {
   const Twins m = shifted_twins(whole(), {.n = 8}, 1.3);
   const Vector b = source(m.ours);
   const Vector x(b.lattice(), b.shape());
@@ -183,14 +187,36 @@ TEST_P(Solvers, ASolverPreconditionsGcrWithinTheSameGraph) {
        {SolverOptions{.method = Method::mr, .fixed_steps = 4}, SolverOptions{.tolerance = 0.1}}) {
     const Solver smoother(m.ours, SchurOperator(m.ours), inner);
     const Solver outer(m.ours, {.preconditioner = &smoother});
-    const std::int64_t launches = context().counters().graph_launches;
     EXPECT_LT(outer.solve(x, b).iterations, plain / 3);
-    if (GetParam() == Target::cuda_captured && ranks() == 1) {
-      EXPECT_EQ(context().counters().graph_launches, launches + 1);
-    }
     EXPECT_LE(plain_residual(m.plain, x, b), 1.001e-10);
     EXPECT_EQ(smoother.report().status,
               inner.fixed_steps ? SolveStatus::completed : SolveStatus::converged);
+  }
+}
+
+TEST_P(CapturedSolvers, ASolveIsOneLaunchWithEveryMethodAndWithASolverInside) {
+  if (ranks() > 1) {
+    GTEST_SKIP() << "it is for one rank";
+  }
+  const Twins m = shifted_twins(whole(), {.n = 8}, 2);
+  const Twins low = shifted_twins(
+      m.ours.lattice(), {.n = 8, .precision = Precision::f32, .links = Precision::i16}, 2);
+  const auto v = random_vectors(m.ours.lattice(), m.ours.shape(), 4, 1);
+  const auto expect_one_launch = [&](const Solver& solver) {
+    for (const std::size_t i : {0, 2}) {
+      const std::int64_t before = context().counters().graph_launches;
+      EXPECT_EQ(solver.solve(v[i], v[i + 1]).status, SolveStatus::converged);
+      EXPECT_EQ(context().counters().graph_launches, before + 1);
+    }
+  };
+  for (const SolverOptions& inner :
+       {SolverOptions{.method = Method::mr, .fixed_steps = 4}, SolverOptions{.tolerance = 0.1}}) {
+    const Solver smoother(m.ours, SchurOperator(m.ours), inner);
+    expect_one_launch(Solver(m.ours, {.preconditioner = &smoother}));
+  }
+  for (const Method method : general_methods) {
+    SCOPED_TRACE(name_of(method));
+    expect_one_launch(Solver(m.ours, SchurOperator(low.ours), {.method = method, .basis = 4}));
   }
 }
 
@@ -246,18 +272,48 @@ TEST_P(Solvers, SourcesOfAnySizeAreSolved) {
   }
 }
 
-TEST_P(Solvers, ProgressIsToldOfEverySixteenthStep) {
-  const Twins m = shifted_twins(whole(), {.n = 8}, 1.3);
-  std::vector<int> seen;
-  const Solver solver(
-      m.ours, {.progress = [&](const SolveProgress& now) { seen.push_back(now.iterations); }});
-  const Vector x = source(m.ours);
-  const SolveReport report = solver.solve(x, x);
-  EXPECT_TRUE(std::ranges::is_sorted(seen));
-  if (GetParam() != Target::cuda_captured) { // where the host looks only now and then
-    EXPECT_EQ(std::ssize(seen), report.iterations / 16);
-    EXPECT_GT(seen.size(), 1);
+/// A graph does not wait for the host, which sees only the latest report. So under `captured` each
+/// application of this operator takes `time`, and a report stands for long.
+class Slowed final : public LinearOperator {
+public:
+  Slowed(CoarseOperator m, std::chrono::milliseconds time) : m_(std::move(m)), time_(time) {}
+
+  [[nodiscard]] const Lattice& lattice() const override { return m_.lattice(); }
+  [[nodiscard]] VectorShape shape() const override { return m_.shape(); }
+
+  void record(Program& program, const Vector& out, const Vector& in) const override {
+    m_.record(program, out, in);
+    if (lattice().context().executor() == Executor::captured) {
+      program.add(delay_codelet(out.buffers()[0], time_));
+    }
   }
+
+private:
+  CoarseOperator m_;
+  std::chrono::milliseconds time_;
+};
+
+/// The steps that `progress` is told of, in a solve that runs to its limit.
+std::vector<int> steps_told(const LinearOperator& a, SolverOptions options) {
+  std::vector<int> steps;
+  options.progress = [&](const SolveProgress& now) {
+    steps.push_back(now.iterations);
+    EXPECT_THAT(now.residual, testing::AllOf(testing::Gt(0), testing::Lt(1)));
+  };
+  const Vector x = random_vectors(a.lattice(), a.shape(), 1, b_seed)[0];
+  EXPECT_EQ(Solver(a, options).solve(x, x).iterations, options.max_iterations);
+  return steps;
+}
+
+TEST_P(Solvers, ProgressIsToldOfEverySixteenthStep) {
+  const Slowed a(shifted_twins(whole(), {.n = 8}, 1.3).ours, 10ms);
+  EXPECT_THAT(steps_told(a, {.tolerance = 0, .max_iterations = 47}), testing::ElementsAre(16, 32));
+}
+
+TEST_P(Solvers, ProgressIsToldOfEveryPreconditionedStep) {
+  const CoarseOperator m = shifted_twins(whole(), {.n = 8}, 1.3).ours;
+  EXPECT_THAT(steps_told(Slowed(m, 150ms), {.max_iterations = 3, .preconditioner = &m}),
+              testing::ElementsAre(1, 2, 3));
 }
 
 TEST_P(Solvers, TheRealOperatorTakesAsManyStepsAsInNumpy) {
