@@ -19,6 +19,15 @@ void expect_launchable(const DslashPlan& plan, const DslashShape& shape) {
             divide_up<unsigned>(items_of(plan), launch.block[2]) * plan.n);
 }
 
+void expect_general_launchable(const DslashPlan& plan, const GpuTraits& gpu) {
+  const std::vector<DslashShape> shapes = shapes_for(plan, gpu);
+  ASSERT_FALSE(shapes.empty());
+  EXPECT_EQ(shapes[0], choose_shape(plan, gpu));
+  for (const DslashShape& shape : shapes) {
+    expect_launchable(plan, shape);
+  }
+}
+
 void expect_symmetric_launchable(const DslashPlan& plan, const GpuTraits& gpu) {
   const std::vector<DslashShape> shapes = symmetric_dslash_shapes(plan, gpu);
   EXPECT_FALSE(shapes.empty());
@@ -52,10 +61,7 @@ TEST(DslashShape, IsLaunchableForEverySize) {
                               .links = static_cast<Precision>(i / 2),
                               .dagger = i % 2 == 1};
         for (const GpuTraits& gpu : gpus) {
-          EXPECT_EQ(shapes_for(plan, gpu).at(0), choose_shape(plan, gpu));
-          for (const DslashShape& shape : shapes_for(plan, gpu)) {
-            expect_launchable(plan, shape);
-          }
+          expect_general_launchable(plan, gpu);
           expect_symmetric_launchable(plan, gpu);
           expect_multi_rhs_launchable(plan, gpu);
           ASSERT_FALSE(HasFailure()) << "n " << n << ", case " << i << ", extent " << extent;

@@ -11,7 +11,7 @@ using namespace detail; // NOLINT(google-build-using-namespace)
 
 HALOGRAPH_SUITE_ON_TARGETS(Swizzles);
 
-TEST_P(Swizzles, LeaveTheBitsOfEachStencilAsTheyAre) {
+TEST_P(Swizzles, LeaveTheBitsOfEachDslashAsTheyAre) {
   const Lattice lattice(context(), {6, 4, 5, 5 * ranks()}, {.grid = Extents{1, 1, 1, ranks()}});
   const Geometry& geometry = domains_of(lattice)[0].geometry;
   const Buffer links = random_vectors(lattice, {80}, 1, 1)[0].buffers()[0];
@@ -19,11 +19,11 @@ TEST_P(Swizzles, LeaveTheBitsOfEachStencilAsTheyAre) {
   const std::array given{DslashFactors{.hop = 1, .clover = 0}};
   factors.write(std::span(given));
   using Make = std::function<Codelet(const DslashCall&)>;
-  const std::vector<std::tuple<int, int, Make>> stencils{
+  const std::vector<std::tuple<int, int, Make>> dslashes{
       {3, 1, [&](const auto& call) { return staggered_codelet(call, links, links); }},
       {12, 1, [&](const auto& call) { return wilson_codelet(call, links, {}, false); }},
       {24, 2, [&](const auto& call) { return domain_wall_codelet(call, links); }}};
-  for (const auto& [n, slices, make] : stencils) {
+  for (const auto& [n, slices, make] : dslashes) {
     const Vector in =
         stack_of(lattice, {n}, std::array{reference::random_field(2), reference::random_field(3)});
     Values plain;

@@ -71,7 +71,7 @@ TEST_P(GaugeFiles, GiveEachRankItsOwnLinks) {
   }
 }
 
-TEST_P(GaugeFiles, MayHaveFewerSitesThanThereAreRanks) {
+TEST_P(GaugeFiles, MayHaveASingleSite) { // and so fewer than there are ranks
   const ScratchFolder folder(context());
   const std::string bytes = milc_bytes(Gauge({1, 1, 1, 1}), std::endian::big);
   EXPECT_EQ(open_gauge(context(), write(folder, bytes)).verified, Words{"checksum"});
@@ -89,7 +89,7 @@ TEST_P(GaugeFiles, FitOnlyTheirOwnLatticeOrItsMultiples) {
               HasSubstr("(4, 3, 3)"));
 }
 
-TEST_P(GaugeFiles, FailOnAllRanksAlike) {
+TEST_P(GaugeFiles, ThatAreBadAreRefusedByName) {
   const ScratchFolder folder(context());
   const auto refusal = [](const fs::path& path, const GaugeFileOptions& options = {}) {
     const std::string message = message_of([&] { return open_gauge(context(), path, options); });
@@ -113,11 +113,17 @@ TEST_P(GaugeFiles, FailOnAllRanksAlike) {
   EXPECT_THAT(
       refusal(write(folder, milc_bytes(gauge, std::endian::big)), {.ignore_mismatch = true}),
       HasSubstr("3,3,3,3 is not finite"));
-  if (ranks() > 1) {
-    const GaugeFileOptions differing{.ignore_mismatch = context().rank() == 0};
-    EXPECT_THAT(message_of([&] { return open_gauge(context(), changed, differing); }),
-                HasSubstr("different gauge files or their options"));
+}
+
+TEST_P(GaugeFiles, NeedTheSameOptionsOnAllRanks) {
+  if (ranks() == 1) {
+    GTEST_SKIP() << "it takes two ranks";
   }
+  const ScratchFolder folder(context());
+  const fs::path path = write(folder, milc_bytes(Gauge({2, 2, 2, 2}), std::endian::big));
+  const GaugeFileOptions differing{.ignore_mismatch = context().rank() == 0};
+  EXPECT_THAT(message_of([&] { return open_gauge(context(), path, differing); }),
+              HasSubstr("different gauge files or their options"));
 }
 
 struct Sample {

@@ -1,4 +1,4 @@
-// What numpy itself writes is tested through the command, in cli/.
+// What numpy itself writes is tested through the command, in tests/tools/.
 
 #include "fields/io/npy_format.hpp"
 #include "support/fields.hpp"
@@ -73,6 +73,8 @@ TEST(NpyHeader, EveryCutIsRefused) {
 
 TEST(NpyHeader, RandomDamageGivesAFittingHeaderOrOneLine) {
   std::mt19937 random(4); // NOLINT(cert-*): seeded, so that a failure repeats
+  int taken = 0;
+  int refused = 0;
   for (int trial = 0; trial < 20000; ++trial) {
     std::string text = detail::make_npy_header({20, 30}, 8);
     for (int i = 0; i <= trial % 3; ++i) {
@@ -85,10 +87,14 @@ TEST(NpyHeader, RandomDamageGivesAFittingHeaderOrOneLine) {
         bytes *= extent;
       }
       ASSERT_LE(header.data_offset + bytes, 8000);
+      ++taken;
     } catch (const InvalidArgument& error) {
       ASSERT_THAT(error.what(), testing::Not(HasSubstr("\n")));
+      ++refused;
     }
   }
+  EXPECT_GT(taken, 0);
+  EXPECT_GT(refused, 0);
 }
 
 } // namespace

@@ -172,7 +172,7 @@ TEST_P(LinkGhosts, AZoneOfSeveralMessagesArrivesWholeAndOthersAreLeftOut) {
   EXPECT_TRUE(zone == zone_of(marks, lattice, 0, n));
 }
 
-TEST_P(LinkGhosts, MisuseOnOneRankIsRefusedOnAll) {
+TEST_P(LinkGhosts, TheLastRanksMisuseIsRefused) {
   const Lattice lattice = split_along(context(), 3, {2, 2, 2, 2});
   Values links(16 * 8 * 4);
   Values zone(8 * 4);
@@ -185,10 +185,19 @@ TEST_P(LinkGhosts, MisuseOnOneRankIsRefusedOnAll) {
   EXPECT_EQ(refusal(links.data(), {Order::milc}, last ? &links[7] : zone.data()),
             "ghosts[1] shares its values with links");
   EXPECT_THAT(refusal(links.data(), {}, zone.data()), HasSubstr("not lexicographic"));
-  if (ranks() > 1) {
-    EXPECT_THAT(refusal(links.data(), {Order::milc, Precision::i8, last ? 1.0 : 2.0}, zone.data()),
-                HasSubstr("different ghost zones"));
+}
+
+TEST_P(LinkGhosts, NeedTheSameScaleOnAllRanks) {
+  if (ranks() == 1) {
+    GTEST_SKIP() << "it takes two ranks";
   }
+  const Lattice lattice = split_along(context(), 3, {2, 2, 2, 2});
+  const Values links(16 * 8 * 4);
+  Values zone(8 * 4);
+  const std::array<void*, 8> ghosts{nullptr, zone.data()};
+  const ArrayFormat format{Order::milc, Precision::i8, context().rank() == ranks() - 1 ? 1.0 : 2.0};
+  EXPECT_THAT(message_of([&] { exchange_link_ghosts(lattice, 2, links.data(), format, ghosts); }),
+              HasSubstr("different ghost zones"));
 }
 
 TEST_F(OnAllTargets, TheAccessorDoesTheSameInAKernelAcrossTargets) {

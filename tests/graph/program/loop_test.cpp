@@ -1,4 +1,5 @@
 #include "support/affine.hpp"
+#include "support/delay.hpp"
 #include "support/fields.hpp"
 
 #include <bit>
@@ -37,7 +38,7 @@ private:
 
 HALOGRAPH_SUITE_ON_TARGETS(Loops);
 
-TEST_P(Loops, NestRunAsOftenAsTheirConditionSaysAndAreOneGraph) {
+TEST_P(Loops, NestAndRunAsOftenAsTheirConditionSays) {
   const Counter outer(context(), 0);
   const Counter inner(context(), 0);
   const Counter total(context(), 0);
@@ -139,10 +140,13 @@ TEST_F(LoopsAcrossTargets, AGraphThatKeepsLoopingOutlastsTheTimeOut) {
                           {.backend = Backend::cuda, .timeout = std::chrono::milliseconds(250)});
   const Counter left(impatient, 0);
   Program program(impatient);
-  program.repeat_while(left.condition(), [&] { program.add(left.add(-1)); });
+  program.repeat_while(left.condition(), [&] {
+    program.add(delay_codelet(left.buffer(), std::chrono::milliseconds(1)));
+    program.add(left.add(-1));
+  });
   program.launch();
   for (const bool in_task : {false, true}) {
-    left.set(120'000); // at 5 us a trip
+    left.set(600);
     in_task ? program.submit() : program.launch();
     EXPECT_EQ(left.get(), 0);
   }

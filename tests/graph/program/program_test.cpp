@@ -12,12 +12,12 @@ namespace {
 using Numbers = std::vector<std::int64_t>;
 using testing::Each;
 
-constexpr std::size_t length = 20;
-constexpr std::size_t bytes = length * sizeof(std::int64_t);
+constexpr std::size_t row_length = 20;
+constexpr std::size_t row_bytes = row_length * sizeof(std::int64_t);
 
 Buffer filled(const Context& context, std::int64_t value, Memory memory = Memory::device) {
-  Buffer buffer(context, bytes, memory);
-  const Numbers values(length, value);
+  Buffer buffer(context, row_bytes, memory);
+  const Numbers values(row_length, value);
   buffer.write(std::span(values));
   return buffer;
 }
@@ -31,12 +31,13 @@ Numbers contents(const Buffer& buffer) {
 HALOGRAPH_SUITE_ON_TARGETS(Programs);
 
 TEST_P(Programs, BuffersStartAtZeroAndSlicesShareTheirBytes) {
-  const Buffer buffer(context(), bytes);
+  const Buffer buffer(context(), row_bytes);
   EXPECT_THAT(contents(buffer), Each(0));
   const Numbers two{5, 6};
   buffer.slice(8, 24).write(std::span(two));
   EXPECT_THAT(contents(buffer.slice(0, 32)), testing::ElementsAre(0, 5, 6, 0));
-  EXPECT_THAT(message_of([&] { return buffer.slice(bytes - 4, 8); }), HasSubstr("does not fit"));
+  EXPECT_THAT(message_of([&] { return buffer.slice(row_bytes - 4, 8); }),
+              HasSubstr("does not fit"));
   EXPECT_THAT(message_of([&] { buffer.slice(0, 8).write(std::span(two)); }), HasSubstr("has 8"));
 }
 
@@ -66,15 +67,15 @@ TEST_P(Programs, ARandomProgramGivesWhatItsNodesGiveInOrder) {
 }
 
 TEST_P(Programs, SlotsTakeOtherBuffersWithNoNewCapture) {
-  const Buffer in = Buffer::slot(context(), bytes);
-  const Buffer out = Buffer::slot(context(), bytes);
-  const Buffer middle(context(), bytes);
+  const Buffer in = Buffer::slot(context(), row_bytes);
+  const Buffer out = Buffer::slot(context(), row_bytes);
+  const Buffer middle(context(), row_bytes);
   Program program(context());
   program.add(affine_codelet(middle, in, 2, 0));
   program.add(affine_codelet(out, middle, 1, 1));
   std::vector<Buffer> chain{filled(context(), 0)};
   while (chain.size() <= 10) {
-    chain.emplace_back(context(), bytes);
+    chain.emplace_back(context(), row_bytes);
   }
   const Counters before = context().counters();
   for (std::size_t i = 0; i < 10; ++i) {
@@ -93,8 +94,8 @@ TEST_P(Programs, SlotsTakeOtherBuffersWithNoNewCapture) {
 }
 
 TEST_P(Programs, BadBindingsAreRefusedAndChangeNothing) {
-  const Buffer in = Buffer::slot(context(), bytes);
-  const Buffer out = Buffer::slot(context(), bytes);
+  const Buffer in = Buffer::slot(context(), row_bytes);
+  const Buffer out = Buffer::slot(context(), row_bytes);
   const Buffer a = filled(context(), 3);
   const Buffer b = filled(context(), 4);
   const Buffer direct = filled(context(), 5);
@@ -119,8 +120,11 @@ TEST_P(Programs, BadBindingsAreRefusedAndChangeNothing) {
   EXPECT_THAT(message_of([&] { program.add(affine_codelet(a, b, 1, 1)); }), HasSubstr("has run"));
 }
 
-TEST_P(Programs, TheRawStreamCannotBeCapturedWithSlots) {
-  const Buffer slot = Buffer::slot(context(), bytes);
+TEST_P(Programs, TheRawStreamTakesSlotsUnlessItIsCaptured) {
+  if (GetParam() == Target::cpu) {
+    GTEST_SKIP() << "only a GPU has streams";
+  }
+  const Buffer slot = Buffer::slot(context(), row_bytes);
   const Buffer a = filled(context(), 1);
   Program program(context());
   program.add(affine_codelet(slot, slot, 2, 0, true));
@@ -135,7 +139,7 @@ TEST_P(Programs, TheRawStreamCannotBeCapturedWithSlots) {
 
 TEST_P(Programs, AHostCodeletRunsBetweenDeviceCodeletsInFixedTiles) {
   const Buffer a = filled(context(), 1);
-  const Buffer host(context(), bytes, Memory::host);
+  const Buffer host(context(), row_bytes, Memory::host);
   std::atomic<int> tiles = 0;
   Codelet on_host = affine_codelet(host, host, 10, 0);
   on_host.cuda = nullptr;
@@ -157,8 +161,8 @@ TEST_P(Programs, AHostCodeletRunsBetweenDeviceCodeletsInFixedTiles) {
 }
 
 TEST_P(Programs, WhatACodeletThrowsReachesTheCaller) {
-  const Buffer declared(context(), bytes, Memory::host);
-  const Buffer hidden(context(), bytes, Memory::host);
+  const Buffer declared(context(), row_bytes, Memory::host);
+  const Buffer hidden(context(), row_bytes, Memory::host);
   Program program(context());
   program.add({.name = "sly",
                .accesses = {{declared, Mode::write}},
@@ -190,13 +194,13 @@ TEST_P(Programs, BadCodeletsAreRefused) {
   EXPECT_THAT(message_of([&] { program.add({.name = "idle", .accesses = {}}); }),
               HasSubstr("idle has no body"));
   const Context other({.backend = Backend::cpu});
-  const Buffer foreign(other, bytes);
+  const Buffer foreign(other, row_bytes);
   EXPECT_THAT(message_of([&] { program.add(affine_codelet(foreign, foreign, 1, 1)); }),
               HasSubstr("another context"));
 }
 
 TEST_P(Programs, WorkOutlivesItsProgramAndItsBuffers) {
-  const Buffer result(context(), bytes);
+  const Buffer result(context(), row_bytes);
   {
     Program program(context());
     program.add(affine_codelet(result, filled(context(), 6), 7, 0));
@@ -239,7 +243,7 @@ TEST_P(Programs, MoreMemoryThanTheDeviceHasIsRefused) {
   EXPECT_THAT(contents(filled(context(), 1)), Each(1));
 }
 
-TEST_P(Programs, AnErrorOnOneRankIsThrownOnAll) {
+TEST_P(Programs, ACollectiveStepThrowsTheLastRanksError) {
   const auto fail_on_last = [&] {
     if (context().rank() == ranks() - 1) {
       throw OutOfMemory("the last rank failed");

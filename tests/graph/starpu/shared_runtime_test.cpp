@@ -14,12 +14,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-class Guest : public testing::TestWithParam<Target> {
+class CallersRuntime : public testing::TestWithParam<Target> {
 protected:
   void SetUp() override {
-    if (const detail::VisibleGpus census = detail::find_gpus();
-        on_gpu() && census.visible.empty()) {
-      GTEST_SKIP() << "the cuda backend has no GPU: " << census.why_none;
+    if (const detail::VisibleGpus found = detail::find_gpus(); on_gpu() && found.visible.empty()) {
+      GTEST_SKIP() << "the cuda backend has no GPU: " << found.why_none;
     }
   }
 
@@ -45,7 +44,7 @@ protected:
     return conf;
   }
 };
-INSTANTIATE_TEST_SUITE_P(, Guest, every_target(), testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(, CallersRuntime, every_target(), testing::PrintToStringParamName());
 
 Twins operator_on(const Context& context) {
   return shifted_twins(Lattice(context, {2, 2, 2, 2 * context.size()}, {.self_halo = true}),
@@ -116,7 +115,7 @@ MPI_Fint highest_of_new_communicators() {
   return highest;
 }
 
-TEST_P(Guest, GpuMemoryOfTheCallersSurvivesStarpusFirstCalibration) {
+TEST_P(CallersRuntime, GpuMemoryOfTheCallersSurvivesStarpusFirstCalibration) {
   if (!on_gpu()) {
     GTEST_SKIP() << "only a GPU has memory to lose";
   }
@@ -135,7 +134,7 @@ TEST_P(Guest, GpuMemoryOfTheCallersSurvivesStarpusFirstCalibration) {
   fs::remove_all(cache);
 }
 
-TEST_P(Guest, TheCallersStarpuRunsItsOwnTasksBeforeBetweenAndAfter) {
+TEST_P(CallersRuntime, TheCallersStarpuRunsItsOwnTasksBeforeBetweenAndAfter) {
   starpu_conf conf = configuration();
   ASSERT_EQ(starpu_init(&conf), 0);
   EXPECT_THAT(message_of([] { return Context({.trace = "unused"}); }),
@@ -164,7 +163,7 @@ TEST_P(Guest, TheCallersStarpuRunsItsOwnTasksBeforeBetweenAndAfter) {
   EXPECT_EQ(starpu_is_initialized(), 0);
 }
 
-TEST_P(Guest, TheCallersStarpuMpiCarriesItsOwnMessagesAndMayBeRestarted) {
+TEST_P(CallersRuntime, TheCallersStarpuMpiCarriesItsOwnMessagesAndMayBeRestarted) {
   for (int start = 0; start < 2; ++start) {
     starpu_conf conf = configuration();
     ASSERT_EQ(starpu_mpi_init_conf(nullptr, nullptr, 0, MPI_COMM_WORLD, &conf), 0);
@@ -177,7 +176,7 @@ TEST_P(Guest, TheCallersStarpuMpiCarriesItsOwnMessagesAndMayBeRestarted) {
   expect_working(Context(options()));
 }
 
-TEST_P(Guest, TheCallersMessagesPassBetweenOursAndNoneOfOursReachesIt) {
+TEST_P(CallersRuntime, TheCallersMessagesPassBetweenOursAndNoneOfOursReachesIt) {
   const auto [rank, next, previous] = ring();
   MPI_Comm comm = MPI_COMM_NULL;
   MPI_Comm_dup(MPI_COMM_WORLD, &comm);
@@ -204,7 +203,7 @@ TEST_P(Guest, TheCallersMessagesPassBetweenOursAndNoneOfOursReachesIt) {
   expect_working(context);
 }
 
-TEST_P(Guest, ContextsThatComeAndGoLeaveNothingBehind) {
+TEST_P(CallersRuntime, ContextsThatComeAndGoLeaveNothingBehind) {
   constexpr int rounds = 8;
   const auto entries = [](const char* folder) {
     return std::distance(fs::directory_iterator(folder), {});

@@ -175,7 +175,7 @@ TEST_P(Reductions, ReproducibleBitsAreTheSameForEveryDecomposition) {
       << "these data would not show a difference";
 }
 
-TEST_P(Reductions, ARecordedBlockHasOneAllReduceAndFeedsABlockAxpy) {
+TEST_P(Reductions, ARecordedBlockHasAtMostOneAllReduceAndFeedsABlockAxpy) {
   const Lattice lattice = split();
   const auto x = random_vectors(lattice, {.n = 4}, 17, 1);
   const auto y = random_vectors(lattice, {.n = 4}, 18, 100);

@@ -7,6 +7,7 @@ namespace halograph::test {
 namespace {
 
 HALOGRAPH_SUITE_ON_TARGETS(CoarseInterface);
+HALOGRAPH_SUITE_ON(CapturedCoarse, Target::cuda_captured);
 
 TEST_P(CoarseInterface, OfferedPrecisionsWorkAndTheRestAreRefusedAtConstruction) {
   constexpr std::array all{Precision::f64, Precision::f32, Precision::i16, Precision::i8};
@@ -34,7 +35,7 @@ TEST_P(CoarseInterface, OfferedPrecisionsWorkAndTheRestAreRefusedAtConstruction)
   }
 }
 
-TEST_P(CoarseInterface, AHundredFieldsNewLinksAndNewKappaMakeOneCapture) {
+TEST_P(CoarseInterface, AHundredFieldsNewLinksAndNewKappaMakeAtMostOneCapture) {
   const Lattice lattice(context(), {2, 2, 2, 2 * ranks()}, {.grid = Extents{1, 2, 1, ranks()}});
   const CoarseOptions options{.n = 4, .precision = Precision::f32, .links = Precision::i16};
   Twins m = random_twins(lattice, options);
@@ -121,7 +122,7 @@ TEST_P(CoarseInterface, MisuseNamesTheArgumentAndChangesNothing) {
               HasSubstr("even extents"));
 }
 
-TEST_P(CoarseInterface, BadLinksOnOneRankAreRefusedOnAllAndTheOldOnesStay) {
+TEST_P(CoarseInterface, TheLastRanksBadLinksAreRefusedAndTheOldOnesStay) {
   const Lattice lattice(context(), {2, 1, 1, ranks()}, {.grid = Extents{1, 1, 1, ranks()}});
   Twins m = random_twins(lattice, {.n = 2, .precision = Precision::f32});
   const auto refusal = [&](double last) {
@@ -137,22 +138,32 @@ TEST_P(CoarseInterface, BadLinksOnOneRankAreRefusedOnAllAndTheOldOnesStay) {
   EXPECT_LE(application_error(m), 2e-6);
 }
 
-TEST_P(CoarseInterface, AnApplicationIsOneGraphOrThreeWithMpi) {
+/// The counters before and after an operator's second application.
+std::pair<Counters, Counters> around_second_application(const Context& context, bool halos) {
+  const Lattice lattice(context, {2, 2, 2, 2 * context.size()}, {.self_halo = halos});
+  const CoarseOperator m = random_twins(lattice, {.n = 4, .form = Form::split}).ours;
+  const Vector in(lattice, m.shape());
+  const Vector out(lattice, m.shape());
+  m.apply(out, in);
+  const Counters before = context.counters();
+  m.apply(in, out);
+  return {before, context.counters()};
+}
+
+TEST_P(CoarseInterface, ASecondApplicationAllocatesNothing) {
   const Context context = context_with({.tuning = {.force = Policy::basic}});
   for (const bool halos : {false, true}) {
-    const Lattice lattice(context, {2, 2, 2, 2 * ranks()}, {.self_halo = halos});
-    const CoarseOperator m = random_twins(lattice, {.n = 4, .form = Form::split}).ours;
-    const Vector in(lattice, m.shape());
-    const Vector out(lattice, m.shape());
-    m.apply(out, in);
-    const Counters before = context.counters();
-    m.apply(in, out);
-    const Counters after = context.counters();
+    const auto [before, after] = around_second_application(context, halos);
     EXPECT_EQ(after.allocations, before.allocations);
-    if (GetParam() == Target::cuda_captured) {
-      EXPECT_EQ(after.graph_launches - before.graph_launches, halos || ranks() > 1 ? 3 : 1);
-      EXPECT_EQ(after.tasks, before.tasks);
-    }
+  }
+}
+
+TEST_P(CapturedCoarse, AnApplicationIsOneGraphOrThreeWithMpi) {
+  const Context context = context_with({.tuning = {.force = Policy::basic}});
+  for (const bool halos : {false, true}) {
+    const auto [before, after] = around_second_application(context, halos);
+    EXPECT_EQ(after.graph_launches - before.graph_launches, halos || ranks() > 1 ? 3 : 1);
+    EXPECT_EQ(after.tasks, before.tasks);
   }
 }
 

@@ -74,7 +74,7 @@ TEST_P(Quda, OutputsAreReproducedWholeAndSplit) {
       ++compared;
     }
   }
-  EXPECT_GE(compared, 2);
+  EXPECT_GE(compared, ranks() == 1 ? 42 : 2);
 }
 
 TEST_P(Quda, SchurOutputsAreReproducedWholeAndSplit) {
@@ -108,7 +108,7 @@ TEST_P(Quda, SchurOutputsAreReproducedWholeAndSplit) {
       ++compared;
     }
   }
-  EXPECT_GE(compared, 2);
+  EXPECT_GE(compared, ranks() == 1 ? 10 : 2);
 }
 
 } // namespace

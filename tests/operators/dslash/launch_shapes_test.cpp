@@ -28,9 +28,11 @@ protected:
     Stage stage{.role = Role::fused, .name = "fused", .halo = shape.precision};
     const DslashPlan plan = kernels.plan(job, stage, 0);
     const auto general_shapes = sources > 1 ? multi_rhs_shapes : shapes_for;
-    for (const DslashShape& each :
-         (is_symmetric_dslash(plan) ? symmetric_dslash_shapes
-                                    : general_shapes)(plan, *gpu_traits_of(context()))) {
+    const std::vector<DslashShape> shapes =
+        (is_symmetric_dslash(plan) ? symmetric_dslash_shapes
+                                   : general_shapes)(plan, *gpu_traits_of(context()));
+    ASSERT_FALSE(shapes.empty());
+    for (const DslashShape& each : shapes) {
       stage.shape = each;
       Shares shares;
       Program program(context());

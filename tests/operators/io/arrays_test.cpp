@@ -304,6 +304,9 @@ TEST_F(OnAllTargets, TheCpuBackendRefusesAGpusMemory) {
 }
 
 TEST_P(Arrays, TheCallersRankGridSaysWhoHasWhichSites) {
+  if (ranks() == 1) {
+    GTEST_SKIP() << "it takes two ranks";
+  }
   RankGrid grid{{1, ranks(), 1, 1}};
   for (int y = 0; y < ranks(); ++y) {
     grid.ranks.push_back((2 * ranks() - 1 - y) % ranks());

@@ -42,6 +42,9 @@ TEST_P(Vectors, DotNormAndAxpyAgreeWithPlainLoops) {
 }
 
 TEST_P(Vectors, ADotHasTheSameBitsHoweverTheDomainsAreDealt) {
+  if (ranks() == 1) {
+    GTEST_SKIP() << "it takes two ranks";
+  }
   const auto dot_in = [](const Context& context) {
     const Lattice lattice(context, {4, 2, 12, 6}, {.grid = Extents{2, 1, 3, 3}});
     return dot(vector_of(lattice, {.n = 6}, reference::random_field(1, 0.1)),

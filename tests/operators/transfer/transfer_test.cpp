@@ -1,5 +1,7 @@
 #include "support/fields.hpp"
 
+#include <cmath>
+
 namespace halograph::test {
 namespace {
 
@@ -26,7 +28,7 @@ double distance(const Vector& a, const Vector& b) {
   double worst = 0;
   for (std::size_t i = 0; const double size : norms(b)) {
     const double relative = norms(gap)[i++] / size;
-    worst = relative <= worst ? worst : relative;
+    worst = std::isnan(relative) ? HUGE_VAL : std::max(worst, relative);
   }
   return worst;
 }
