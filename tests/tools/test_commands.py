@@ -4,6 +4,7 @@ import json
 import os
 import socket
 import unittest
+from pathlib import Path
 
 import numpy as np
 from harness import BACKEND, LATTICE, SHARED, Case, clover, distance, hop, main, run
@@ -56,12 +57,19 @@ class Apply(Case):
         self.assertLess(distance(first, self.exact(self.a)), 1e-14)
         for ranks in (2, 3):
             self.assertTrue((self.applied(*options, ranks=ranks) == first).all())
+        for workers in (1, 3):
+            self.assertTrue((self.applied(*options, "--workers", workers) == first).all())
         self.assertTrue((self.applied(*options, "--executor", "tasks") == first).all())
 
+    @unittest.skipUnless(BACKEND == "cpu", "they are for the cpu backend's kernels")
     def test_each_instruction_set(self):
-        for name in ("portable", "avx2", "avx512"):
-            out = self.applied(env={**os.environ, "HALOGRAPH_CPU_ISA": name})
-            self.assertLess(distance(out, self.exact(self.a)), 1e-14, name)
+        flags = set(Path("/proc/cpuinfo").read_text().split())
+        for name, needs in [("portable", []), ("avx2", ["avx2", "fma"]), ("avx512", ["avx512f"])]:
+            with self.subTest(name):
+                if not flags.issuperset(needs):
+                    self.skipTest(f"this processor has no {name}")
+                out = self.applied(env={**os.environ, "HALOGRAPH_CPU_ISA": name})
+                self.assertLess(distance(out, self.exact(self.a)), 1e-14)
 
     def test_several_vectors_keep_their_axis(self):
         for count in (1, 3):

@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import time
+import unittest
 from pathlib import Path
 
 import numpy as np
@@ -14,19 +15,27 @@ INFO = ["info", "--backend", BACKEND]
 
 
 class Policies(Case):
-    def test_all_usable_ones_give_the_same_bits_and_the_others_are_refused(self):
+    def test_each_gives_the_same_bits(self):
         info = self.report(INFO)
         self.assertEqual(len(info["policies"]) + len(info["left_out"]), 10)
         options = ["--grid", "1,2,1,2", "--self-halo", "--tune", "off", "--policy"]
         first = self.applied(*options, "auto")
         self.assertLess(distance(first, self.exact(self.a)), 1e-14)
-        for policy in info["policies"]:
-            for ranks in (None, 2):
-                report = self.report(self.command("apply", *options, policy), ranks=ranks)
-                self.assertEqual((report["policy"], report["tunings"]), (policy, 0))
-                self.assertTrue((np.load(self.out) == first).all(), policy)
-        for policy in info["left_out"]:
-            self.assert_refused(self.command("apply", *options, policy), policy, "CUDA-aware MPI")
+        for policy in [*info["policies"], *info["left_out"]]:
+            with self.subTest(policy):
+                if policy in info["left_out"]:
+                    self.skipTest(f"the policy {policy} {info['left_out'][policy]}")
+                for ranks in (None, 2):
+                    report = self.report(self.command("apply", *options, policy), ranks=ranks)
+                    self.assertEqual((report["policy"], report["tunings"]), (policy, 0))
+                    self.assertTrue((np.load(self.out) == first).all())
+
+    def test_an_unusable_one_is_refused(self):
+        left_out = self.report(INFO)["left_out"]
+        if not left_out:
+            self.skipTest("every policy is usable here")
+        for policy in left_out:
+            self.assert_refused(self.command("apply", "--policy", policy), policy, "CUDA-aware MPI")
 
     def test_options_override_the_environment(self):
         def policies(*options, **variables):
@@ -55,20 +64,33 @@ class Policies(Case):
 
 
 class Placement(Case):
-    def test_ranks_keep_to_their_binding_and_share_no_core(self):
+    def test_a_rank_keeps_to_its_binding(self):
         allowed = os.sched_getaffinity(0)
+        self.addCleanup(os.sched_setaffinity, 0, allowed)
         (alone,) = self.report(INFO)["placement"]
-        self.assertLessEqual(set(alone["cores"]), allowed)
+        self.assertTrue(set() < set(alone["cores"]) <= allowed, alone)
+        last = max(alone["cores"])
+        os.sched_setaffinity(0, {last})
+        (bound,) = self.report(INFO)["placement"]
+        self.assertEqual(bound["cores"], [last])
+
+    def test_two_ranks_share_a_core_only_if_there_is_no_other(self):
+        (alone,) = self.report(INFO)["placement"]
         unbound = {**os.environ, "OMPI_MCA_hwloc_base_binding_policy": "none"}
         report = self.report([*INFO, "--lattice", "4,16,4,4"], ranks=2, env=unbound)
         self.assertEqual(report["grid"], [1, 2, 1, 1])
-        first, second = (set(seat["cores"]) for seat in report["placement"])
+        first, second = (set(rank["cores"]) for rank in report["placement"])
+        self.assertTrue(first and second)
         self.assertEqual(bool(first & second), len(alone["cores"]) < 2)
         text = run(*INFO, ranks=2).stdout
         self.assertRegex(text, r"(?s)rank 0 on .*cores \d.*rank 1 on .*zero-copy +usable")
 
+    @unittest.skipIf(BACKEND == "cpu", "the cpu backend takes no GPUs")
     def test_gpus_that_are_not_there(self):
         self.assert_refused([*INFO, "--gpu-ids", "0,99"], "GPU")
+
+    def test_the_cpu_backend_takes_no_gpus(self):
+        self.assert_refused(["info", "--backend", "cpu", "--gpu-ids", "0,99"], "takes no GPUs")
 
 
 class Faults(Case):

@@ -92,9 +92,12 @@ class Traces(Case):
             self.assertEqual(report["exchanges"], 2 * self.EXCHANGES)
             self.assertEqual(report["tasks"]["dot"], 2 * self.STEPS)
             self.assertTrue(0 <= report["hidden_share"] <= 1)
-            tasks = traces.read(self.trace, self.folder)
-            steps = [task.iteration for task in tasks if task.name == "dot"]
-            self.assertTrue(BACKEND == "cpu" or steps == 2 * [1, 2, 3, 4, 5], steps)
+            with self.subTest(f"the iterations under {policy}"):
+                if BACKEND == "cpu":
+                    self.skipTest("the tool reads them only from the stages of CUDA graphs")
+                tasks = traces.read(self.trace, self.folder)
+                steps = [task.iteration for task in tasks if task.name == "dot"]
+                self.assertEqual(steps, 2 * [1, 2, 3, 4, 5])
         done = tool("draw_trace.py", self.folder)
         self.assertEqual(done.returncode, 1)
         self.assertIn("holds no trace", done.stderr)
