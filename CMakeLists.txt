@@ -54,7 +54,7 @@ if(HALOGRAPH_COMMAND)
   target_include_directories(halograph_reference PUBLIC reference)
   target_link_libraries(halograph_reference PRIVATE halograph_warnings)
   target_compile_options(halograph_reference PRIVATE $<${sanitized}:-O1>)
-  halograph_unite_folders(halograph_reference)
+  halograph_unite_folders(halograph_reference WHOLE)
   add_subdirectory(tools/cli)
 endif()
 

@@ -15,49 +15,50 @@ halograph_unite_folders(halograph_test_support)
 
 add_executable(halograph_tests
   support/main.cpp
+  support/mpi_spy.cpp
   layers_test.cpp
   graph/context/context_test.cpp
-  graph/program/dag_test.cpp
-  graph/transport/halo_exchange_test.cpp
-  graph/program/loop_test.cpp
-  graph/transport/policies_test.cpp
-  graph/program/program_test.cpp
-  graph/machine/node_sharing_test.cpp
   graph/executors/gpu_schedule_test.cpp
+  graph/machine/node_sharing_test.cpp
+  graph/program/dag_test.cpp
+  graph/program/loop_test.cpp
+  graph/program/program_test.cpp
+  graph/transport/halo_exchange_test.cpp
+  graph/transport/policies_test.cpp
   graph/tuning/tuner_test.cpp
+  fields/geometry/geometry_test.cpp
+  fields/geometry/index_test.cpp
   fields/io/gauge_file_test.cpp
   fields/io/gauge_format_test.cpp
   fields/io/gauge_writer.cpp
-  fields/geometry/geometry_test.cpp
-  fields/geometry/index_test.cpp
-  fields/layout/milc_links_test.cpp
   fields/io/npy_format_test.cpp
-  codelets/simd/simd_test.cpp
+  fields/layout/milc_links_test.cpp
   codelets/dslash/launch_shape_test.cpp
   codelets/fine/swizzle_test.cpp
-  operators/io/arrays_test.cpp
+  codelets/simd/simd_test.cpp
   operators/blas/blas_test.cpp
+  operators/blas/reductions_test.cpp
   operators/coarse/coarse_edges_test.cpp
   operators/coarse/coarse_interface_test.cpp
   operators/coarse/coarse_properties_test.cpp
-  operators/fine/domain_wall_test.cpp
-  operators/dslash/halo_test.cpp
   operators/coarse/quda_test.cpp
-  operators/blas/reductions_test.cpp
-  operators/even_odd/schur_test.cpp
+  operators/coarse/symmetry_test.cpp
+  operators/dslash/halo_test.cpp
   operators/dslash/launch_shapes_test.cpp
   operators/dslash/multi_rhs_test.cpp
+  operators/even_odd/schur_test.cpp
+  operators/fine/domain_wall_test.cpp
   operators/fine/staggered_test.cpp
-  operators/io/stream_test.cpp
-  operators/coarse/symmetry_test.cpp
-  operators/transfer/transfer_test.cpp
-  operators/io/vectors_test.cpp
   operators/fine/wilson_test.cpp
-  solvers/multigrid/multigrid_test.cpp
-  solvers/krylov/solver_test.cpp
+  operators/io/arrays_test.cpp
+  operators/io/stream_test.cpp
+  operators/io/vectors_test.cpp
+  operators/transfer/transfer_test.cpp
   solvers/krylov/multi_rhs_test.cpp
+  solvers/krylov/solver_test.cpp
   solvers/krylov/stall_test.cpp
   solvers/krylov/status_test.cpp
+  solvers/multigrid/multigrid_test.cpp
   capi/calls_test.cpp
   capi/driver.cpp
   capi/fine_test.cpp
@@ -107,7 +108,7 @@ foreach(ranks 2 3)
   endforeach()
 endforeach()
 foreach(backend cpu cuda)
-  add_mpi_test(Guest.Ranks2/${backend} 2 halograph_guest_tests */${backend}* mpi)
+  add_mpi_test(CallersRuntime.Ranks2/${backend} 2 halograph_guest_tests */${backend}* mpi)
 endforeach()
 
 foreach(target cpu cuda_tasks cuda_captured)
@@ -117,7 +118,7 @@ endforeach()
 # For a machine with several GPUs: one process on all of them, and ranks on one each.
 foreach(ranks 1 2)
   add_mpi_test(SeveralGpus/ranks${ranks} ${ranks} halograph_tests
-               Exchanges.*/cuda*:Halos.*/cuda*:Tuning.*/cuda*:*SeveralGpusKeeps*
+               Exchanges*/cuda*:Halos*/cuda*:Tuning*/cuda*:*SeveralGpusKeeps*
                multi-gpu HALOGRAPH_TEST_SEVERAL_GPUS=1)
 endforeach()
 

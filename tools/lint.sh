@@ -26,23 +26,26 @@ echo 'mypy'
 
 # Most checks spend nearly all their time in the system's headers, so they are given a folder's
 # sources as one file. These are given each by itself, since they look only at the main file, or
-# would be misled by its neighbours.
+# would be misled by its neighbours. That also shows that each source compiles alone.
 by_file=(
-  bugprone-suspicious-include
-  'clang-analyzer-*' 'clang-diagnostic-*'
+  'clang-diagnostic-*'
   misc-unused-alias-decls misc-unused-using-decls misc-use-internal-linkage
   modernize-deprecated-headers modernize-macro-to-enum
   readability-redundant-declaration readability-redundant-preprocessor
 )
-tidy() { run-clang-tidy-19 -quiet -j "$(nproc)" -extra-arg=-Wno-unknown-warning-option "$@"; }
-
-echo 'clang-tidy, by folder'
 mapfile -t as_built < <(sed -nE 's/^((HALOGRAPH_(CUDA|STARPU|STARPU_TARBALL)|CMAKE_PREFIX_PATH):)/-D\1/p' \
   build/CMakeCache.txt)
-cmake -S . -B build/lint --log-level=WARNING -DCMAKE_UNITY_BUILD=ON "${as_built[@]}"
-tidy -p build/lint "-checks=$(printf -- '-%s,' "${by_file[@]}")" '\.(cpp|cxx)$'
+
+# tidy FOLDER UNITY CHECKS
+tidy() {
+  cmake -S . -B "$1" --log-level=WARNING "-DHALOGRAPH_UNITY=$2" "${as_built[@]}"
+  run-clang-tidy-19 -quiet -j "$(nproc)" -extra-arg=-Wno-unknown-warning-option -p "$1" "-checks=$3" '\.(cpp|cxx)$'
+}
+
+echo 'clang-tidy, by folder'
+tidy build/lint ON "$(printf -- '-%s,' "${by_file[@]}")"
 echo 'clang-tidy, by file'
-tidy -p build "-checks=-*$(printf ',%s' "${by_file[@]}")" '\.cpp$'
+tidy build/lint-files OFF "-*$(printf ',%s' "${by_file[@]}")"
 
 echo 'clang-tidy, on what the build leaves out'
 flags=(-Iinclude -Ibuild/include -isystem "$(pkg-config --variable=includedir mpi-cxx)" -DOMPI_SKIP_MPICXX)

@@ -3,6 +3,7 @@
 #include "fields/geometry/boxes.hpp"
 #include "graph/context/caller_memory.hpp"
 #include "graph/context/parts.hpp"
+#include "graph/util/text.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -5,6 +5,7 @@
 #include "codelets/dslash/symmetric_dslash.hpp"
 #include "fields/geometry/domains.hpp"
 #include "graph/context/parts.hpp"
+#include "graph/util/text.hpp"
 
 namespace halograph::detail {
 

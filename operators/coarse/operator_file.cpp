@@ -1,6 +1,7 @@
 #include "codelets/reorder/reorder.hpp"
 #include "fields/geometry/boxes.hpp"
 #include "fields/io/npy_file.hpp"
+#include "graph/util/text.hpp"
 #include "operators/coarse/coarse_state.hpp"
 #include "operators/io/chunk_stream.hpp"
 

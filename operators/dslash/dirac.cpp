@@ -1,6 +1,7 @@
 #include "operators/dslash/dirac.hpp"
 
 #include "fields/storage/vector_block.hpp"
+#include "graph/util/text.hpp"
 
 #include <cmath>
 

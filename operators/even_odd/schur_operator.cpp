@@ -3,6 +3,7 @@
 #include "fields/storage/vector_block.hpp"
 #include "graph/program/recorder.hpp"
 #include "graph/program/run_once.hpp"
+#include "graph/util/text.hpp"
 #include "operators/coarse/coarse_state.hpp"
 #include "operators/dslash/replay.hpp"
 #include "operators/even_odd/even_odd_form.hpp"

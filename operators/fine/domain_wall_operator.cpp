@@ -2,6 +2,7 @@
 
 #include "codelets/fine/domain_wall_dslash.hpp"
 #include "fields/geometry/domains.hpp"
+#include "graph/util/text.hpp"
 #include "operators/fine/fine_state.hpp"
 
 #include <cmath>

@@ -1,3 +1,4 @@
+#include "graph/util/text.hpp"
 #include "operators/dslash/replay.hpp"
 #include "operators/fine/fine_state.hpp"
 

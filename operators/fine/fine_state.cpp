@@ -4,6 +4,7 @@
 #include "fields/geometry/domains.hpp"
 #include "fields/storage/vector_block.hpp"
 #include "graph/program/run_once.hpp"
+#include "graph/util/text.hpp"
 
 namespace halograph::detail {
 namespace {

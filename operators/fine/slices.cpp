@@ -3,6 +3,7 @@
 #include "fields/geometry/domains.hpp"
 #include "fields/storage/vector_block.hpp"
 #include "graph/program/run_once.hpp"
+#include "graph/util/text.hpp"
 
 #include <halograph/operators/domain_wall_operator.hpp>
 

@@ -1,6 +1,7 @@
 #include <halograph/operators/staggered_operator.hpp>
 
 #include "codelets/fine/staggered_dslash.hpp"
+#include "graph/util/text.hpp"
 #include "operators/fine/fine_state.hpp"
 
 namespace halograph {

@@ -4,6 +4,7 @@
 #include "fields/geometry/domains.hpp"
 #include "graph/context/caller_memory.hpp"
 #include "graph/context/parts.hpp"
+#include "graph/context/storage.hpp"
 #include "graph/program/run_once.hpp"
 
 #include <algorithm>

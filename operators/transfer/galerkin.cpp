@@ -13,6 +13,7 @@
 #include "fields/io/source_state.hpp"
 #include "fields/storage/vector_block.hpp"
 #include "graph/program/run_once.hpp"
+#include "graph/util/text.hpp"
 
 #include <halograph/operators/blas.hpp>
 

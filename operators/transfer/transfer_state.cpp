@@ -3,6 +3,7 @@
 #include "fields/geometry/boxes.hpp"
 #include "fields/geometry/domains.hpp"
 #include "fields/storage/vector_block.hpp"
+#include "graph/util/text.hpp"
 #include "operators/even_odd/clover_inverse.hpp"
 
 namespace halograph::detail {

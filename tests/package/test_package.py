@@ -215,7 +215,7 @@ class Installed(InScratch):
 
 class Fetched(InScratch):
     def test_a_project_fetches_it_builds_it_and_installs_it_with_its_own(self):
-        """For CPUs, as a unity build and without optimisation, which is quickest."""
+        """For CPUs and without optimisation, which is quickest."""
         origin = self.scratch / "origin"
         shutil.copytree(SOURCE, origin, ignore=shutil.ignore_patterns(".*", "build", "build-*"))
         git = ["git", "-C", origin, "-c", "user.name=test", "-c", "user.email=test@localhost"]
@@ -224,9 +224,7 @@ class Fetched(InScratch):
         body = f"""
             include(FetchContent)
             FetchContent_Declare(halograph GIT_REPOSITORY {origin.as_uri()} GIT_TAG tested)
-            set(CMAKE_UNITY_BUILD ON)
             FetchContent_MakeAvailable(halograph)
-            unset(CMAKE_UNITY_BUILD)
             add_executable(driver {" ".join(TWO_LEVEL)})
             target_compile_options(driver PRIVATE -O2)
             target_link_libraries(driver halograph::halograph m)"""

@@ -25,6 +25,5 @@ target_link_libraries(halograph_command PRIVATE
   halograph::halograph halograph_reference halograph_warnings
   CLI11::CLI11 nlohmann_json::nlohmann_json
   $<$<BOOL:${HALOGRAPH_WITH_CUDA}>:CUDA::cudart>) # to keep arrays as a driver would
-set_source_files_properties(bench/calls.cpp PROPERTIES
-  COMPILE_DEFINITIONS HALOGRAPH_WITH_CUDA=$<BOOL:${HALOGRAPH_WITH_CUDA}>)
-halograph_unite_folders(halograph_command)
+target_compile_definitions(halograph_command PRIVATE HALOGRAPH_WITH_CUDA=$<BOOL:${HALOGRAPH_WITH_CUDA}>)
+halograph_unite_folders(halograph_command WHOLE)

@@ -1,6 +1,7 @@
 #include "graph/program/recorder.hpp"
 #include "solvers/multigrid/coarsening_plan.hpp"
-#include "support/fields.hpp"
+#include "solvers/multigrid/multigrid_state.hpp"
+#include "support/systems.hpp"
 
 namespace halograph::test {
 namespace {
@@ -11,6 +12,7 @@ using reference::relative_error;
 
 HALOGRAPH_SUITE_ON_TARGETS(Multigrids);
 HALOGRAPH_SUITE_ON_TARGETS(MultigridQuality);
+HALOGRAPH_SUITE_ON(CapturedMultigrids, Target::cuda_captured);
 
 constexpr WilsonOptions light{.mass = -0.45, .csw = 1};
 
@@ -53,6 +55,20 @@ TEST_P(Multigrids, TheCoarseLevelsCutTheIterationsOfTheSmootherAlone) {
   }
 }
 
+TEST_P(Multigrids, AnyCoarsenableOperatorCanBeTheFinestLevel) {
+  const Lattice lattice(context(), {4, 4, 4, 4 * ranks()}, {.grid = Extents{1, 1, 1, ranks()}});
+  const Twins m = shifted_twins(lattice, {.n = 4, .precision = Precision::f32}, 2.5);
+  const MultigridOptions options{.coarsenings = {{.vectors = 4}}};
+  const auto level = detail::coarsenable(m.ours);
+  const detail::MultigridState multigrid(level, level,
+                                         detail::plan_coarsenings(lattice, 4, options), options);
+  EXPECT_EQ(multigrid.coarse_levels().at(0).coarse.shape().n, 8);
+  const Vector b = vector_of(lattice, m.ours.shape(), random_field(5));
+  const Vector x(lattice, b.shape());
+  EXPECT_EQ(multigrid.solver({.tolerance = 1e-5}).solve(x, b).status, SolveStatus::converged);
+  EXPECT_LT(plain_residual(m.plain, x, b), 1.1e-5);
+}
+
 TEST_P(Multigrids, AdaptivePassesImproveTheVectors) {
   if (ranks() > 2) {
     GTEST_SKIP() << "its lattice has two blocks a side";
@@ -77,6 +93,7 @@ TEST_P(Multigrids, EachLevelIsTheGalerkinOperatorOfTheOneAbove) {
   multigrid.update();
   solve_and_check(solver, d.plain);
 
+  ASSERT_EQ(multigrid.coarse_levels().size(), 2U);
   const WilsonOperator single = d.ours.in_f32();
   const LinearOperator* above = &single;
   for (const auto& [chosen, p, coarse] : multigrid.coarse_levels()) {
@@ -128,7 +145,7 @@ TEST_P(Multigrids, TrivialOperatorsAndZeroSourcesAreSolved) {
   }
 }
 
-TEST_P(Multigrids, ASolveIsOneGraphAndRepeatsItsBits) {
+TEST_P(Multigrids, ASolveRepeatsItsBits) {
   const Context fixed = context_with({.tuning = {.measure = false}});
   const Lattice lattice(fixed, {4, 4, 2, 4 * ranks()}, {.grid = Extents{1, 1, 1, ranks()}});
   const WilsonTwins d = wilson_twins(lattice, {.mass = 0.2});
@@ -138,16 +155,25 @@ TEST_P(Multigrids, ASolveIsOneGraphAndRepeatsItsBits) {
   for (const std::uint32_t seed : {1, 1, 2}) {
     const Multigrid multigrid(d.ours,
                               {.coarsenings = {{.vectors = 4}, {.vectors = 2}}, .seed = seed});
-    const Solver solver = multigrid.solver();
-    const std::int64_t launches = fixed.counters().graph_launches;
-    solver.solve(x, b);
-    if (GetParam() == Target::cuda_captured && ranks() == 1) {
-      EXPECT_EQ(fixed.counters().graph_launches, launches + 1);
-    }
+    multigrid.solver().solve(x, b);
     solutions.push_back(gathered(x));
   }
   EXPECT_EQ(solutions[0], solutions[1]);
   EXPECT_NE(solutions[0], solutions[2]);
+}
+
+TEST_P(CapturedMultigrids, ASolveIsOneGraphLaunch) {
+  if (ranks() > 1) {
+    GTEST_SKIP() << "ranks that share a GPU send messages, which the host does";
+  }
+  const WilsonTwins d = wilson_twins(Lattice(context(), {4, 4, 2, 4}), {.mass = 0.2});
+  const Solver solver =
+      Multigrid(d.ours, {.coarsenings = {{.vectors = 4}, {.vectors = 2}}}).solver();
+  const Vector b = vector_of(solver.lattice(), {12}, random_field(1));
+  const Vector x(b.lattice(), b.shape());
+  const std::int64_t before = context().counters().graph_launches;
+  EXPECT_EQ(solver.solve(x, b).status, SolveStatus::converged);
+  EXPECT_EQ(context().counters().graph_launches, before + 1);
 }
 
 TEST_P(Multigrids, DefaultsFitTheLatticeAndItsGrid) {
