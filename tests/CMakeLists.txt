@@ -144,7 +144,8 @@ foreach(script commands gauge halos input tools)
       HALOGRAPH_COMMAND=$<TARGET_FILE:halograph_command> HALOGRAPH_BACKEND=${backend}
       "HALOGRAPH_MPIEXEC=${MPIEXEC_EXECUTABLE} ${mpi_flags} ${MPIEXEC_NUMPROC_FLAG}")
     set_tests_properties(${name} PROPERTIES
-      ENVIRONMENT "${environment}" LABELS mpi RUN_SERIAL ON TIMEOUT 1800 SKIP_RETURN_CODE 77)
+      ENVIRONMENT "${environment}" LABELS mpi RUN_SERIAL $<STREQUAL:${backend},cuda> TIMEOUT 1800
+      SKIP_RETURN_CODE 77)
   endforeach()
 endforeach()
 
@@ -156,6 +157,6 @@ if(HALOGRAPH_INSTALL AND NOT sanitized)
     set(environment ${mpi_environment}
       HALOGRAPH_BUILD=${PROJECT_BINARY_DIR} CMAKE_COMMAND=${CMAKE_COMMAND})
     set_tests_properties(Package.${way} PROPERTIES
-      ENVIRONMENT "${environment}" LABELS package RUN_SERIAL ON TIMEOUT 3600)
+      ENVIRONMENT "${environment}" LABELS package TIMEOUT 3600)
   endforeach()
 endif()

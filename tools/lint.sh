@@ -4,7 +4,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-tools/setup/packages.sh git clang-format-19 clang-tidy-19 shellcheck python3-venv
+tools/setup/packages.sh git clang-format-19 clang-tidy-22 shellcheck python3-venv
 
 python_tools="${HALOGRAPH_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/halograph}/ruff-0.14.0-mypy-1.18.2"
 if [[ ! -x $python_tools/bin/mypy ]]; then
@@ -39,7 +39,7 @@ mapfile -t as_built < <(sed -nE 's/^((HALOGRAPH_(CUDA|STARPU|STARPU_TARBALL)|CMA
 # tidy FOLDER UNITY CHECKS
 tidy() {
   cmake -S . -B "$1" --log-level=WARNING "-DHALOGRAPH_UNITY=$2" "${as_built[@]}"
-  run-clang-tidy-19 -quiet -j "$(nproc)" -extra-arg=-Wno-unknown-warning-option -p "$1" "-checks=$3" '\.(cpp|cxx)$'
+  run-clang-tidy-22 -quiet -j "$(nproc)" -extra-arg=-Wno-unknown-warning-option -p "$1" "-checks=$3" '\.(cpp|cxx)$'
 }
 
 echo 'clang-tidy, by folder'
@@ -50,5 +50,5 @@ tidy build/lint-files OFF "-*$(printf ',%s' "${by_file[@]}")"
 echo 'clang-tidy, on what the build leaves out'
 flags=(-Iinclude -Ibuild/include -isystem "$(pkg-config --variable=includedir mpi-cxx)" -DOMPI_SKIP_MPICXX)
 files graph/machine/no_cuda.cpp 'examples/*.cpp' 'tests/fuzz/*.cpp' |
-  xargs -0 -P "$(nproc)" -I{} clang-tidy-19 --quiet {} -- -std=c++20 -I. -Itests "${flags[@]}"
-clang-tidy-19 --quiet examples/*/*.c -- -std=c99 "${flags[@]}"
+  xargs -0 -P "$(nproc)" -I{} clang-tidy-22 --quiet {} -- -std=c++20 -I. -Itests "${flags[@]}"
+clang-tidy-22 --quiet examples/*/*.c -- -std=c99 "${flags[@]}"

@@ -38,9 +38,8 @@ PaddedGauge::PaddedGauge(const Lattice& lattice, std::string_view argument, cons
 
 void PaddedGauge::shift(const Lattice& lattice, int direction) const {
   const PaddedGeometry& padded = parts_[0].padded;
-  const auto sites = static_cast<std::size_t>(padded.depth() *
-                                              padded.whole().face_places(dimension_of(direction)));
-  shift_link_faces(lattice, {direction, sites, bytes_of(1)},
+  const int sites = padded.depth() * padded.whole().face_places(dimension_of(direction));
+  shift_link_faces(lattice, {direction, static_cast<std::size_t>(sites), bytes_of(1)},
                    [&](Program& program, const FacePiece& piece) {
                      program.add(copy_gauge_face_codelet(
                          parts_[piece.domain], piece.outgoing ? direction : reversed(direction),

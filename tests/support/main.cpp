@@ -4,7 +4,7 @@
 namespace {
 
 /// Stops StarPU while MPI and CUDA are still up.
-class Contexts : public testing::Environment {
+struct Contexts : testing::Environment {
   void TearDown() override { halograph::test::end_contexts(); }
 };
 

@@ -16,7 +16,7 @@ using namespace detail; // NOLINT(google-build-using-namespace)
 static_assert(Geometry({{}, {3, 4, 5, 6}}).neighbour(0, 1) == 9, "index arithmetic is constexpr");
 
 TEST(Divisor, IsExactAtTheEdges) {
-  std::mt19937 random(3); // NOLINT(cert-*): seeded, so that a failure repeats
+  std::mt19937 random(3); // NOLINT(*-seed): fixed, so that a failure repeats
   std::vector<int> divisors{INT_MAX, INT_MAX - 1, 1 << 30, (1 << 30) + 1, (1 << 24) - 1};
   for (int i = 1; i < 2000; ++i) {
     divisors.insert(divisors.end(), {i, static_cast<int>(random() % INT_MAX) + 1});

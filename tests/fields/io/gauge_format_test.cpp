@@ -114,7 +114,7 @@ TEST(GaugeFormats, AreToldByContent) {
 }
 
 TEST(GaugeFormats, GiveAnyBoxOfTheTiledField) {
-  std::mt19937 random(1); // NOLINT(cert-*): seeded, so that a failure repeats
+  std::mt19937 random(1); // NOLINT(*-seed): fixed, so that a failure repeats
   for (const std::string& bytes : in_each_format(even())) {
     const detail::File file = file_of(bytes);
     const GaugeLayout layout = judge(bytes).layout;

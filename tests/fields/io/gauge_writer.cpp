@@ -147,7 +147,7 @@ void set(Pairs& pairs, const std::string& key, const std::string& value) {
 Gauge::Gauge(const Site& extents, double roughness)
     : extents_(extents),
       links_(std::size_t{4} * extents[0] * extents[1] * extents[2] * extents[3]) {
-  std::mt19937 random(7); // NOLINT(cert-*): seeded, so that all ranks have the same field
+  std::mt19937 random(7); // NOLINT(*-seed): fixed, so that all ranks have the same field
   std::ranges::generate(links_, [&] { return random_link(random, roughness); });
   for (const Site& at : sites()) {
     const Link g = random_link(random, 10 * roughness);

@@ -72,7 +72,7 @@ TEST(NpyHeader, EveryCutIsRefused) {
 }
 
 TEST(NpyHeader, RandomDamageGivesAFittingHeaderOrOneLine) {
-  std::mt19937 random(4); // NOLINT(cert-*): seeded, so that a failure repeats
+  std::mt19937 random(4); // NOLINT(*-seed): fixed, so that a failure repeats
   int taken = 0;
   int refused = 0;
   for (int trial = 0; trial < 20000; ++trial) {

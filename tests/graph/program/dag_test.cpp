@@ -57,7 +57,7 @@ TEST_F(DagTest, AChainHasOneEdgeANode) {
 
 TEST_F(DagTest, EveryConflictInARandomProgramIsOrdered) {
   constexpr std::size_t count = 200;
-  std::mt19937 random(1); // NOLINT(cert-*): seeded, so that a failure repeats
+  std::mt19937 random(1); // NOLINT(*-seed): fixed, so that a failure repeats
   const std::array buffers{buffer(), buffer(), buffer(), buffer()};
   const auto any_access = [&]() -> Access {
     const std::size_t begin = random() % 64;

@@ -42,7 +42,7 @@ TEST_P(Programs, BuffersStartAtZeroAndSlicesShareTheirBytes) {
 }
 
 TEST_P(Programs, ARandomProgramGivesWhatItsNodesGiveInOrder) {
-  std::mt19937 random(2); // NOLINT(cert-*): seeded, so that a failure repeats
+  std::mt19937 random(2); // NOLINT(*-seed): fixed, so that a failure repeats
   std::vector<Buffer> buffers;
   Numbers expected;
   for (int i = 0; i < 6; ++i) {

@@ -95,8 +95,9 @@ TEST_P(Schur, AdjointsAreExactEvenOfCoarselyRoundedLinks) {
 }
 
 TEST_P(Schur, TheAdjointHoldsWhereAFaceOfLinksTakesSeveralMessages) {
-  const Lattice lattice(context(), {4, 4, 2, 6}, {.grid = Extents{1, 1, 2, ranks() == 3 ? 3 : 1}});
-  CoarseOperator m(lattice, {.n = 128, .twisted_mass = 1}); // 96 links of 256 kB a face
+  const Lattice lattice(context(), {12, 8, 2, 12},
+                        {.grid = Extents{1, 1, 2, ranks() == 3 ? 3 : 1}});
+  CoarseOperator m(lattice, {.n = 32, .twisted_mass = 1}); // 1152 links of 16 KiB a face
   m.set_links(Source::random(links_seed, 0.05), Source::random(clover_seed, 0.02));
   const SchurOperator schur(m);
   const auto v = random_vectors(lattice, schur.shape(), 4, 1);
