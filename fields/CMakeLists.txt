@@ -5,6 +5,7 @@ target_sources(halograph PRIVATE
   io/file.cpp
   io/npy_file.cpp
   io/npy_format.cpp
+  io/same_file.cpp
   io/source.cpp
   io/gauge/binary_headers.cpp
   io/gauge/gauge_file.cpp

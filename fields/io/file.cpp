@@ -6,10 +6,12 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include <cerrno>
 #include <system_error>
 #include <utility>
+#include <vector>
 
 namespace halograph::detail {
 namespace {
@@ -33,6 +35,8 @@ File::File(const std::filesystem::path& path, int flags, std::filesystem::path l
     throw InvalidArgument(label_.string() + ": not a regular file");
   }
   size_ = status.st_size;
+  identity_ = digest(
+      concat(status.st_ino, ' ', size_, ' ', status.st_ctim.tv_sec, ' ', status.st_ctim.tv_nsec));
 }
 
 File::~File() {
@@ -50,6 +54,20 @@ void File::read(std::int64_t offset, std::span<std::byte> bytes) const {
       throw Error(last_error(label_));
     }
   }
+}
+
+std::uint32_t File::checksum() const {
+  if (!checksum_) {
+    uLong sum = 0;
+    std::vector<Bytef> piece;
+    for (std::int64_t at = 0; at < size_; at += std::ssize(piece)) {
+      piece.resize(std::min<std::int64_t>(size_ - at, 1 << 20));
+      read(at, std::as_writable_bytes(std::span(piece)));
+      sum = ::crc32_z(sum, piece.data(), piece.size());
+    }
+    checksum_ = static_cast<std::uint32_t>(sum);
+  }
+  return *checksum_;
 }
 
 void File::write(std::int64_t offset, std::span<const std::byte> bytes) const {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -23,6 +24,12 @@ public:
   /// As it was when opened.
   [[nodiscard]] std::int64_t size() const { return size_; }
 
+  /// The same for all that have opened one file, on any node; a copy has another.
+  [[nodiscard]] std::uint64_t identity() const { return identity_; }
+
+  /// The CRC-32 of all of it, which is read the first time.
+  [[nodiscard]] std::uint32_t checksum() const;
+
   void read(std::int64_t offset, std::span<std::byte> bytes) const;
   void write(std::int64_t offset, std::span<const std::byte> bytes) const;
 
@@ -36,6 +43,8 @@ private:
   std::filesystem::path label_;
   int descriptor_;
   std::int64_t size_ = 0;
+  std::uint64_t identity_ = 0;
+  mutable std::optional<std::uint32_t> checksum_;
 };
 
 } // namespace halograph::detail

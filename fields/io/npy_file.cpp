@@ -7,7 +7,6 @@
 #include <fcntl.h>
 
 #include <algorithm>
-#include <random>
 
 namespace halograph::detail {
 namespace {
@@ -101,28 +100,26 @@ void NpyReader::read_fortran(const Box& box, std::span<std::complex<double>> val
   }
 }
 
-void NpyWriter::Remover::operator()(const fs::path* draft) const {
-  std::error_code ignored;
-  fs::remove(*draft, ignored);
-}
-
 NpyWriter::NpyWriter(const fs::path& path, Context context, const Shape& shape, Precision precision)
     : context_(std::move(context)), precision_(precision) {
   const std::string header = make_npy_header(shape, complex_bytes(precision));
   data_offset_ = std::ssize(header);
+  const auto open = [&](int flags) {
+    Draft::create([&] { file_ = std::make_unique<File>(draft_->path(), flags, path); });
+  };
   context_.collectively([&] {
     if (context_.rank() == 0) {
-      target_ = replaceable(path);
-      draft_ = target_.parent_path() / concat(".halograph-", std::random_device{}(), ".part");
-      file_ = std::make_unique<File>(draft_, O_WRONLY | O_CREAT | O_EXCL, path);
-      draft_guard_.reset(&draft_);
+      const fs::path target = replaceable(path);
+      draft_ = std::make_unique<Draft>(Draft::name_beside(target), target);
+      open(O_WRONLY | O_CREAT | O_EXCL);
       file_->write(0, std::as_bytes(std::span(header)));
     }
   });
-  draft_ = communicator_of(context_).broadcast(draft_, 0);
+  const fs::path name = communicator_of(context_).broadcast(draft_ ? draft_->path() : "", 0);
   context_.collectively([&] {
-    if (!file_) {
-      file_ = std::make_unique<File>(draft_, O_WRONLY, path);
+    if (!draft_) { // whichever rank a signal reaches first removes it
+      draft_ = std::make_unique<Draft>(name, path);
+      open(O_WRONLY);
     }
   });
 }
@@ -137,19 +134,18 @@ void NpyWriter::write(std::int64_t first, std::span<const std::complex<double>> 
   file_->write(data_offset_ + first * complex_bytes(precision_), bytes);
 }
 
-void NpyWriter::commit() {
-  context_.collectively([&] { file_->flush(); });
-  context_.collectively([&] {
-    if (!draft_guard_) {
-      return;
+void NpyWriter::commit(std::initializer_list<const NpyWriter*> writers) {
+  const Context& context = (*writers.begin())->context_;
+  std::vector<const Draft*> drafts;
+  context.collectively([&] {
+    for (const NpyWriter* writer : writers) {
+      writer->file_->flush();
+      drafts.push_back(writer->draft_.get());
     }
-    std::error_code error;
-    if (const auto earlier = fs::status(target_, error); fs::exists(earlier)) {
-      fs::permissions(draft_, earlier.permissions(), error);
-    }
-    fs::rename(draft_, target_, error);
-    if (error) {
-      throw Error(target_.string() + ": " + error.message());
+  });
+  context.collectively([&] {
+    if (context.rank() == 0) {
+      Draft::publish(drafts);
     }
   });
 }

@@ -4,6 +4,7 @@
 
 #include "fields/io/file.hpp"
 #include "fields/io/npy_format.hpp"
+#include "graph/util/draft.hpp"
 
 #include <halograph/fields/lattice.hpp>
 #include <halograph/fields/precision.hpp>
@@ -22,6 +23,7 @@ public:
   explicit NpyReader(const std::filesystem::path& path);
 
   [[nodiscard]] const Shape& shape() const { return header_.shape; }
+  [[nodiscard]] const File& file() const { return file_; }
 
   /// Gives the values in C order, whatever the file's. With `layer`, the array has one more axis in
   /// front, and that is the place on it.
@@ -48,21 +50,14 @@ public:
   /// From number `first` of the array on. Not collective.
   void write(std::int64_t first, std::span<const std::complex<double>> values) const;
 
-  /// Collective.
-  void commit();
+  /// Puts all in their places, or none. Collective.
+  static void commit(std::initializer_list<const NpyWriter*> writers);
 
 private:
-  /// Removes the unfinished file.
-  struct Remover {
-    void operator()(const std::filesystem::path* draft) const;
-  };
-
   Context context_;
   Precision precision_;
   std::int64_t data_offset_ = 0;
-  std::filesystem::path target_;
-  std::filesystem::path draft_;
-  std::unique_ptr<const std::filesystem::path, Remover> draft_guard_; ///< on rank 0
+  std::unique_ptr<Draft> draft_;
   std::unique_ptr<File> file_;
 };
 

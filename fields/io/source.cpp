@@ -40,7 +40,7 @@ SourceState from_file(const std::shared_ptr<const detail::NpyReader>& file, cons
       file->read(box, values, layer);
     };
   };
-  return {layer ? detail::concat(name, ", vector ", *layer) : name, open};
+  return {layer ? detail::concat(name, ", vector ", *layer) : name, open, {file, &file->file()}};
 }
 
 template <class Real>

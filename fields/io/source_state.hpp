@@ -1,5 +1,6 @@
 #pragma once
 
+#include "fields/io/file.hpp"
 #include "fields/io/npy_format.hpp"
 #include "fields/layout/formats.hpp"
 
@@ -34,6 +35,7 @@ struct DomainArrays {
 struct SourceState {
   std::string name; ///< or empty, to go by the argument's
   std::variant<Noise, Opener, GivenArray, DomainArrays> values;
+  std::shared_ptr<const File> file = {}; ///< if they are in one, which is still to be compared
 };
 
 inline Source make_source(const SourceState& state) {

@@ -1,12 +1,12 @@
 #include "graph/tuning/tuning_cache.hpp"
 
+#include "graph/util/draft.hpp"
 #include "graph/util/text.hpp"
 
 #include <nlohmann/json.hpp>
 
 #include <fstream>
 #include <iomanip>
-#include <random>
 
 namespace halograph::detail {
 namespace {
@@ -61,16 +61,17 @@ void TuningCache::keep(const TuningKey& key, const std::string& choice,
   entry["choice"] = choice;
   entry["microseconds"] = microseconds;
   const fs::path path = path_for(key);
-  const fs::path draft = concat(path.string(), '.', std::random_device()(), ".part");
-  std::error_code error;
-  fs::create_directories(folder_, error);
-  std::ofstream file(draft);
-  file << text_of(entry) << '\n';
-  file.close();
-  if (file) {
-    fs::rename(draft, path, error);
+  const Draft draft(Draft::name_beside(path), path);
+  try {
+    fs::create_directories(folder_);
+    std::ofstream file;
+    file.exceptions(std::ios::failbit | std::ios::badbit);
+    Draft::create([&] { file.open(draft.path()); });
+    file << text_of(entry) << '\n';
+    file.close();
+    Draft::publish(std::array{&draft});
+  } catch (const std::exception&) { // NOLINT(bugprone-empty-catch): a cache need not be writable
   }
-  fs::remove(draft, error);
 }
 
 } // namespace halograph::detail

@@ -43,15 +43,14 @@ void save_operator(const CoarseOperator& m, const std::filesystem::path& folder)
     return detail::array_shape(m.lattice().extents(), site);
   };
   const Precision precision = m.shape().precision;
-  detail::NpyWriter links(folder / "links.npy", context, shape({detail::directions, n, n}),
-                          precision);
-  detail::NpyWriter clover(folder / "clover.npy", context, shape({n, n}), precision);
+  const detail::NpyWriter links(folder / "links.npy", context, shape({detail::directions, n, n}),
+                                precision);
+  const detail::NpyWriter clover(folder / "clover.npy", context, shape({n, n}), precision);
   context.collectively([&] {
     write_matrices(detail::state_of(m)->links(), detail::directions, links);
     write_matrices(detail::state_of(m)->links(), 1, clover);
   });
-  links.commit();
-  clover.commit();
+  detail::NpyWriter::commit({&links, &clover});
 }
 
 } // namespace halograph

@@ -1,6 +1,7 @@
 #include "operators/io/checked_source.hpp"
 
 #include "fields/geometry/boxes.hpp"
+#include "fields/io/same_file.hpp"
 #include "graph/context/parts.hpp"
 #include "graph/mpi/communicator.hpp"
 
@@ -56,6 +57,7 @@ CheckedSource::CheckedSource(std::string_view argument, const Source& source,
   const double tolerance = test_symmetry ? tolerances[static_cast<std::size_t>(precision)] : 0;
   const SourceState& state = state_of(source);
   const std::string name = state.name.empty() ? std::string(argument) : state.name;
+  require_same_file(context_, state.file.get());
   ChunkFindings found{};
   context_.collectively([&] {
     stream_ = open(name, state, lattice, site);
@@ -77,6 +79,9 @@ CheckedSource::CheckedSource(std::string_view argument, const Source& source,
     found.asymmetric = std::max(found.asymmetric, other.asymmetric);
   }
   largest_ = std::bit_cast<double>(found.largest);
+  require(precision == Precision::f64 || largest_ == 0 ||
+              largest_ >= std::numeric_limits<float>::min(),
+          name, ": its largest value, ", largest_, ", is too small for f32");
   if (found.asymmetric != 0) {
     const std::uint64_t mu = ~found.asymmetric % dimensions;
     asymmetry_ =

@@ -161,12 +161,12 @@ void save_npy(const Vector& vector, const std::filesystem::path& path, bool stac
   if (stacked || vector.shape().sources > 1) {
     shape.insert(shape.begin(), vector.shape().sources);
   }
-  detail::NpyWriter writer(path, lattice.context(), shape, vector.shape().precision);
+  const detail::NpyWriter writer(path, lattice.context(), shape, vector.shape().precision);
   lattice.context().collectively([&] {
     drain(vector, {.extents = lattice.extents()},
           [&](std::int64_t first, Values values) { writer.write(first, values); });
   });
-  writer.commit();
+  detail::NpyWriter::commit({&writer});
 }
 
 void save_npy(const Context& context, Values matrix, std::size_t columns,
@@ -174,13 +174,14 @@ void save_npy(const Context& context, Values matrix, std::size_t columns,
   detail::require(columns > 0 && matrix.size() % columns == 0, matrix.size(),
                   " numbers do not fill rows of ", columns);
   const auto width = static_cast<std::int64_t>(columns);
-  detail::NpyWriter writer(path, context, {std::ssize(matrix) / width, width}, Precision::f64);
+  const detail::NpyWriter writer(path, context, {std::ssize(matrix) / width, width},
+                                 Precision::f64);
   context.collectively([&] {
     if (context.rank() == 0) {
       writer.write(0, matrix);
     }
   });
-  writer.commit();
+  detail::NpyWriter::commit({&writer});
 }
 
 void check_writable(const Lattice& lattice, const std::filesystem::path& path) {

@@ -57,6 +57,8 @@ struct Placement {
   std::string node;
   std::vector<int> cores; ///< of its workers, each by the number of its first hardware thread
   std::vector<int> gpus;  ///< by CUDA's numbers
+  /// Empty, unless `Backend::automatic` found GPUs and could not use them.
+  std::string why_on_cpus = {};
 };
 
 /// What this rank has done in a context so far.
@@ -128,5 +130,10 @@ private:
   friend struct detail::Internals;
   std::shared_ptr<detail::Engine> state_;
 };
+
+/// For a process that is about to end by a signal: removes the unfinished files of all writes,
+/// which then never return. What they would have replaced stays whole. Call it from a thread of its
+/// own, and not from the signal's handler.
+void abandon_writes();
 
 } // namespace halograph
