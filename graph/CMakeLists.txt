@@ -13,6 +13,8 @@ target_sources(halograph PRIVATE
   executors/runner.cpp
   executors/task_executor.cpp
   executors/task_messages.cpp
+  machine/cuda_contexts.cpp
+  machine/gpu_fitness.cpp
   machine/host_device.cpp
   machine/node_sharing.cpp
   machine/placement.cpp
@@ -41,7 +43,8 @@ target_sources(halograph PRIVATE
   transport/policies.cpp
   transport/transport.cpp
   tuning/tuner.cpp
-  tuning/tuning_cache.cpp)
+  tuning/tuning_cache.cpp
+  util/draft.cpp)
 
 if(HALOGRAPH_WITH_CUDA)
   target_sources(halograph PRIVATE
@@ -56,6 +59,9 @@ if(HALOGRAPH_WITH_CUDA)
     cuda/flags.cu
     cuda/gpu.cpp
     cuda/staged_mpi.cpp)
+  list(JOIN CMAKE_CUDA_ARCHITECTURES "," architectures)
+  set_source_files_properties(cuda/find_gpus.cpp TARGET_DIRECTORY halograph PROPERTIES
+    COMPILE_DEFINITIONS HALOGRAPH_CUDA_ARCHITECTURES="${architectures}")
 else()
   target_sources(halograph PRIVATE machine/no_cuda.cpp)
 endif()

@@ -7,17 +7,24 @@
 namespace halograph::detail {
 namespace {
 
-/// The GPUs that this rank may choose from; none if the context is to compute on CPUs.
-std::vector<GpuAddress> usable_gpus(const Communicator& communicator,
-                                    const ContextOptions& options) {
+/// The GPUs that this rank may choose from; none if the context is to compute on CPUs. If some rank
+/// has a GPU all the same, `why_on_cpus` gets the reason.
+std::vector<GpuAddress> usable_gpus(const Communicator& communicator, const ContextOptions& options,
+                                    std::string& why_on_cpus) {
   const bool needed =
       options.backend == Backend::cuda || options.gpus > 1 || !options.gpu_ids.empty();
-  VisibleGpus found = options.backend == Backend::cpu ? VisibleGpus() : find_gpus();
+  VisibleGpus found = options.backend == Backend::cpu ? VisibleGpus{} : find_gpus();
   communicator.collectively([&] {
     require(!needed || options.backend != Backend::cpu, "the cpu backend takes no GPUs");
     require(!needed || !found.visible.empty(), "the cuda backend has no GPU: ", found.why_none);
   });
-  if (communicator.any(found.visible.empty())) {
+  const std::vector<std::size_t> counts = communicator.gather(found.visible.size());
+  if (const auto lacking = std::ranges::find(counts, 0); lacking != counts.end()) {
+    if (communicator.any(found.some_unfit || !found.visible.empty())) {
+      const auto rank = static_cast<int>(lacking - counts.begin());
+      why_on_cpus = (counts.size() > 1 ? concat("on rank ", rank, ", ") : "") +
+                    communicator.broadcast(found.why_none, rank);
+    }
     return {};
   }
   communicator.collectively([&] {
@@ -42,7 +49,10 @@ Devices::Devices(const Communicator& communicator, const ContextOptions& options
     : executor_(options.executor) {
   std::unique_ptr<Topology> topology;
   communicator.collectively([&] { topology = std::make_unique<Topology>(); });
-  share_ = find_node_share(communicator, *topology, usable_gpus(communicator, options), options);
+  std::string why_on_cpus;
+  share_ = find_node_share(communicator, *topology, usable_gpus(communicator, options, why_on_cpus),
+                           options);
+  share_.placement.why_on_cpus = why_on_cpus;
   const std::vector<int>& numbers = share_.placement.gpus;
   communicator.require_same("numbers of GPUs", concat(gpu_count()));
   require(!numbers.empty() || executor_ != Executor::captured,
@@ -78,7 +88,9 @@ bool Devices::mpi_takes_gpu_memory() const {
   if (probe == nullptr) {
     return false;
   }
-  const bool taken = mpi_is_cuda_aware(probe);
+  bool taken = false;
+  // MPI sets itself up on whichever GPU is current.
+  gpus_->run([&](CudaQueue& /*queue*/) { taken = running_mpi().is_cuda_aware(probe); });
   device_->release(probe, 1, Memory::device);
   return taken;
 }

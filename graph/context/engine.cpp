@@ -33,7 +33,7 @@ ContextOptions agreed(ContextOptions options, const Communicator& communicator) 
   return options;
 }
 
-/// The other ranks of the node, unless `peer` is not to be used between ranks.
+/// The other ranks of the node with which `peer` is to be used.
 std::vector<int> ipc_candidates(const Engine& engine) {
   // Processes on one GPU take turns of milliseconds, which a waiting kernel would use up. A rank
   // with several GPUs orders its waits by `GpuSchedule`s, which know nothing of other ranks.
@@ -41,7 +41,22 @@ std::vector<int> ipc_candidates(const Engine& engine) {
   const bool worthwhile =
       !engine.communicator.any(share.gpu_is_shared) || engine.options.tuning.force == Policy::peer;
   const bool wanted = engine.policies.has_peer() && worthwhile && engine.devices.gpu_count() <= 1;
-  return wanted ? share.neighbours : std::vector<int>();
+  // Flags need atomics. Of a link that CUDA cannot be asked about, the user has the word.
+  const bool vouched_for = is_asked_for(engine.options.tuning, Policy::peer);
+  return wanted ? share.linked(vouched_for ? GpuLink::hidden : GpuLink::atomic)
+                : std::vector<int>();
+}
+
+Policies::Platform platform_of(const Devices& devices, const Communicator& communicator) {
+  Policies::Platform platform{.gpu = devices.gpus() != nullptr,
+                              .cuda_aware_mpi = !communicator.any(!devices.mpi_takes_gpu_memory())};
+  if (platform.cuda_aware_mpi) {
+    const std::vector<int>& neighbours = devices.share().neighbours;
+    const IpcWindows trial(communicator, devices.device(), neighbours);
+    platform.ipc_fails = communicator.any(
+        !std::ranges::all_of(neighbours, [&](int rank) { return trial.reach(rank); }));
+  }
+  return platform;
 }
 
 /// What a tuned choice of halo policy depends on.
@@ -62,9 +77,7 @@ TuningKey network_key(const Engine& engine) {
 Engine::Engine(MPI_Comm comm, const ContextOptions& given)
     : watchdog(given.timeout), communicator(comm, watchdog), traffic(communicator, watchdog),
       options(agreed(given, communicator)), devices(communicator, options, watchdog),
-      policies(options.tuning,
-               {.gpu = devices.gpus() != nullptr,
-                .cuda_aware_mpi = !communicator.any(!devices.mpi_takes_gpu_memory())}),
+      policies(options.tuning, platform_of(devices, communicator)),
       ipc_windows(communicator, devices.device(), ipc_candidates(*this)),
       tuner(options.tuning,
             {{"halograph", std::string(version)}, {"device", devices.device().name()}},

@@ -48,6 +48,14 @@ public:
   /// Registers the memory with StarPU on first use.
   [[nodiscard]] _starpu_data_state* handle();
 
+  /// Whether a task should claim to write this. A StarPU that can trace remembers every reader of a
+  /// handle until the next writer, so of many reads in a row, one is passed off as a write.
+  [[nodiscard]] bool claims_write(bool writes) {
+    constexpr int most_readers = 256;
+    readers_ = writes ? 0 : (readers_ + 1) % most_readers;
+    return readers_ == 0;
+  }
+
 private:
   [[nodiscard]] Memory memory() const { return on_gpu_ ? Memory::device : Memory::host; }
 
@@ -58,6 +66,7 @@ private:
   std::optional<int> gpu_;
   std::byte* address_ = nullptr;
   _starpu_data_state* handle_ = nullptr;
+  int readers_ = 0;
 };
 
 /// Device memory, or a slot for it, that draws its codelets to one of the rank's GPUs.

@@ -3,6 +3,7 @@
 // Checks and owners for the CUDA runtime's C interface.
 
 #include "graph/context/watchdog.hpp"
+#include "graph/machine/cuda_contexts.hpp"
 
 #include <halograph/graph/codelet.hpp>
 
@@ -75,29 +76,17 @@ inline dim3 to_dim3(const std::array<unsigned, 3>& extents) {
   return {extents[0], extents[1], extents[2]};
 }
 
-/// Makes a GPU current, and gives the calling thread its own back afterwards.
-class ScopedDevice {
-public:
-  explicit ScopedDevice(int number) {
-    cudaGetDevice(&previous_);
-    changed_ = previous_ != number;
-    if (changed_) {
-      cudaSetDevice(number);
-    }
+struct CurrentDevice {
+  static int current() {
+    int number = 0;
+    cudaGetDevice(&number);
+    return number;
   }
-  ScopedDevice(const ScopedDevice&) = delete;
-  ScopedDevice& operator=(const ScopedDevice&) = delete;
-
-  ~ScopedDevice() {
-    if (changed_) {
-      cudaSetDevice(previous_);
-    }
-  }
-
-private:
-  int previous_ = 0;
-  bool changed_ = false;
+  static void choose(int number) { cudaSetDevice(number); }
+  static bool has_context(int number) { return has_cuda_context(number); }
 };
+
+using ScopedDevice = DeviceScope<CurrentDevice>;
 
 /// Launches on a stream, which may be capturing.
 class StreamQueue : public CudaQueue {

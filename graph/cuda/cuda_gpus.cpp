@@ -40,6 +40,11 @@ CudaGpus::CudaGpus(const std::vector<int>& numbers, Watchdog& watchdog)
   watchdog.listen_to(flags_.get());
 }
 
+CudaGpus::~CudaGpus() {
+  // A thread that has no GPU yet keeps this one, and so makes no context elsewhere to free in.
+  const ScopedDevice current(gpus_[0].number);
+}
+
 std::size_t CudaGpus::capacity(Memory memory) const {
   std::size_t bytes = 0;
   for (const Gpu& each : gpus_) {
@@ -78,9 +83,13 @@ void CudaGpus::release(void* address, std::size_t /*bytes*/, Memory memory) noex
 std::optional<SharedMemory> CudaGpus::share(std::size_t bytes) {
   // A smaller allocation would show the other process its neighbours too.
   constexpr std::size_t block = 2 << 20;
+  const int number = gpus_[0].number;
+  const ScopedDevice current(number);
   Mapping memory(static_cast<std::byte*>(allocate(std::max(bytes, block), Memory::device, 0)),
-                 cudaFree);
-  const ScopedDevice current(gpus_[0].number);
+                 [number](std::byte* address) {
+                   const ScopedDevice freeing(number);
+                   cudaFree(address);
+                 });
   cudaIpcMemHandle_t handle{};
   if (!memory || cudaIpcGetMemHandle(&handle, memory.get()) != cudaSuccess) {
     cudaGetLastError();

@@ -11,6 +11,9 @@ namespace halograph::detail::cuda {
 class CudaGpus final : public Gpus {
 public:
   CudaGpus(const std::vector<int>& numbers, Watchdog& watchdog);
+  CudaGpus(const CudaGpus&) = delete;
+  CudaGpus& operator=(const CudaGpus&) = delete;
+  ~CudaGpus() override;
 
   [[nodiscard]] std::string name() const override { return gpus_[0].name; }
   [[nodiscard]] std::size_t capacity(Memory memory) const override;

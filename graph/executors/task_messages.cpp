@@ -15,9 +15,9 @@ namespace halograph::detail {
 namespace {
 
 void submit_copy(Engine& engine, const StagingCopy& copy) {
-  Handles handles{{copy.to.storage->handle(), STARPU_RW}, {copy.from.storage->handle(), STARPU_R}};
+  Handles handles{access_to(*copy.to.storage, true), access_to(*copy.from.storage, false)};
   if (copy.send && engine.ordering_token) {
-    handles.push_back({engine.devices.runtime().ordering_handle(), STARPU_R});
+    handles.push_back(access_to(storage_of(engine.ordering_token), false));
   }
   Gpus* gpus = engine.devices.gpus();
   if (gpus == nullptr) {

@@ -56,6 +56,9 @@ public:
 
 std::size_t host_capacity();
 
+/// Whether the process's limits, such as `ulimit -v`, leave room for so many more bytes.
+bool host_has_room(std::size_t bytes);
+
 /// False if either end of `bytes` is known not to be readable, as a GPU's memory is not.
 bool host_can_read(std::span<const std::byte> bytes);
 

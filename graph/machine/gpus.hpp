@@ -12,6 +12,7 @@
 #include <atomic>
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 
@@ -86,15 +87,24 @@ private:
   GraphCounts graph_counts_;
 };
 
+/// What one GPU's kernels can do in another's memory, the worst first.
+enum class GpuLink : std::uint8_t {
+  plain,  ///< no atomics, as over PCIe
+  hidden, ///< a process cannot ask about a GPU that it does not see
+  atomic
+};
+
 struct GpuAddress {
-  int number;             ///< CUDA's, in this process
-  std::uint64_t identity; ///< the same in every process
-  std::string bus;        ///< as in "0000:3b:00.0"
+  int number;                                  ///< CUDA's, in this process
+  std::uint64_t identity;                      ///< the same in every process
+  std::string bus;                             ///< as in "0000:3b:00.0"
+  std::map<std::uint64_t, GpuLink> links = {}; ///< to each one that this process sees
 };
 
 struct VisibleGpus {
-  std::vector<GpuAddress> visible;
+  std::vector<GpuAddress> visible = {};
   std::string why_none;
+  bool some_unfit = false; ///< there are GPUs, but this build or the driver cannot use them
 };
 
 VisibleGpus find_gpus();

@@ -95,6 +95,12 @@ std::size_t host_capacity() {
          static_cast<std::size_t>(::sysconf(_SC_PAGESIZE));
 }
 
+bool host_has_room(std::size_t bytes) {
+  void* trial = ::mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  return trial != MAP_FAILED && ::munmap(trial, bytes) == 0;
+}
+
 bool host_can_read(std::span<const std::byte> bytes) {
   const auto can_read = [](const std::byte& byte) {
     std::byte copy{};

@@ -57,7 +57,29 @@ int narrow(std::vector<GpuAddress>& gpus, const ContextOptions& options, std::si
   return wanted;
 }
 
+std::vector<GpuLink> links_with(const Communicator& communicator,
+                                const std::vector<int>& neighbours, const GpuAddress& own) {
+  std::vector<GpuLink> links;
+  for (const std::uint64_t theirs :
+       communicator.trade(neighbours, std::vector(neighbours.size(), own.identity))) {
+    links.push_back(own.links.contains(theirs) ? own.links.at(theirs) : GpuLink::hidden);
+  }
+  std::ranges::transform(links, communicator.trade(neighbours, links), links.begin(),
+                         std::ranges::min);
+  return links;
+}
+
 } // namespace
+
+std::vector<int> NodeShare::linked(GpuLink at_least) const {
+  std::vector<int> ranks;
+  for (std::size_t i = 0; i < neighbours.size(); ++i) {
+    if (links.empty() || links[i] >= at_least) {
+      ranks.push_back(neighbours[i]);
+    }
+  }
+  return ranks;
+}
 
 NodeShare find_node_share(const Communicator& communicator, const Topology& topology,
                           std::vector<GpuAddress> gpus, const ContextOptions& options) {
@@ -94,6 +116,9 @@ NodeShare find_node_share(const Communicator& communicator, const Topology& topo
                 .gpu_is_shared = share.gpu_is_shared};
   for (const std::size_t i : share.gpus) {
     own.placement.gpus.push_back(gpus[i].number);
+  }
+  if (!share.gpus.empty()) {
+    own.links = links_with(communicator, neighbours, gpus[share.gpus[0]]);
   }
   return own;
 }

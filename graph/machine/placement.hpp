@@ -18,6 +18,11 @@ struct NodeShare {
   int workers;
   std::vector<int> neighbours; ///< the other ranks on the node
   bool gpu_is_shared;
+  std::vector<GpuLink> links =
+      {}; ///< with each neighbour's first GPU, alike both ways; on GPUs only
+
+  /// The neighbours whose flags this rank's kernels may raise.
+  [[nodiscard]] std::vector<int> linked(GpuLink at_least) const;
 };
 
 /// `gpus` are those that this rank may choose from; none on the CPU backend. Collective.

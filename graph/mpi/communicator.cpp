@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <list>
 #include <memory>
+#include <mutex>
 #include <new>
 #include <set>
 
@@ -10,6 +12,17 @@ namespace halograph::detail {
 namespace {
 
 enum class Failure : std::uint8_t { none, invalid_argument, out_of_memory, other };
+
+struct Kept {
+  std::unique_ptr<Communicator> ranks; ///< Open MPI 4 crashes if this is freed under the barrier
+  std::shared_ptr<void> thing;
+  MPI_Request barrier = MPI_REQUEST_NULL;
+};
+
+std::list<Kept>& kept_for_barriers() {
+  static auto& kept = *new std::list<Kept>; // which the end of the process must not drop
+  return kept;
+}
 
 } // namespace
 
@@ -60,8 +73,8 @@ void Communicator::collectively(const std::function<void()>& step) const {
     fail(Failure::invalid_argument, error);
   } catch (const OutOfMemory& error) {
     fail(Failure::out_of_memory, error);
-  } catch (const std::bad_alloc& error) {
-    fail(Failure::out_of_memory, error);
+  } catch (const std::bad_alloc&) {
+    fail(Failure::out_of_memory, OutOfMemory("out of memory on the host"));
   } catch (const std::exception& error) {
     fail(Failure::other, error);
   }
@@ -164,6 +177,33 @@ std::string Communicator::broadcast(std::string text, int root) const {
   check_mpi(MPI_Ibcast(text.data(), static_cast<int>(length), MPI_CHAR, root, comm_, &request));
   finish(request, root);
   return text;
+}
+
+void Communicator::drop_after_barrier(std::unique_ptr<Communicator> ranks,
+                                      std::shared_ptr<void> thing) noexcept {
+  static std::mutex mutex;
+  const std::scoped_lock lock(mutex);
+  std::list<Kept>& kept = kept_for_barriers();
+  Kept& mine = kept.emplace_back(Kept{std::move(ranks), std::move(thing)});
+  if (!mpi_is_running() || Watchdog::any_expired() ||
+      MPI_Ibarrier(mine.ranks->comm_, &mine.barrier) != MPI_SUCCESS) {
+    return;
+  }
+  const auto has_passed = [](Kept& each) {
+    int done = 0;
+    return each.barrier != MPI_REQUEST_NULL &&
+           MPI_Test(&each.barrier, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && done != 0;
+  };
+  const auto start = std::chrono::steady_clock::now();
+  for (Watchdog::Seconds waited{}; waited.count() < 1;
+       waited = std::chrono::steady_clock::now() - start) {
+    if (has_passed(mine)) {
+      kept.pop_back();
+      break;
+    }
+    give_way_after(waited);
+  }
+  kept.remove_if(has_passed);
 }
 
 // NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)

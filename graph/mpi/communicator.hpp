@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <functional>
+#include <memory>
 #include <span>
 #include <string>
 #include <tuple>
@@ -31,6 +32,10 @@ public:
   /// A duplicate of `other`, for another thread's messages.
   Communicator(const Communicator& other, Watchdog& watchdog)
       : Communicator(other.comm_, watchdog) {}
+
+  [[nodiscard]] std::unique_ptr<Communicator> twin() const {
+    return std::make_unique<Communicator>(*this, *watchdog_);
+  }
 
   Communicator(const Communicator&) = delete;
   Communicator& operator=(const Communicator&) = delete;
@@ -86,6 +91,11 @@ public:
   }
 
   void barrier() const { std::ignore = any(false); }
+
+  /// Keeps `thing` until all of `ranks` have made this call. It is for destructors, which they may
+  /// run in different orders, so it waits only briefly. After that, a later call drops the thing.
+  static void drop_after_barrier(std::unique_ptr<Communicator> ranks,
+                                 std::shared_ptr<void> thing) noexcept;
 
 private:
   [[nodiscard]] MPI_Comm duplicate(MPI_Comm comm) const;

@@ -14,12 +14,6 @@
 namespace halograph::detail {
 namespace {
 
-/// The headers cannot say, since the library that runs may be another of the same ABI.
-template <class Symbol>
-Symbol* mpi_symbol(const char* name) {
-  return reinterpret_cast<Symbol*>(::dlsym(RTLD_DEFAULT, name));
-}
-
 /// Open MPI 4 gives all of a user's lone processes one folder, and each removes it at its end, even
 /// from under another that is starting. It makes and removes this one too.
 std::string own_session_folder() {
@@ -57,6 +51,7 @@ void start_mpi() {
     EnvironmentDefaults defaults;
     // Under a plain mpirun, the thread that polls MPI shares one core with the worker.
     defaults.set("OMPI_MCA_mpi_yield_when_idle", "1");
+    defaults.set("HOME", "/"); // without one, Open MPI 5 does not start
     const bool launched = !environment("PMIX_RANK").empty() || !environment("PMI_RANK").empty() ||
                           !environment("SLURM_PROCID").empty() ||
                           !environment("OMPI_COMM_WORLD_RANK").empty();
@@ -64,7 +59,7 @@ void start_mpi() {
       defaults.set("OMPI_MCA_ess_singleton_isolated", "1");
       defaults.set("OMPI_MCA_orte_top_session_dir", own_session_folder());
       defaults.set("OMPI_MCA_pml", "ob1");
-      const auto* with_cuda = mpi_symbol<bool>("opal_built_with_cuda_support");
+      const auto* with_cuda = running_mpi().find<bool>("opal_built_with_cuda_support");
       if (with_cuda == nullptr || !*with_cuda) { // which only the other candidates switch on
         defaults.set("OMPI_MCA_btl", "self");
       }
@@ -91,16 +86,31 @@ bool mpi_is_running() {
   return started != 0 && ended == 0;
 }
 
-bool mpi_is_cuda_aware(void* gpu_memory) {
-  // Open MPI 4 answers the standard query by how it was built, even where support is off.
-  if (auto* recognises = mpi_symbol<bool(void*, void*)>("opal_cuda_check_bufs")) {
-    const auto* switched_on = mpi_symbol<bool>("opal_cuda_support");
+MpiLibrary running_mpi() {
+  return {.version = mpi_version(),
+          .symbol = [](const char* name) { return ::dlsym(RTLD_DEFAULT, name); }};
+}
+
+bool MpiLibrary::is_cuda_aware(void* gpu_memory) const {
+  // Open MPI 4 and Cray's MPICH answer a query by how they were built, even where support is off.
+  if (auto* recognises = find<bool(void*, void*)>("opal_cuda_check_bufs")) {
+    const auto* switched_on = find<bool>("opal_cuda_support");
     return (switched_on == nullptr || *switched_on) && recognises(gpu_memory, gpu_memory);
   }
-  if (auto* query = mpi_symbol<int()>("MPIX_Query_cuda_support")) {
-    return query() != 0;
+  if (version.find("CRAY MPICH") != std::string::npos) {
+    return environment("MPICH_GPU_SUPPORT_ENABLED") == "1";
   }
-  return environment("MPICH_GPU_SUPPORT_ENABLED") == "1" || environment("MV2_USE_CUDA") == "1";
+  if (version.find("MVAPICH2") != std::string::npos) {
+    return environment("MV2_USE_CUDA") == "1";
+  }
+  // This comes first because the next one aborts in MPICH 3.4, on a mistaken assertion.
+  if (auto* query = find<int(int, int*)>("MPIX_GPU_query_support")) {
+    constexpr int cuda = 0; // MPIX_GPU_SUPPORT_CUDA
+    int supported = 0;
+    return query(cuda, &supported) == MPI_SUCCESS && supported != 0;
+  }
+  auto* query = find<int()>("MPIX_Query_cuda_support");
+  return query != nullptr && query() != 0;
 }
 
 std::string mpi_version() {

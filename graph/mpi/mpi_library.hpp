@@ -2,6 +2,7 @@
 
 // The MPI of this process.
 
+#include <functional>
 #include <string>
 
 namespace halograph::detail {
@@ -12,8 +13,22 @@ void start_mpi();
 /// Whether MPI has been started and not yet finalised.
 bool mpi_is_running();
 
-/// Whether the MPI that is running would take `gpu_memory` for what it is.
-bool mpi_is_cuda_aware(void* gpu_memory);
+/// What a library says of itself. The headers cannot, since the one that runs may be another of the
+/// same ABI.
+struct MpiLibrary {
+  std::string version;
+  std::function<void*(const char*)> symbol;
+
+  template <class Symbol>
+  [[nodiscard]] Symbol* find(const char* name) const {
+    return reinterpret_cast<Symbol*>(symbol(name));
+  }
+
+  /// Whether it would take `gpu_memory` for what it is.
+  [[nodiscard]] bool is_cuda_aware(void* gpu_memory) const;
+};
+
+MpiLibrary running_mpi();
 
 /// The first line of what the MPI library calls itself.
 std::string mpi_version();

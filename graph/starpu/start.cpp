@@ -1,9 +1,12 @@
 #include "graph/starpu/start.hpp"
 
+#include "graph/machine/cuda_contexts.hpp"
+#include "graph/machine/device.hpp"
 #include "graph/starpu/calibration_folder.hpp"
 #include "graph/util/environment.hpp"
 
 #include <dlfcn.h>
+#include <pthread.h>
 #include <starpu.h>
 #include <starpu_mpi.h>
 
@@ -19,31 +22,32 @@ constexpr bool starpu_has_cuda = true;
 constexpr bool starpu_has_cuda = false;
 #endif
 
-/// Whether this process holds a context on any GPU. It asks the driver, if that is loaded, since a
-/// build for CPUs may be linked with a StarPU for GPUs.
-bool a_gpu_is_in_use() {
-  const std::unique_ptr<void, int (*)(void*)> driver(
-      ::dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD), ::dlclose);
-  const auto get_state = reinterpret_cast<int (*)(int, unsigned*, int*)>(
-      driver ? ::dlsym(driver.get(), "cuDevicePrimaryCtxGetState") : nullptr);
-  unsigned flags = 0;
-  int active = 0;
-  for (int gpu = 0; get_state != nullptr && active == 0 && get_state(gpu, &flags, &active) == 0;) {
-    ++gpu;
-  }
-  return active != 0;
-}
-
 /// StarPU ends a calibration by resetting every GPU, which frees the program's memory there, unless
 /// tools/setup/starpu.sh has patched it. Only a folder that it has started with is sure to need
 /// none.
 void require_harmless_calibration(const std::filesystem::path& folder) {
   static std::set<std::filesystem::path> started_with;
   require(!starpu_has_cuda || started_with.contains(folder) ||
-              ::dlsym(RTLD_DEFAULT, "starpu_bus_can_spare_gpus") != nullptr || !a_gpu_is_in_use(),
+              ::dlsym(RTLD_DEFAULT, "starpu_bus_can_spare_gpus") != nullptr ||
+              !has_any_cuda_context(),
           "this StarPU may reset the GPUs when it starts, and the program is using one: make the "
           "first context before that, or use the StarPU that halograph builds");
   started_with.insert(folder);
+}
+
+/// StarPU aborts if it cannot start a thread. Each takes a stack, and a heap of glibc's.
+void require_room_for_threads(const Runtime::Workers& workers) {
+  constexpr std::size_t heap = std::size_t{64} << 20;
+  pthread_attr_t attributes{};
+  std::size_t stack = 0;
+  ::pthread_attr_init(&attributes);
+  ::pthread_attr_getstacksize(&attributes, &stack);
+  ::pthread_attr_destroy(&attributes);
+  const std::size_t threads = static_cast<std::size_t>(workers.cpus) + workers.gpus.size() + 1;
+  if (const std::size_t bytes = threads * (stack + heap) + 2 * heap; !host_has_room(bytes)) {
+    throw OutOfMemory(concat("the host has no room for StarPU's ", threads, " threads, which take ",
+                             bytes >> 20, " MiB of address space; see ulimit -v"));
+  }
 }
 
 starpu_conf configuration(const Runtime::Workers& workers) {
@@ -71,6 +75,7 @@ void check_start(int status) {
 } // namespace
 
 void start_starpu(MPI_Comm comm, const Runtime::Request& request) {
+  require_room_for_threads(request.workers);
   const CalibrationFolder calibration(starpu_has_cuda ? "cuda" : "cpu");
   require_harmless_calibration(calibration.path());
   EnvironmentDefaults defaults;

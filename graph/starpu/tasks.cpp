@@ -128,16 +128,20 @@ void submit_together(TaskTracker& tracker, const Handles& handles,
   submit(tracker, join);
 }
 
+starpu_data_descr access_to(Storage& storage, bool writes) {
+  return {storage.handle(), storage.claims_write(writes) ? STARPU_RW : STARPU_R};
+}
+
 Handles handles_of(const Node& node, const SlotValues& values) {
   Handles handles;
   for (const auto& [buffer, mode] : node.accesses) {
-    starpu_data_handle_t handle = values.resolve(Region::of(buffer)).storage->handle();
-    auto found = std::ranges::find(handles, handle, &starpu_data_descr::handle);
+    const starpu_data_descr access =
+        access_to(*values.resolve(Region::of(buffer)).storage, writes(mode));
+    const auto found = std::ranges::find(handles, access.handle, &starpu_data_descr::handle);
     if (found == handles.end()) {
-      found = handles.insert(found, {handle, STARPU_R});
-    }
-    if (writes(mode)) {
-      found->mode = STARPU_RW;
+      handles.push_back(access);
+    } else if (access.mode == STARPU_RW) {
+      *found = access;
     }
   }
   return handles;

@@ -15,7 +15,10 @@ namespace halograph::detail {
 
 using Handles = std::vector<starpu_data_descr>;
 
-/// One entry an allocation. A write may be to a slice, so it keeps the old contents.
+/// A write may be to a slice, so it keeps the old contents.
+starpu_data_descr access_to(Storage& storage, bool writes);
+
+/// One entry an allocation.
 Handles handles_of(const Node& node, const SlotValues& values);
 
 /// `name` must outlive the task.

@@ -13,7 +13,8 @@ constexpr std::size_t least_bytes = 64 << 10;
 } // namespace
 
 IpcWindows::IpcWindows(const Communicator& communicator, Device& device, std::vector<int> to_try)
-    : communicator_(&communicator), device_(&device), others_(std::move(to_try)) {
+    : communicator_(&communicator), at_end_(communicator.twin()), device_(&device),
+      others_(std::move(to_try)) {
   if (communicator.any(!others_.empty())) {
     pool_.push_back(open(least_bytes));
     std::vector<char> mapped;
@@ -32,6 +33,17 @@ IpcWindows::IpcWindows(const Communicator& communicator, Device& device, std::ve
   }
   in_use_ = communicator.any(!others_.empty());
   reach_all_ = !communicator.any(std::ssize(others_) + 1 < communicator.size());
+}
+
+// CUDA leaves it undefined what happens if memory is freed while another process has it mapped.
+IpcWindows::~IpcWindows() {
+  if (!pool_.empty()) {
+    for (const std::shared_ptr<IpcWindow>& window : pool_) {
+      window->keep_only(communicator_->rank());
+    }
+    Communicator::drop_after_barrier(std::move(at_end_),
+                                     std::make_shared<decltype(pool_)>(std::move(pool_)));
+  }
 }
 
 bool IpcWindows::reach(int rank) const {
@@ -72,6 +84,8 @@ std::shared_ptr<const IpcWindow> IpcWindows::lease(std::size_t bytes) {
   }
   std::shared_ptr<IpcWindow> window = open(bytes);
   if (communicator_->any(!is_complete(*window))) {
+    window->keep_only(communicator_->rank());
+    communicator_->barrier();
     throw OutOfMemory(
         concat("there is no room for ", bytes,
                " bytes that the ranks of a node share; only the policy peer needs them"));

@@ -19,6 +19,11 @@ public:
   [[nodiscard]] std::byte* of(int rank) const { return parts_.at(rank).get(); }
   void add(int rank, Mapping part) { parts_.emplace(rank, std::move(part)); }
 
+  /// Unmaps the other ranks' parts.
+  void keep_only(int rank) {
+    std::erase_if(parts_, [&](const auto& part) { return part.first != rank; });
+  }
+
 private:
   std::size_t bytes_;
   std::map<int, Mapping> parts_;
@@ -30,6 +35,9 @@ class IpcWindows {
 public:
   /// Finds which of the other ranks `to_try` can be mapped, both ways. Collective.
   IpcWindows(const Communicator& communicator, Device& device, std::vector<int> to_try);
+  IpcWindows(const IpcWindows&) = delete;
+  IpcWindows& operator=(const IpcWindows&) = delete;
+  ~IpcWindows();
 
   /// Whether `rank` is this one, or shares windows with it.
   [[nodiscard]] bool reach(int rank) const;
@@ -46,6 +54,8 @@ private:
   [[nodiscard]] std::shared_ptr<IpcWindow> open(std::size_t bytes) const;
 
   const Communicator* communicator_;
+  /// A rank may come to its end while others are in another collective.
+  std::unique_ptr<Communicator> at_end_;
   Device* device_;
   std::vector<int> others_;
   bool in_use_ = false;

@@ -35,6 +35,11 @@ const Entry& entry_of(Policy policy) {
   return table[index];
 }
 
+bool is_gdr(Policy policy) {
+  const auto [send, receive] = entry_of(policy).sides;
+  return send == Side::direct || receive == Side::direct;
+}
+
 /// In lower case, with hyphens for underscores and without spaces around it.
 std::string normalised(std::string_view text) {
   text.remove_prefix(std::min(text.find_first_not_of(" \t\r\n"), text.size()));
@@ -114,13 +119,18 @@ TuningOptions completed(TuningOptions options) {
   return options;
 }
 
+bool is_asked_for(const TuningOptions& options, Policy policy) {
+  return options.force == policy || std::ranges::count(options.enable, policy) > 0;
+}
+
 Policies::Policies(const TuningOptions& options, const Platform& platform) : platform_(platform) {
   const auto has = [](const std::vector<Policy>& list, Policy policy) {
     return std::ranges::find(list, policy) != list.end();
   };
   std::vector<Policy> listed;
   for (const Policy policy : all_policies) {
-    if ((options.enable.empty() || has(options.enable, policy)) && !has(options.disable, policy) &&
+    const bool by_default = options.enable.empty() && !(platform.ipc_fails && is_gdr(policy));
+    if ((by_default || has(options.enable, policy)) && !has(options.disable, policy) &&
         why_unusable(policy).empty()) {
       listed.push_back(policy);
     }
@@ -146,8 +156,7 @@ Policies::Policies(const TuningOptions& options, const Platform& platform) : pla
 }
 
 std::string Policies::why_unusable(Policy policy) const {
-  const auto [send, receive] = sides_of(policy);
-  if ((send != Side::direct && receive != Side::direct) || platform_.cuda_aware_mpi) {
+  if (!is_gdr(policy) || platform_.cuda_aware_mpi) {
     return "";
   }
   return platform_.gpu ? "needs a CUDA-aware MPI, and this one is not, or has that switched off"

@@ -36,12 +36,18 @@ std::string names_of(std::span<const Policy> policies);
 /// Fills in what is empty from the environment, and then from the defaults.
 TuningOptions completed(TuningOptions options);
 
+/// Whether `policy` is forced, or named among those to choose from.
+bool is_asked_for(const TuningOptions& options, Policy policy);
+
 /// The policies that a context may use.
 class Policies {
 public:
   struct Platform {
     bool gpu = false;
     bool cuda_aware_mpi = false;
+    /// Some ranks of a node cannot map each other's GPU memory. An MPI that tries may abort the
+    /// job, so it is given none unless the user asks for that.
+    bool ipc_fails = false;
   };
 
   Policies() = default;

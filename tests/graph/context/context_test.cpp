@@ -31,7 +31,7 @@ namespace fs = std::filesystem;
 
 class FreshProcess : public testing::Test {
 protected:
-  void SetUp() override { GTEST_FLAG_SET(death_test_style, "threadsafe"); }
+  void SetUp() override { testing::GTEST_FLAG(death_test_style) = "threadsafe"; }
 
   /// Runs `body` in a new process, which must end normally with no failure and no output.
   static void expect_clean(void (*body)()) {

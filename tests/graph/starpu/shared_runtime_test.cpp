@@ -234,7 +234,7 @@ TEST_P(CallersRuntime, ContextsThatComeAndGoLeaveNothingBehind) {
 
 int main(int argc, char** argv) {
   testing::InitGoogleTest(&argc, argv);
-  if (GTEST_FLAG_GET(list_tests)) {
+  if (testing::GTEST_FLAG(list_tests)) {
     return RUN_ALL_TESTS();
   }
   std::string folder = std::filesystem::temp_directory_path() / "halograph-test-XXXXXX";

@@ -46,6 +46,15 @@ TEST(Policies, GdrIsLeftOutWithoutACudaAwareMpiAndCannotBeForced) {
   }
 }
 
+TEST(Policies, GdrIsNotTriedUnaskedWhereRanksCannotMapEachOthersMemory) {
+  constexpr Policies::Platform apart{.gpu = true, .cuda_aware_mpi = true, .ipc_fails = true};
+  EXPECT_EQ(Policies({}, apart).enabled(), Policies({}, on_gpu).enabled());
+  EXPECT_EQ(Policies({}, apart).candidates(true, true),
+            Policies({}, on_gpu).candidates(true, true));
+  EXPECT_THAT(Policies({.force = gdr}, apart).enabled(), ElementsAre(gdr));
+  EXPECT_THAT(Policies({.enable = {basic, gdr}}, apart).enabled(), ElementsAre(basic, gdr));
+}
+
 TEST(Policies, ForcingOverridesTheListsWhichStillGivePeerItsFallbacks) {
   const TuningOptions lists{.enable = {gdr, basic, zero_copy}, .disable = {basic}};
   EXPECT_THAT(Policies(lists, aware).enabled(), ElementsAre(zero_copy, gdr));
