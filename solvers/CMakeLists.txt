@@ -4,6 +4,7 @@ target_sources(halograph PRIVATE
   krylov/cg.cpp
   krylov/gcr.cpp
   krylov/krylov_scalars.cpp
+  krylov/local_rules.cpp
   krylov/methods.cpp
   krylov/mr.cpp
   krylov/solver.cpp

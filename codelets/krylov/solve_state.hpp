@@ -23,6 +23,7 @@ enum class Outcome : std::int32_t {
   breakdown,
   not_finite,
   singular, ///< which only the host finds
+  underflow,
   running
 };
 
@@ -37,7 +38,8 @@ struct KrylovSettings {
   bool fixed;       ///< one run of `max_iterations` steps
   bool guess;
   bool converts;   ///< a run has another precision, and so takes its residual scaled to norm 1
-  bool long_steps; ///< so the host hears of each
+  bool long_steps; ///< so the host hears of each, and a crawl is not waited for
+  bool local;      ///< the rules of local_residuals.hpp have the last word
 };
 
 /// What the host reads. The history follows it in memory, once the solve has ended.
@@ -78,6 +80,12 @@ struct KrylovState {
   std::int32_t running; ///< the inner loop's condition
   bool has_run;
   bool broke;
+
+  // For the local rules.
+  bool refined;         ///< some run of this solve has had a masked residual
+  bool judged;          ///< they have ended it
+  std::int32_t pending; ///< it would end, but for them
+  double aim;           ///< the reduction that a masked run is for, and else negative
 };
 
 constexpr const KrylovState& state_of(Scalars scalars) {
@@ -119,6 +127,22 @@ public:
     *static_cast<KrylovState*>(scalars_.state) = state;
   }
 
+  /// For a team whose members have all made the same changes. If the solve is over, the host gets
+  /// the history.
+  template <class Team>
+  constexpr void save(Team team) const {
+    team.sync();
+    if (team.leads()) {
+      save();
+    }
+    if (solving == 0) {
+      auto* to =
+          static_cast<double*>(static_cast<void*>(static_cast<SolveSummary*>(scalars_.outbox) + 1));
+      team.for_each(std::min(iterations, settings.history - 1) + 1,
+                    [&](int i) { to[i] = history_[i]; });
+    }
+  }
+
   /// Takes |b|^2, after scaling.
   constexpr void begin_solve(double norm2) {
     b2 = norm2;
@@ -127,8 +151,9 @@ public:
     iterations = 0;
     fruitless = 0;
     outcome = Outcome::running;
-    has_run = false;
-    broke = false;
+    has_run = broke = refined = judged = false;
+    pending = 0;
+    aim = -1;
   }
 
   /// Takes the squared true residual, and decides whether another run is to come.
@@ -138,11 +163,13 @@ public:
     }
     const double earlier = residual;
     residual = r2 == 0 ? 0 : std::sqrt(r2 / b2);
-    if (has_run) {
+    if (has_run && aim < 0) {
       learn_reach(std::sqrt(left2 / start2), residual / earlier);
     }
-    fruitless = residual < (1 - least_gain) * lowest ? 0 : fruitless + 1;
-    lowest = residual < lowest ? residual : lowest;
+    aim = -1;
+    const bool gained = residual < (1 - gain_needed()) * lowest;
+    fruitless = gained ? 0 : fruitless + 1;
+    lowest = gained ? residual : lowest;
     outcome = verdict();
     solving = outcome == Outcome::running ? 1 : 0;
     grow = {solving != 0 ? 1.0 : 0.0, 0};
@@ -151,28 +178,53 @@ public:
     note(residual);
   }
 
-  /// Takes whether the caller's x is finite. If the solve is over, the host is told.
-  constexpr void deliver(bool finite) {
+  /// Takes by how much the square of what the caller's x has lost exceeds that of rounding error.
+  /// If the solve is over, the host is told.
+  constexpr void deliver(double lost2) {
     if (settings.fixed && has_run) {
       solving = 0;
     }
     if (solving != 0) {
       return;
     }
-    if (!finite) {
-      outcome = Outcome::not_finite;
+    if (lost2 > 0 || lost2 != lost2) { // NOLINT(misc-redundant-expression)
+      outcome = is_finite(lost2) ? Outcome::underflow : Outcome::not_finite;
       latest = std::numeric_limits<double>::infinity();
     } else if (outcome == Outcome::running) {
       outcome = broke ? Outcome::breakdown : Outcome::completed;
+    } else if (settings.local && !judged && outcome != Outcome::not_finite) {
+      pending = 1;
+      return;
     }
     publish();
+  }
+
+  /// Ends a solve that is pending.
+  constexpr void conclude(Outcome how) {
+    outcome = how;
+    pending = 0;
+    judged = true;
+    publish();
+  }
+
+  /// Or gives it another run, to reduce by `reduction` a part of its residual, which had this norm
+  /// and now has 1.
+  constexpr void refine(double norm, double reduction) {
+    outcome = Outcome::running;
+    pending = 0;
+    solving = 1;
+    refined = true;
+    shrink = {1, 0};
+    grow = {norm, 0};
+    aim = reduction;
+    lowest = std::numeric_limits<double>::infinity();
   }
 
   /// Takes the square of the residual that the method starts from.
   constexpr void begin_run(double r2) {
     // The last run may have met its target in the method's norm and still fallen short.
     const double margin = has_run && left2 <= target2 ? 0.8 : 1;
-    const double wanted = margin * settings.tolerance / residual;
+    const double wanted = aim < 0 ? margin * settings.tolerance / residual : aim;
     const double noise = 4 * settings.epsilon;
     const double target = wanted > noise ? wanted : noise;
     target2 = target * target * r2;
@@ -188,7 +240,8 @@ public:
   constexpr void step(double r2, bool at_restart = true) {
     ++iterations;
     left2 = r2;
-    const bool gained = r2 < (1 - 2 * least_gain) * lowest2;
+    const double gain = settings.long_steps ? brisk_gain : least_gain;
+    const bool gained = r2 < (1 - gain) * (1 - gain) * lowest2;
     lowest2 = gained ? r2 : lowest2;
     idle = gained ? 0 : idle + 1;
     const bool spent = idle >= settings.patience || (at_restart && r2 <= reach * reach * start2);
@@ -196,7 +249,7 @@ public:
       running = 0;
     }
     require(is_finite(r2));
-    note(residual * std::sqrt(r2 / start2));
+    note(aim < 0 ? residual * std::sqrt(r2 / start2) : residual);
     if (settings.long_steps || iterations % report_every == 0) {
       publish();
     }
@@ -212,6 +265,7 @@ public:
 
 private:
   static constexpr double least_gain = 1e-6;
+  static constexpr double brisk_gain = 0.2;
   static constexpr int max_fruitless = 3;
   static constexpr int report_every = 16; ///< a kernel that writes to the host ends later
 
@@ -224,6 +278,18 @@ private:
 
   constexpr void publish() const {
     *static_cast<SolveSummary*>(scalars_.outbox) = {latest, iterations, outcome};
+  }
+
+  /// What makes a run fruitful. Long steps that have lost patience must gain, over the runs that
+  /// may be fruitless, enough to meet the tolerance in the steps that are left.
+  [[nodiscard]] constexpr double gain_needed() const {
+    if (!settings.long_steps || !has_run || idle < settings.patience) {
+      return least_gain;
+    }
+    const double share =
+        max_fruitless * settings.patience / (settings.max_iterations - iterations + 1.0);
+    const double needed = 1 - std::pow(settings.tolerance / residual, share);
+    return std::clamp(needed, double{least_gain}, double{brisk_gain});
   }
 
   /// A run is worth continuing only as far as the true residual follows the method's.

@@ -1,4 +1,5 @@
 #include "codelets/krylov/instantiate.cuh"
+#include "codelets/krylov/local_residuals.hpp"
 #include "codelets/krylov/solve_steps.hpp"
 
 namespace halograph::detail {
@@ -8,5 +9,11 @@ HALOGRAPH_PASS(krylov::CopyIn);
 HALOGRAPH_PASS_WITH_SUMS(krylov::CopyOut<false>);
 HALOGRAPH_PASS_WITH_SUMS(krylov::CopyOut<true>);
 template void launch_teams(const AnyFlag&, int, CudaQueue&);
+template void launch_teams(const krylov::MeasurePlanes<double>&, int, CudaQueue&);
+template void launch_teams(const krylov::MeasurePlanes<float>&, int, CudaQueue&);
+template void launch_teams(const krylov::SumPlanes&, int, CudaQueue&);
+template void launch_teams(const krylov::JudgeLocally&, int, CudaQueue&);
+template void launch_teams(const krylov::MaskPlanes<double>&, int, CudaQueue&);
+template void launch_teams(const krylov::MaskPlanes<float>&, int, CudaQueue&);
 
 } // namespace halograph::detail

@@ -105,9 +105,13 @@ struct CopyOut : SolveStep {
   static constexpr PassShape shape{
       .vectors = TakesResidual ? 4 : 2, .written = TakesResidual ? 2 : 1, .fresh = 1, .sums = 1};
 
-  static constexpr void at(auto& v, const SolveScales& w, Scalar* sums) {
+  template <class Real, std::size_t Count>
+  static constexpr void at(std::array<Complex<Real>, Count>& v, const SolveScales& w,
+                           Scalar* sums) {
     v.front() = scaled(1 / w.scale, v.back());
-    sums[0].im += is_finite(convert<double>(v.front())) ? 0 : 1;
+    const Scalar ours = convert<double>(v.back());
+    sums[0].im += abs2(w.scale * convert<double>(v.front()) - ours) -
+                  abs2(double{std::numeric_limits<Real>::epsilon()} * ours);
     if constexpr (TakesResidual) {
       auto& [given_x, r, b, x] = v;
       r = b - r;
@@ -121,17 +125,8 @@ struct CopyOut : SolveStep {
     if constexpr (TakesResidual) {
       k.assess(totals[0].re);
     }
-    k.deliver(totals[0].im == 0);
-    team.sync();
-    if (team.leads()) {
-      k.save();
-    }
-    if (k.solving == 0) {
-      auto* to =
-          static_cast<double*>(static_cast<void*>(static_cast<SolveSummary*>(scalars.outbox) + 1));
-      team.for_each(std::min(k.iterations, k.settings.history - 1) + 1,
-                    [&](int i) { to[i] = history_of(scalars)[i]; });
-    }
+    k.deliver(totals[0].im);
+    k.save(team);
   }
 };
 

@@ -181,9 +181,32 @@ double real_dot(const Vector& x, const Vector& y) {
 }
 
 std::vector<double> norms(const Vector& x) {
-  std::vector<double> all;
-  std::ranges::transform(block_dot({&x, 1}, {&x, 1}, {.real = true}), std::back_inserter(all),
-                         [](auto square) { return std::sqrt(square.real()); });
+  const auto roots = [](const Vector& y) {
+    std::vector<double> all;
+    std::ranges::transform(block_dot({&y, 1}, {&y, 1}, {.real = true}), std::back_inserter(all),
+                           [](auto square) { return std::sqrt(square.real()); });
+    return all;
+  };
+  std::vector<double> all = roots(x);
+  const auto is_in_range = [](double root) { return root > 0x1p-450 && std::isfinite(root); };
+  if (x.shape().precision == Precision::f32 || std::ranges::all_of(all, is_in_range)) {
+    return all;
+  }
+  const std::vector<double> largest = maximum(x, Scope::global);
+  for (const double factor : {0x1p-600, 0x1p600}) { // which bring the squares into range
+    std::vector<double> scaled;
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      if (is_in_range(all[i]) || largest[i] == 0 || (largest[i] < 1) != (factor > 1)) {
+        continue;
+      }
+      if (scaled.empty()) {
+        const Vector y(x.lattice(), x.shape());
+        axpy(factor, x, y);
+        scaled = roots(y);
+      }
+      all[i] = scaled[i] / factor;
+    }
+  }
   return all;
 }
 

@@ -121,6 +121,7 @@ void FineState::set_links(std::span<const Source> links) {
                        LinkSigns{options_.time_boundary, phases(), gauge.empty() ? 1 : 3});
   }
   original_->store_links(gauge);
+  original_->has_links_ = true;
   original_->refresh();
   original_->update_copy();
 }

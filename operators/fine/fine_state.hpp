@@ -34,6 +34,7 @@ public:
   [[nodiscard]] const Lattice& lattice() const final { return lattice_; }
   [[nodiscard]] VectorShape shape() const final { return {kind_.n, options_.precision}; }
   [[nodiscard]] double mass() const { return options_.mass; }
+  [[nodiscard]] bool has_links() const { return original_->has_links_; }
   [[nodiscard]] HaloRoute route(const VectorShape& written);
 
   /// Made on first use. Collective.
@@ -115,6 +116,7 @@ private:
   std::map<std::pair<Parity, int>, Vector> spares_; ///< by their sources too
   std::unique_ptr<FineState> copy_;
   FineState* original_ = this;
+  bool has_links_ = false;
 };
 
 inline const std::shared_ptr<FineState>& state_of(const FineOperator& d) {

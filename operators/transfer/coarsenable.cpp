@@ -1,5 +1,7 @@
 #include "operators/transfer/coarsenable.hpp"
 
+#include "operators/fine/fine_state.hpp"
+
 namespace halograph::detail {
 namespace {
 
@@ -23,6 +25,7 @@ private:
 } // namespace
 
 std::shared_ptr<const Coarsenable> coarsenable(const WilsonOperator& d) {
+  require(state_of(d)->has_links(), "d has no links to adapt to: set them first");
   return std::make_shared<CoarsenableOperator<WilsonOperator>>(d, d.options().f32_halo);
 }
 

@@ -15,6 +15,7 @@ SolveStatus status_of(Outcome outcome) {
   case Outcome::breakdown: return SolveStatus::breakdown;
   case Outcome::not_finite: return SolveStatus::not_finite;
   case Outcome::singular: return SolveStatus::singular;
+  case Outcome::underflow: return SolveStatus::underflow;
   default: throw InvalidArgument("there is no report, because no solve has ended");
   }
 }
@@ -130,8 +131,9 @@ void KrylovScalars::repeat_while(Program& program, std::size_t offset,
       unroll);
 }
 
-SolveReport KrylovScalars::report(Range sources) const {
+std::pair<int, SolveReport> KrylovScalars::report(Range sources) const {
   Buffer worst;
+  int its_source = 0;
   SolveSummary summary{};
   for (const ScalarBuffers& set : sets_) {
     for (std::int64_t source = sources.begin; source < sources.end; ++source) {
@@ -140,6 +142,7 @@ SolveReport KrylovScalars::report(Range sources) const {
       if (!worst ||
           std::pair(its.outcome, its.residual) > std::pair(summary.outcome, summary.residual)) {
         worst = part_of(set.outbox, source);
+        its_source = static_cast<int>(source);
         summary = its;
       }
     }
@@ -149,7 +152,7 @@ SolveReport KrylovScalars::report(Range sources) const {
       static_cast<std::size_t>(std::min(summary.iterations, settings_.history - 1)) + 1);
   worst.slice(sizeof(SolveSummary), report.history.size() * sizeof(double))
       .read(std::span(report.history));
-  return report;
+  return {its_source, std::move(report)};
 }
 
 SolveProgress KrylovScalars::glance() const {

@@ -52,15 +52,16 @@ public:
   void repeat_while(Program& program, std::size_t offset, const std::function<void()>& body,
                     int unroll = 1) const;
 
-  [[nodiscard]] const Buffer& state(std::size_t domain) const {
-    return sets_[scope_ == Scope::domain ? domain : 0].state;
+  [[nodiscard]] const ScalarBuffers& set(std::size_t domain) const {
+    return sets_[scope_ == Scope::domain ? domain : 0];
   }
+  [[nodiscard]] const Buffer& state(std::size_t domain) const { return set(domain).state; }
 
   /// Makes every report that of a solve which took no step.
   void write_summaries(Outcome outcome, double residual) const;
 
-  /// Of the worst among some sources. Waits for the context's work.
-  [[nodiscard]] SolveReport report(Range sources) const;
+  /// The worst among some sources, and its report. Waits for the context's work.
+  [[nodiscard]] std::pair<int, SolveReport> report(Range sources) const;
 
   /// A look at a solve that may be running.
   [[nodiscard]] SolveProgress glance() const;

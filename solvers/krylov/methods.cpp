@@ -1,6 +1,7 @@
 #include "solvers/krylov/methods.hpp"
 
 #include "graph/util/text.hpp"
+#include "solvers/krylov/local_rules.hpp"
 
 namespace halograph::detail {
 
@@ -48,7 +49,8 @@ KrylovScalars scalars_for(const LinearOperator& a, const LinearOperator& inner,
            .fixed = options.fixed_steps.has_value(),
            .guess = options.initial_guess,
            .converts = inner.shape().precision != a.shape().precision,
-           .long_steps = options.preconditioner != nullptr},
+           .long_steps = options.preconditioner != nullptr,
+           .local = has_local_rules(options)},
           method.scalars};
 }
 

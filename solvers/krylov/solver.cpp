@@ -4,6 +4,7 @@
 #include "graph/program/recorder.hpp"
 #include "operators/dslash/replay.hpp"
 #include "operators/even_odd/even_odd_form.hpp"
+#include "solvers/krylov/local_rules.hpp"
 #include "solvers/krylov/methods.hpp"
 
 #include <halograph/operators/blas.hpp>
@@ -36,9 +37,16 @@ void validate_solver(const LinearOperator& a, const LinearOperator& inner,
              options.fixed_steps.value_or(0), ", relaxation ", exact_text(options.relaxation),
              options.initial_guess ? ", a guess" : "", options.domain_local ? ", domain-local" : "",
              options.preconditioner != nullptr ? ", preconditioned" : "", ", sources ",
-             options.sources));
+             options.sources, ", local tolerances ", exact_text(options.slice_tolerance), " and ",
+             exact_text(options.heavy_quark_tolerance)));
   validate(a.lattice(), shape_for(a, options));
   validate_tolerance(a.lattice(), options.tolerance);
+  for (const auto& [name, value] : {std::pair("slice_tolerance", options.slice_tolerance),
+                                    {"heavy_quark_tolerance", options.heavy_quark_tolerance}}) {
+    require(value >= 0 && std::isfinite(value), name, " must be finite and not negative");
+    require(value == 0 || (!options.fixed_steps && !options.domain_local), name,
+            " goes with neither fixed_steps nor domain_local");
+  }
   require(options.max_iterations >= 0, "max_iterations must not be negative");
   require(options.fixed_steps.value_or(1) >= 1, "fixed_steps must be positive");
   require(options.relaxation > 0 && options.relaxation < 2, "relaxation must be between 0 and 2");
@@ -97,6 +105,9 @@ public:
     }
     a.record(image_, r_, x_);
     record_run(inner);
+    if (has_local_rules(options)) {
+      local_rules_.emplace(options, x_, r_);
+    }
     options_.preconditioner = nullptr;
   }
 
@@ -112,6 +123,9 @@ public:
     const auto take_residual = [&] {
       include(program, image_);
       scalars_.pass<krylov::CopyOut<true>>(program, x, r_, b_, x_);
+      if (local_rules_) {
+        local_rules_->record(program, scalars_);
+      }
     };
     if (options_.initial_guess) {
       take_residual();
@@ -154,9 +168,11 @@ public:
   }
 
   [[nodiscard]] SolveReport report(Range sources) const {
-    SolveReport report = scalars_.report(sources);
+    auto [source, report] = scalars_.report(sources);
     if (report.status == SolveStatus::singular) {
       report.singular_site = singular_site_;
+    } else if (local_rules_ && report.status < SolveStatus::not_finite) {
+      local_rules_->complete(report, source);
     }
     return report;
   }
@@ -218,6 +234,7 @@ private:
   Vector r_;
   Program image_; ///< r = A x
   Program run_;   ///< leaves x as it is once the solve has ended
+  std::optional<LocalRules> local_rules_;
   std::optional<Replay> replay_;
   std::optional<Vector> spare_;
   Extents singular_site_{};
@@ -234,6 +251,7 @@ std::string_view to_string(SolveStatus status) {
   case SolveStatus::breakdown: return "breakdown";
   case SolveStatus::not_finite: return "not finite";
   case SolveStatus::singular: return "singular";
+  case SolveStatus::underflow: return "underflow";
   }
   return "unknown";
 }

@@ -101,8 +101,9 @@ Vector MultigridState::add_level(const std::vector<Coarsening>& plan,
 
 Multigrid::Multigrid(const WilsonOperator& d, const MultigridOptions& options) {
   const std::vector<Coarsening> plan = detail::plan_coarsenings(d.lattice(), d.shape().n, options);
-  state_ = std::make_shared<detail::MultigridState>(detail::coarsenable(d),
-                                                    detail::coarsenable(d.in_f32()), plan, options);
+  const auto outer = detail::coarsenable(d); // which may refuse, before the f32 copy is made
+  state_ = std::make_shared<detail::MultigridState>(outer, detail::coarsenable(d.in_f32()), plan,
+                                                    options);
 }
 
 const std::vector<CoarseLevel>& Multigrid::coarse_levels() const {

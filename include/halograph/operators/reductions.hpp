@@ -44,7 +44,7 @@ void record_dot(Program& program, const Buffer& result, const Vector& x, const V
 /// Re sum conj(x) y
 [[nodiscard]] double real_dot(const Vector& x, const Vector& y);
 
-/// The Euclidean norm.
+/// The Euclidean norm, also where its square is out of range.
 [[nodiscard]] double norm(const Vector& x);
 [[nodiscard]] std::vector<double> norms(const Vector& x);
 

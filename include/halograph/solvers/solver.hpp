@@ -26,10 +26,11 @@ enum class SolveStatus {
   converged, ///< which includes b = 0, with x = 0 and no iteration
   completed, ///< the fixed number of steps was taken
   iteration_limit,
-  stagnated,  ///< the residual has stopped falling, as at the limit of the precision
+  stagnated,  ///< a residual has all but stopped falling, as at the limit of the precision
   breakdown,  ///< the method could take no step, even after a restart
   not_finite, ///< b, the initial guess or the solution holds an infinity or a NaN
-  singular    ///< even-odd work needs a clover term's inverse, and there is none
+  singular,   ///< even-odd work needs a clover term's inverse, and there is none
+  underflow   ///< the solution is too small for the precision of x
 };
 
 std::string_view to_string(SolveStatus status);
@@ -43,6 +44,9 @@ struct SolveReport {
   /// domain-local blocks. The first and the last are true ones, and the others mostly estimates.
   std::vector<double> history = {};
   std::optional<Extents> singular_site = {};
+  /// These two are measured if either has a tolerance, and x is an iterate.
+  std::vector<double> slice_residuals = {};
+  double heavy_quark_residual = 0;
 };
 
 struct SolveProgress {
@@ -71,6 +75,11 @@ struct SolverOptions {
   std::function<void(const SolveProgress&)> progress = {};
   /// Of the vectors that it takes. Each has its own scalars, and stops by its own test.
   int sources = 1;
+  /// Further rules, for an x that falls by many orders of magnitude; 0 turns one off. The first is
+  /// for each time slice's (|r_t| / |x_t|) (|x| / |b|), where r = b - A x. The second is for the
+  /// root of the mean over sites of |r|^2 / |x|^2.
+  double slice_tolerance = 0;
+  double heavy_quark_tolerance = 0;
 };
 
 /// A Krylov method, recorded once with its operators. On one GPU with no halos, a whole solve is

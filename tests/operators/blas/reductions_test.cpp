@@ -155,6 +155,20 @@ TEST_P(Reductions, TheMaximumIsExactAndKeepsANaN) {
   EXPECT_TRUE(std::isnan(block_dot({&x, 1}, {&x, 1}, {.reproducible = true})[0].real()));
 }
 
+TEST_P(Reductions, ANormIsRightThoughItsSquareIsOutOfRange) {
+  const Lattice lattice = split();
+  const auto constant = [](double value) { return [=](std::int64_t /*i*/) { return value; }; };
+  const std::array sizes{1e200, 1.0, 0.0, 1e-200};
+  std::vector<reference::Field> fields;
+  std::ranges::transform(sizes, std::back_inserter(fields), constant);
+  const std::vector<double> found = norms(stack_of(lattice, {.n = 4}, fields));
+  for (std::size_t i = 0; i < sizes.size(); ++i) {
+    const double exact =
+        2 * sizes.at(i) * std::sqrt(static_cast<double>(volume(lattice.extents())));
+    EXPECT_NEAR(found[i], exact, 1e-14 * exact);
+  }
+}
+
 TEST_P(Reductions, ReproducibleBitsAreTheSameForEveryDecomposition) {
   const auto dots_on = [](const Context& context, const Extents& grid, bool reproducible) {
     const Lattice lattice(context, {4, 3, 2, 6}, {.grid = grid});

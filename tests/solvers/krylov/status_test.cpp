@@ -2,6 +2,8 @@
 
 #include "support/systems.hpp"
 
+#include <malloc.h>
+
 #include <cmath>
 
 namespace halograph::test {
@@ -13,10 +15,11 @@ INSTANTIATE_TEST_SUITE_P(, Statuses, every_target(), testing::PrintToStringParam
 /// An operator of a driver's own, which multiplies by a number.
 class Multiple final : public LinearOperator {
 public:
-  Multiple(Lattice lattice, double factor) : lattice_(std::move(lattice)), factor_(factor) {}
+  Multiple(Lattice lattice, double factor, int n = 4)
+      : lattice_(std::move(lattice)), factor_(factor), n_(n) {}
 
   [[nodiscard]] const Lattice& lattice() const override { return lattice_; }
-  [[nodiscard]] VectorShape shape() const override { return {.n = 4}; }
+  [[nodiscard]] VectorShape shape() const override { return {.n = n_}; }
 
   void record(Program& program, const Vector& out, const Vector& in) const override {
     record_axpby(program, factor_, in, 0, out);
@@ -25,6 +28,7 @@ public:
 private:
   Lattice lattice_;
   double factor_;
+  int n_;
 };
 
 TEST_P(Statuses, TheIterationLimitHoldsInMidCycle) {
@@ -130,6 +134,29 @@ TEST_P(Statuses, AToleranceBelowThePrecisionStagnates) {
   }
 }
 
+TEST_P(Statuses, ASolutionThatUnderflowsIsNotCalledConverged) {
+  const CoarseOperator m = shifted_twins(whole(), {.n = 4, .precision = Precision::f32}, 1e15).ours;
+  const Solver solver(m, {.tolerance = 1e-5});
+  const Vector x(m.lattice(), m.shape());
+  EXPECT_EQ(solver.solve(x, source(m, 1e-28)).status, SolveStatus::underflow);
+  EXPECT_EQ(solver.solve(x, source(m, 1e-20)).status, SolveStatus::converged);
+  EXPECT_THAT(message_of([&] { return source(m, 1e-44); }), HasSubstr("too small for f32"));
+}
+
+TEST_P(Statuses, APreconditionedSolveThatCrawlsStagnatesSoon) {
+  // With the eigenvalues 1 +- 40 i, each step of GCR(1) gains 0.03%, however long it goes on.
+  const Twins m = twins_of(
+      whole(), {.n = 2}, [](std::int64_t /*i*/) { return 0.0; },
+      [](std::int64_t i) { return std::array{1.0, 40.0, -40.0, 1.0}.at(i % 4); });
+  const Vector b = vector_of(m.ours.lattice(), m.ours.shape(), [](std::int64_t) { return 1.0; });
+  const Vector x(b.lattice(), b.shape());
+  const Multiple same(b.lattice(), 1, 2);
+  const SolveReport report = Solver(m.ours, {.basis = 1, .preconditioner = &same}).solve(x, b);
+  EXPECT_EQ(report.status, SolveStatus::stagnated);
+  EXPECT_LT(report.iterations, 300);
+  EXPECT_LT(report.true_residual, 0.999);
+}
+
 TEST_P(Statuses, AnIndefiniteSystemStagnatesLongBeforeTheLimit) {
   const Twins m = random_twins(whole(), {.n = 8});
   const Vector x = source(m.ours);
@@ -158,6 +185,25 @@ TEST_P(Statuses, ASingularCloverTermIsNamed) {
   }
   m.ours.set_twisted_mass(1);
   EXPECT_EQ(solver.solve(x, source(m.ours)).status, SolveStatus::converged);
+}
+
+TEST_P(Statuses, TheHeapDoesNotGrowWithTheNumberOfSolves) {
+  const auto heap = [] { return static_cast<double>(::mallinfo2().uordblks); };
+  if (heap() == 0 || ranks() > 1) {
+    GTEST_SKIP() << "it takes one rank, and an allocator that says what it holds";
+  }
+  const CoarseOperator m = shifted_twins(whole(), {.n = 2}, 2).ours;
+  const Vector b = source(m);
+  const Vector x(b.lattice(), b.shape());
+  const Solver solver(m, {.method = Method::mr, .fixed_steps = 16});
+  const auto heap_after = [&](int solves) {
+    for (int i = 0; i < solves; ++i) {
+      solver.solve(x, b);
+    }
+    return heap();
+  };
+  const double settled = heap_after(16);
+  EXPECT_LT(heap_after(256) - settled, 64e3);
 }
 
 TEST_P(Statuses, BadArgumentsAreRefused) {

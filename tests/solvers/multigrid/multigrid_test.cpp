@@ -200,8 +200,7 @@ TEST_P(Multigrids, DefaultsFitTheLatticeAndItsGrid) {
 }
 
 TEST_P(Multigrids, BadOptionsAreRefusedBeforeAnyWork) {
-  const WilsonOperator d(
-      Lattice(context(), {4, 4, 4, 2 * ranks()}, {.grid = Extents{1, 1, 1, ranks()}}));
+  WilsonOperator d(Lattice(context(), {4, 4, 4, 2 * ranks()}, {.grid = Extents{1, 1, 1, ranks()}}));
   const std::int64_t allocations = context().counters().allocations;
   const auto refusal = [&](const MultigridOptions& options) {
     return message_of([&] { Multigrid(d, options); });
@@ -216,7 +215,9 @@ TEST_P(Multigrids, BadOptionsAreRefusedBeforeAnyWork) {
   EXPECT_THAT(refusal({.coarsenings = {{.smoothing_steps = 33}}}), HasSubstr("smoothing_steps"));
   EXPECT_THAT(refusal({.coarsenings = {{.tolerance = NAN}}}), HasSubstr("tolerance"));
   EXPECT_THAT(refusal({.coarsenings = {{.max_iterations = -1}}}), HasSubstr("max_iterations"));
+  EXPECT_THAT(refusal({}), HasSubstr("no links"));
   EXPECT_EQ(context().counters().allocations, allocations);
+  d.set_links(source_of(rough_gauge(d.lattice()), d.lattice().extents()));
   const Multigrid multigrid(d, {.coarsenings = {{.vectors = 2, .setup_passes = 1}}});
   EXPECT_THAT(message_of([&] { std::ignore = multigrid.solver({.method = Method::mr}); }),
               HasSubstr("sets the method"));
@@ -226,7 +227,8 @@ TEST_P(Multigrids, AnIterationTakesAtMostTwelveFineApplications) {
   if (ranks() > 1) {
     GTEST_SKIP() << "it counts the kernels of a single domain";
   }
-  const WilsonOperator d(Lattice(context(), {4, 4, 4, 4}));
+  WilsonOperator d(Lattice(context(), {4, 4, 4, 4}));
+  d.set_links(source_of(rough_gauge(d.lattice()), d.lattice().extents()));
   const Multigrid multigrid(d, {.coarsenings = {{.vectors = 2, .setup_passes = 1}}});
   const std::vector<Vector> v = random_vectors(d.lattice(), d.shape(), 2, 1);
   const auto flops_of = [](const detail::Node& node) {
