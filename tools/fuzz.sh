@@ -37,7 +37,7 @@ for target in "${targets[@]}"; do
     longest=2000
   fi
   "${compile[@]}" "${checks[@]}" "tests/fuzz/${target}_fuzzer.cpp" "${sources[@]}" \
-    fields/geometry/boxes.cpp fields/io/file.cpp -lz -o "$out/${target}_fuzzer"
+    fields/geometry/boxes.cpp fields/io/file.cpp graph/util/draft.cpp -lz -o "$out/${target}_fuzzer"
   # No input is long enough to need a large allocation, whatever its header claims.
   "$out/${target}_fuzzer" -max_total_time="$seconds" -max_len="$longest" -timeout=5 \
     -rss_limit_mb=2048 -malloc_limit_mb=16 -use_value_profile=1 -print_funcs=0 -print_final_stats=1 \

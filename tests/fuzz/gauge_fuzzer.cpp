@@ -22,7 +22,9 @@ Values links_in(const detail::File& file, const GaugeLayout& layout, const Box& 
 
 void read_gauge(const std::string& path) {
   const detail::File file(path, O_RDONLY, path);
-  const detail::GaugeHeader header = detail::read_gauge_header(file);
+  // For files that state none.
+  const detail::GaugeHeader header = detail::read_gauge_header(
+      file, file.size() % 16 == 0 ? std::optional(Extents{2, 1, 1, 2}) : std::nullopt);
   for (const GaugeLayout& layout : header.readings) {
     check(layout.offset > 0 && layout.offset + layout.bytes() <= file.size(), "the links fit");
   }

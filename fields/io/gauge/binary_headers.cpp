@@ -19,15 +19,12 @@ std::array<std::int64_t, 4> four_integers(std::string_view bytes, std::endian or
 
 std::optional<GaugeHeader> milc_header(const File& file, std::string_view start) {
   constexpr std::uint32_t magic = 20103;
-  constexpr std::uint32_t older_magic = 59354;
   constexpr std::int64_t size = 96;
   if (start.size() < sizeof magic) {
     return {};
   }
   const std::endian order = start[0] == 0 ? std::endian::big : std::endian::little;
   const auto word = [&](std::size_t at) { return load<std::uint32_t>(&start[at], order); };
-  require_of(file, word(0) != older_magic, "it is in an older MILC format, with the magic number ",
-             older_magic, "; only version 5 is read");
   if (word(0) != magic) {
     return {};
   }

@@ -1,6 +1,7 @@
 #include "fields/io/gauge/header.hpp"
 #include "fields/io/gauge/links.hpp"
 #include "fields/io/gauge/verification.hpp"
+#include "fields/io/same_file.hpp"
 #include "fields/io/source_state.hpp"
 #include "graph/context/parts.hpp"
 #include "graph/mpi/communicator.hpp"
@@ -50,6 +51,7 @@ std::string summary_of(const GaugeHeader& header, const GaugeFileOptions& option
   for (const auto& mean : {header.plaquette, header.link_trace}) {
     text += mean ? detail::concat(mean->text, " +- ", mean->rounding, ", ") : "-, ";
   }
+  text += options.extents ? "to be " + join(*options.extents, "x") + ", " : "";
   return text + header.checksum.value_or("-") + (options.ignore_mismatch ? ", ignoring" : "");
 }
 
@@ -61,10 +63,11 @@ GaugeFile open_gauge(const Context& context, const std::filesystem::path& path,
   GaugeHeader header;
   context.collectively([&] {
     file = std::make_shared<const File>(path, O_RDONLY, path);
-    header = detail::read_gauge_header(*file);
+    header = detail::read_gauge_header(*file, options.extents);
   });
   // With the same header and the same sums, all ranks come to the same result.
   context.require_same("gauge files or their options", summary_of(header, options));
+  detail::require_same_file(context, file.get());
   const auto sum_all = [&](const GaugeLayout& layout) {
     LinkSums mine;
     context.collectively(
@@ -75,7 +78,8 @@ GaugeFile open_gauge(const Context& context, const std::filesystem::path& path,
     }
     return total;
   };
-  const auto [layout, sums, verified, mismatches] = verify_gauge(*file, header, options, sum_all);
+  const auto [layout, sums, verified, mismatches, boundary, warnings] =
+      verify_gauge(*file, header, options, sum_all);
   return {.format = layout.format,
           .extents = layout.extents,
           .precision = layout.precision,
@@ -84,7 +88,9 @@ GaugeFile open_gauge(const Context& context, const std::filesystem::path& path,
           .verified = verified,
           .mismatches = mismatches,
           .links = source_of(file, layout, Fit::exact),
-          .tiled_links = source_of(file, layout, Fit::tiled)};
+          .tiled_links = source_of(file, layout, Fit::tiled),
+          .boundary = boundary,
+          .warnings = warnings};
 }
 
 } // namespace halograph

@@ -1,5 +1,7 @@
 #include "fields/io/gauge/layout.hpp"
 
+#include "fields/io/gauge/link_sums.hpp"
+
 #include <algorithm>
 
 namespace halograph {
@@ -16,6 +18,15 @@ std::string_view to_string(GaugeFormat format) {
   return "unknown";
 }
 
+std::string_view to_string(GaugeBoundary boundary) {
+  switch (boundary) {
+  case GaugeBoundary::periodic: return "periodic";
+  case GaugeBoundary::open: return "open";
+  case GaugeBoundary::schroedinger_functional: return "Schroedinger functional";
+  }
+  return "unknown";
+}
+
 namespace detail {
 
 std::string bytes_at(const File& file, std::int64_t offset, std::int64_t count) {
@@ -24,8 +35,9 @@ std::string bytes_at(const File& file, std::int64_t offset, std::int64_t count) 
   return bytes;
 }
 
-Extents checked_extents(const File& file, const std::array<std::int64_t, 4>& extents) {
-  const std::string given = "its header gives the extents " + join(extents, "x");
+Extents checked_extents(const File& file, const std::array<std::int64_t, 4>& extents,
+                        std::string_view whose) {
+  const std::string given = concat(whose, " the extents ", join(extents, "x"));
   require_of(file, std::ranges::min(extents) >= 1, given, ", but each must be at least 1");
   Extents checked{};
   std::int64_t sites = 1;
@@ -40,6 +52,16 @@ Extents checked_extents(const File& file, const std::array<std::int64_t, 4>& ext
 
 void require_link_bytes(const File& file, std::string_view kind, const GaugeLayout& layout,
                         std::int64_t available) {
+  GaugeLayout first_site = layout;
+  first_site.extents = {1, 1, 1, 1};
+  if (layout.format < GaugeFormat::milc && layout.rows == 3 && available >= first_site.bytes()) {
+    for (const int group : {2, 4}) { // which Grid has written under SU(3)'s name
+      require_of(file,
+                 available != layout.bytes() / 9 * group * group ||
+                     unitary_share(file, first_site) > 0.5,
+                 "its size is that of SU(", group, ") links, and only SU(3) is read");
+    }
+  }
   require_of(file, available == layout.bytes(),
              available < layout.bytes() ? "cut short, or its header claims too much"
                                         : "longer than its header says",

@@ -45,6 +45,7 @@ struct GaugeHeader {
   std::optional<std::string> checksum = {}; ///< as `checksum_text` writes it, if it can be read
   std::optional<StatedMean> plaquette = {};
   std::optional<StatedMean> link_trace = {};
+  bool guessed_extents = false;
 };
 
 /// `require`, with the file's name in front.
@@ -72,7 +73,8 @@ Number load(const void* at, std::endian order) {
 std::string bytes_at(const File& file, std::int64_t offset, std::int64_t count);
 
 /// Refuses extents past the limits, within which no count of sites or bytes overflows.
-Extents checked_extents(const File& file, const std::array<std::int64_t, 4>& extents);
+Extents checked_extents(const File& file, const std::array<std::int64_t, 4>& extents,
+                        std::string_view whose = "its header gives");
 
 /// Refuses a file that has other than `layout.bytes()` for its links. `kind` names its format.
 void require_link_bytes(const File& file, std::string_view kind, const GaugeLayout& layout,

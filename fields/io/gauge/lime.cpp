@@ -60,8 +60,37 @@ public:
 
   [[nodiscard]] const Record& data() const { return records_[data_]; }
 
+  /// The type of the first record that has `word` in it; or empty.
+  [[nodiscard]] std::string_view type_with(std::string_view word) const {
+    const auto found = std::ranges::find_if(records_, [&](const Record& record) {
+      return record.type.find(word) != std::string::npos;
+    });
+    return found != records_.end() ? std::string_view(found->type) : "";
+  }
+
   /// The nearest record of `type` before the links, or else after, in lower case.
   [[nodiscard]] std::string description(std::string_view type) const {
+    return lower_case(as_written(type));
+  }
+
+  /// An element of that record, in the case that it has there.
+  [[nodiscard]] std::string element(std::string_view type, std::string_view name) const {
+    const std::string text = as_written(type);
+    const std::string lower = lower_case(text);
+    const std::string_view value = xml_value(lower, name);
+    return value.empty() ? "" : text.substr(value.data() - lower.data(), value.size());
+  }
+
+  /// A checksum follows its field, so one in front may be another field's.
+  [[nodiscard]] std::string checksum() const {
+    const bool alone = std::ranges::count_if(records_, is_field) == 1;
+    return lower_case(alone ? as_written("scidac-checksum") : following("scidac-checksum"));
+  }
+
+private:
+  static bool is_field(const Record& record) { return record.type.ends_with("-binary-data"); }
+
+  [[nodiscard]] std::string as_written(std::string_view type) const {
     for (std::ptrdiff_t i = data_ - 1; i >= 0; --i) {
       if (records_[i].type == type) {
         return text_of(records_[i]);
@@ -69,15 +98,6 @@ public:
     }
     return following(type);
   }
-
-  /// A checksum follows its field, so one in front may be another field's.
-  [[nodiscard]] std::string checksum() const {
-    const bool alone = std::ranges::count_if(records_, is_field) == 1;
-    return alone ? description("scidac-checksum") : following("scidac-checksum");
-  }
-
-private:
-  static bool is_field(const Record& record) { return record.type.ends_with("-binary-data"); }
 
   [[nodiscard]] std::string following(std::string_view type) const {
     for (std::size_t i = data_ + 1; i < records_.size() && !is_field(records_[i]); ++i) {
@@ -91,7 +111,7 @@ private:
   [[nodiscard]] std::string text_of(const Record& record) const {
     require_of(*file_, record.length <= max_text, "its LIME record ", record.type,
                " is longer than the limit of ", max_text, " bytes");
-    return lower_case(bytes_at(*file_, record.offset, record.length));
+    return bytes_at(*file_, record.offset, record.length);
   }
 
   const File* file_;
@@ -150,30 +170,73 @@ Extents hypercube(const GaugeLayout& layout, std::int64_t bytes) {
   return {extent, extent, extent, extent};
 }
 
-GaugeLayout layout_of(const File& file, const LimeMessage& message) {
+int stated_rows(const File& file, std::string_view ildg) {
+  const std::string_view rows = xml_value(ildg, "rows");
+  require_of(file, rows.empty() || rows == "2" || rows == "3", "its links have ", shown(rows),
+             " rows, but must have 2 or 3");
+  return rows == "2" ? 2 : 3;
+}
+
+/// QIO's other forms store the sites in the order of a list.
+void require_single_file(const File& file, const LimeMessage& message) {
+  const std::string form = message.element("scidac-private-file-xml", "volfmt");
+  const char* name = form == "1" ? "multifile" : "partfile";
+  require_of(file, message.type_with("scidac-sitelist").empty(), "it is one volume of a QIO ",
+             form.empty() ? "partfile or multifile" : name,
+             " set; QIO's converters can make a single file of all");
+}
+
+/// For data that are not as long as links would be.
+void refuse_other_field(const File& file, const LimeMessage& message) {
+  const std::string type = message.element("scidac-private-record-xml", "datatype");
+  const std::string count = message.element("scidac-private-record-xml", "datacount");
+  const bool has_matrices = lower_case(type).find("matrix") != std::string::npos;
+  require_of(file, type.empty() || (has_matrices && (count.empty() || count == "4")),
+             "its datatype is ", shown(type), ", with the datacount ", shown(count),
+             ", and links are four colour matrices a site");
+  for (const std::string_view kind : {"propagator", "source", "eigenvector"}) {
+    const std::string field = message.element(concat("etmc-", kind, "-format"), "field");
+    require_of(file, message.type_with(kind).empty(), "it holds a quark ", kind,
+               field.empty() ? "" : " of the field " + shown(field), ", and no links");
+  }
+}
+
+GaugeHeader links_of(const File& file, const LimeMessage& message,
+                     const std::optional<Extents>& given) {
+  require_single_file(file, message);
   const std::string ildg = message.description("ildg-format");
   const std::string record = message.description("scidac-private-record-xml");
   require_su3(file, ildg, record);
-  const auto extents = stated_extents(file, ildg, message.description("scidac-private-file-xml"));
+  const auto stated = stated_extents(file, ildg, message.description("scidac-private-file-xml"));
+  std::optional<Extents> extents = stated;
+  if (!stated && given) {
+    const auto [x, y, z, t] = *given;
+    extents = checked_extents(file, {x, y, z, t}, "it is to have");
+  }
   const Record& data = message.data();
   const bool is_ildg = data.type.starts_with("ildg");
   GaugeLayout layout{is_ildg ? GaugeFormat::ildg : GaugeFormat::scidac,
                      {},
                      Precision::f64,
                      std::endian::big,
-                     data.offset};
+                     data.offset,
+                     stated_rows(file, ildg)};
   for (const Precision precision : stated_precisions(file, ildg, record)) {
     layout.precision = precision;
     layout.extents = extents.value_or(hypercube(layout, data.length));
     // L^3 x 2L in f32 is as long as L^4 in f64, so a guess must look like links too.
     if (layout.bytes() == data.length && (extents || unitary_share(file, layout) > 0.5)) {
-      return layout;
+      return {.readings = {layout}, .guessed_extents = !extents};
     }
   }
+  refuse_other_field(file, message);
   require_of(file, extents.has_value(), "no LIME record gives its extents, and its ", data.length,
-             " bytes are not the links of a lattice L^4");
+             " bytes are not the links of a lattice L^4; give them with --lattice, or in the "
+             "library's options");
+  require_of(file, stated.has_value(), "its ", data.length, " bytes are not the links of ",
+             join(layout.extents, "x"), " sites");
   require_link_bytes(file, is_ildg ? "ILDG" : "SciDAC", layout, data.length); // as they do not fit
-  return layout;
+  return {{layout}};
 }
 
 /// tmLQCD writes "plaquette = value", or the same as XML.
@@ -190,13 +253,14 @@ std::string_view plaquette_in(std::string_view info) {
 
 } // namespace
 
-std::optional<GaugeHeader> lime_header(const File& file, std::string_view start) {
+std::optional<GaugeHeader> lime_header(const File& file, std::string_view start,
+                                       const std::optional<Extents>& given) {
   if (!start.starts_with(lime_magic)) {
     return {};
   }
   const LimeMessage message(file);
-  GaugeHeader header{.readings = {layout_of(file, message)},
-                     .plaquette = stated_mean(plaquette_in(message.description("xlf-info")))};
+  GaugeHeader header = links_of(file, message, given);
+  header.plaquette = stated_mean(plaquette_in(message.description("xlf-info")));
   const std::string sums = message.checksum();
   const std::string_view a = xml_value(sums, "suma");
   const std::string_view b = xml_value(sums, "sumb");

@@ -34,26 +34,60 @@ ColourMatrix<double> link_of(const GaugeNumber* site, int mu) {
   return u;
 }
 
-/// The sum over the six planes of Re tr U_mu(x) U_nu(x + mu) (U_nu(x) U_mu(x + nu))^+.
-double plaquettes_at(const GaugeNumber* here, const std::array<const GaugeNumber*, 4>& ahead) {
+/// The sum over the planes with nu < mu of Re tr U_mu(x) U_nu(x + mu) (U_nu(x) U_mu(x + nu))^+.
+double plaquettes_at(const GaugeNumber* here, const std::array<const GaugeNumber*, 4>& ahead,
+                     int mu) {
   double sum = 0;
-  for (int mu = 0; mu < 4; ++mu) {
-    for (int nu = 0; nu < mu; ++nu) {
-      const ColourMatrix<double> a = product(link_of(here, mu), link_of(ahead[mu], nu));
-      const ColourMatrix<double> b = product(link_of(here, nu), link_of(ahead[nu], mu));
-      for (int i = 0; i < link_numbers; ++i) {
-        sum += a[i].re * b[i].re + a[i].im * b[i].im;
-      }
+  for (int nu = 0; nu < mu; ++nu) {
+    const ColourMatrix<double> a = product(link_of(here, mu), link_of(ahead[mu], nu));
+    const ColourMatrix<double> b = product(link_of(here, nu), link_of(ahead[nu], mu));
+    for (int i = 0; i < link_numbers; ++i) {
+      sum += a[i].re * b[i].re + a[i].im * b[i].im;
     }
   }
   return sum;
 }
 
+/// The largest element of U U^+ - 1.
+double unitarity_error(const ColourMatrix<double>& u) {
+  double largest2 = 0;
+  for (int i = 0; i < 3; ++i) {
+    for (int j = i; j < 3; ++j) {
+      Scalar sum{i == j ? -1.0 : 0.0, 0};
+      for (int k = 0; k < 3; ++k) {
+        sum = sum + u[3 * i + k] * conj(u[3 * j + k]);
+      }
+      largest2 = std::max(largest2, abs2(sum));
+    }
+  }
+  return std::sqrt(largest2);
+}
+
+/// Notes what is odd in the link U_mu of a site in slice `t`.
+void inspect(const ColourMatrix<double>& u, int mu, int t, const GaugeLayout& layout,
+             LinkSums& sums) {
+  if (std::ranges::all_of(u, [](Scalar z) { return z.re == 0 && z.im == 0; })) {
+    ++sums.zero_links;
+    sums.zero_last_time_links += mu == 3 && t == layout.extents[3] - 1 ? 1 : 0;
+    return;
+  }
+  sums.unitarity_error = std::max(sums.unitarity_error, unitarity_error(u));
+  if (t == 0 && mu < 3) {
+    for (const int i : {1, 2, 3, 5, 6, 7}) {
+      sums.first_slice_off_diagonal =
+          std::max(sums.first_slice_off_diagonal, std::sqrt(abs2(u[i])));
+    }
+  }
+}
+
 void add_checksum(const GaugeLayout& layout, std::int64_t site, std::span<const std::byte> bytes,
                   LinkSums& sums) {
   const auto add_rotated = [&](std::uint32_t word, std::int64_t index) {
-    sums.rotated[0] ^= std::rotl(word, static_cast<int>(index % 29));
-    sums.rotated[1] ^= std::rotl(word, static_cast<int>(index % 31));
+    const std::uint32_t sign = word >> 31 != 0 ? ~0U : 0U; // which a signed shift brings in
+    for (int i = 0; const int turn : {static_cast<int>(index % 29), static_cast<int>(index % 31)}) {
+      sums.rotated[i] ^= std::rotl(word, turn);
+      sums.signed_rotated[i++] ^= std::rotl(word, turn) | sign << turn;
+    }
   };
   const std::int64_t words = std::ssize(bytes) / 4;
   const auto word = [&](std::int64_t i) {
@@ -96,8 +130,14 @@ LinkSums sum_block(const File& file, const GaugeLayout& layout, const Box& block
       ahead[mu] = &links[window.find(next) * gauge_site_numbers];
       const GaugeNumber* u = here + mu * link_numbers;
       traces += u[0].real() + u[4].real() + u[8].real();
+      inspect(link_of(here, mu), mu, at[3], layout, sums);
     }
-    const double plaquettes = plaquettes_at(here, ahead);
+    const double in_time = plaquettes_at(here, ahead, 3);
+    const double plaquettes =
+        plaquettes_at(here, ahead, 1) + plaquettes_at(here, ahead, 2) + in_time;
+    if (at[3] == layout.extents[3] - 1) {
+      sums.last_time_plaquettes.add({in_time});
+    }
     sums.plaquettes.add({plaquettes});
     sums.traces.add({traces});
     // Every number of the site is a factor in its plaquettes.
@@ -122,8 +162,16 @@ void LinkSums::add(const LinkSums& other) {
   plaquettes.add(other.plaquettes);
   traces.add(other.traces);
   word_sum += other.word_sum;
-  rotated = {rotated[0] ^ other.rotated[0], rotated[1] ^ other.rotated[1]};
+  for (int i = 0; i < 2; ++i) {
+    rotated[i] ^= other.rotated[i];
+    signed_rotated[i] ^= other.signed_rotated[i];
+  }
   first_not_finite = std::min(first_not_finite, other.first_not_finite);
+  zero_links += other.zero_links;
+  unitarity_error = std::max(unitarity_error, other.unitarity_error);
+  zero_last_time_links += other.zero_last_time_links;
+  last_time_plaquettes.add(other.last_time_plaquettes);
+  first_slice_off_diagonal = std::max(first_slice_off_diagonal, other.first_slice_off_diagonal);
 }
 
 double LinkSums::plaquette(const GaugeLayout& layout) const {
@@ -134,10 +182,13 @@ double LinkSums::link_trace(const GaugeLayout& layout) const {
   return traces.value() / static_cast<double>(4 * 3 * volume(layout.extents));
 }
 
-std::string LinkSums::checksum(const GaugeLayout& layout) const {
-  return layout.format == GaugeFormat::nersc
-             ? checksum_text(word_sum)
-             : checksum_text(rotated[0]) + " " + checksum_text(rotated[1]);
+std::string LinkSums::checksum(const GaugeLayout& layout, std::string_view stated) const {
+  if (layout.format == GaugeFormat::nersc) {
+    return checksum_text(word_sum);
+  }
+  const auto text = [](auto pair) { return checksum_text(pair[0]) + " " + checksum_text(pair[1]); };
+  const bool is_signed = layout.format == GaugeFormat::milc && text(signed_rotated) == stated;
+  return text(is_signed ? signed_rotated : rotated);
 }
 
 LinkSums sum_links(const File& file, const GaugeLayout& layout, int part, int parts) {

@@ -90,6 +90,7 @@ GaugeLayout fitted(const File& file, const Lines& lines, GaugeLayout layout,
   }
   layout.precision = precisions.front();
   layout.rows = rows.front();
+  layout.offset = first;
   require_link_bytes(file, "NERSC", layout, file.size() - first); // which they do not fit
   return layout;
 }

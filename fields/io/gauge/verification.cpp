@@ -4,9 +4,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iomanip>
 
 namespace halograph::detail {
 namespace {
+
+constexpr double unitarity_slack = 1e-4; // links that have evolved in f32 come to about 1e-6
 
 /// A writer may have taken its mean before it rounded the links, and has its own order of sums.
 double slack_of(Precision precision) {
@@ -33,7 +36,7 @@ GaugeVerification compare(const GaugeHeader& header, const GaugeLayout& layout,
     }
   };
   if (header.checksum) {
-    const std::string found = sums.checksum(layout);
+    const std::string found = sums.checksum(layout, *header.checksum);
     note("checksum", found == *header.checksum, *header.checksum, found);
   }
   note_mean("plaquette", header.plaquette, sums.plaquette(layout));
@@ -64,9 +67,57 @@ bool overturns(const GaugeHeader& header, const GaugeVerification& first,
   return std::abs(a) < b && b <= 1; // beyond 1, damage outweighs the order
 }
 
+/// openQCD's boundary types 1 and 2 end in a slice T that the file lacks. The stated plaquette
+/// closes the last time-like ones there, and adds that slice's own, which are 1. So what is left
+/// for the former must be like any others. Slice 0 is then diagonal, or has nothing to do with T.
+bool is_schroedinger_functional(const GaugeHeader& header, const GaugeVerification& checked) {
+  const LinkSums& sums = checked.sums;
+  if (checked.layout.format != GaugeFormat::openqcd || !header.plaquette || is_confirmed(checked) ||
+      sums.zero_links > 0 || sums.unitarity_error > unitarity_slack) {
+    return false;
+  }
+  const int slices = checked.layout.extents[3];
+  const double all = sums.plaquette(checked.layout);
+  const double closed_on_first = sums.last_time_plaquettes.value() * slices /
+                                 static_cast<double>(3 * 3 * volume(checked.layout.extents));
+  const double others = (2 * slices * all - closed_on_first) / (2 * slices - 1);
+  const double closed_on_last = closed_on_first + 2 * slices * (header.plaquette->value - all) - 1;
+  return std::abs(closed_on_last - others) < 0.15 &&
+         (sums.first_slice_off_diagonal < 1e-12 || closed_on_first < others - 0.15);
+}
+
+GaugeBoundary boundary_of(const GaugeHeader& header, const GaugeVerification& checked) {
+  const Extents& extents = checked.layout.extents;
+  const std::int64_t slice = volume(extents) / extents[3];
+  if (checked.sums.zero_links == slice && checked.sums.zero_last_time_links == slice) {
+    return GaugeBoundary::open;
+  }
+  return is_schroedinger_functional(header, checked) ? GaugeBoundary::schroedinger_functional
+                                                     : GaugeBoundary::periodic;
+}
+
+std::vector<std::string> warnings_for(const GaugeHeader& header, const GaugeVerification& checked) {
+  const LinkSums& sums = checked.sums;
+  std::vector<std::string> warnings;
+  if (sums.zero_links > 0 && checked.boundary != GaugeBoundary::open) {
+    warnings.push_back(
+        concat(sums.zero_links, " of ", 4 * volume(checked.layout.extents), " links are zero"));
+  }
+  if (sums.unitarity_error > unitarity_slack) {
+    warnings.push_back(concat("its links are not unitary: the largest element of U U^+ - 1 is ",
+                              std::setprecision(2), sums.unitarity_error));
+  }
+  if (header.guessed_extents && !is_confirmed(checked)) {
+    warnings.push_back(concat("it states no extents, and ", join(checked.layout.extents, "x"),
+                              " is a guess from its size"));
+  }
+  return warnings;
+}
+
 /// What no option excuses; or empty.
 std::string defect_of(const GaugeVerification& checked) {
-  const auto& [layout, sums, verified, mismatches] = checked;
+  const GaugeLayout& layout = checked.layout;
+  const LinkSums& sums = checked.sums;
   if (sums.first_not_finite < max_gauge_sites) {
     const Extents at = coordinates_in({.extents = layout.extents}, sums.first_not_finite);
     return "a link of the site x,y,z,t = " + join(at, ",") + " is not finite";
@@ -90,6 +141,16 @@ GaugeVerification verify_gauge(const File& file, const GaugeHeader& header,
     if (GaugeVerification second = verify(header.readings[1]); overturns(header, checked, second)) {
       checked = std::move(second);
     }
+  }
+  const Extents& extents = checked.layout.extents;
+  require_of(file, options.extents.value_or(extents) == extents, "its extents are ",
+             join(extents, "x"), ", and not ", join(options.extents.value_or(extents), "x"));
+  checked.boundary = boundary_of(header, checked);
+  checked.warnings = warnings_for(header, checked);
+  if (checked.boundary == GaugeBoundary::schroedinger_functional) {
+    require_of(file, options.ignore_mismatch,
+               "it has a Schroedinger functional boundary, whose last slice is not in the file");
+    checked.mismatches.clear();
   }
   std::string complaint = defect_of(checked);
   if (!complaint.empty() || !options.ignore_mismatch) {

@@ -35,13 +35,14 @@ detail::File file_of(const std::string& bytes) {
 GaugeVerification judge(const std::string& bytes, const GaugeFileOptions& options = {},
                         int parts = 1) {
   const detail::File file = file_of(bytes);
-  return verify_gauge(file, read_gauge_header(file), options, [&](const GaugeLayout& layout) {
-    detail::LinkSums total;
-    for (int part = 0; part < parts; ++part) {
-      total.add(sum_links(file, layout, part, parts));
-    }
-    return total;
-  });
+  return verify_gauge(file, read_gauge_header(file, options.extents), options,
+                      [&](const GaugeLayout& layout) {
+                        detail::LinkSums total;
+                        for (int part = 0; part < parts; ++part) {
+                          total.add(sum_links(file, layout, part, parts));
+                        }
+                        return total;
+                      });
 }
 
 void expect_refused(const std::string& bytes, const std::string& cause,
@@ -228,8 +229,42 @@ TEST(GaugeFormats, RefuseAHeaderThatClaimsTooMuch) {
 TEST(GaugeFormats, NameWhatIsNoGaugeFile) {
   expect_refused("", "empty");
   expect_refused("\x1f\x8b\x08 and so on", "gzip");
+  const std::string filler(1000, '\1');
+  expect_refused("\x89HDF\r\n\x1a\n" + filler, "HDF5");
+  expect_refused("\x93NUMPY" + filler, "npy");
+  expect_refused(patched(filler, 257, "ustar"), "tar");
+  for (const std::endian order : {big, little}) {
+    expect_refused(patched(milc_bytes(small(), order), 0, encoded(12781, 4, order)), "propagator");
+  }
   expect_refused(std::string(1000, 'x'), "not a gauge file in a known format");
   expect_refused(std::string(1000, '\0'), "not a gauge file in a known format");
+}
+
+TEST(GaugeFormats, NameLinksOfTwoColours) {
+  Nersc nersc(small());
+  const std::string one = std::string("\x3f\xf0") + std::string(14, '\0'); // big-endian
+  const std::string unit_matrix = one + std::string(2 * one.size(), '\0') + one;
+  const std::size_t links = nersc.data.size() / (9 * one.size());
+  nersc.data.clear();
+  for (std::size_t i = 0; i < links; ++i) {
+    nersc.data += unit_matrix;
+  }
+  expect_refused(nersc.bytes(), "SU(2)");
+  expect_refused(Lime::ildg(small(), 64).with("ildg-binary-data", nersc.data).bytes(), "SU(2)");
+}
+
+TEST(GaugeFormats, WarnOfLinksThatAreZeroOrNotUnitary) {
+  Gauge gauge = even();
+  for (const std::string& bytes : in_each_format(gauge)) {
+    EXPECT_EQ(judge(bytes).warnings, Words{});
+  }
+  gauge.link({1, 1, 1, 1}, 0) = {};
+  gauge.link({0, 2, 0, 7}, 2) = {2, 0, 0, 0, 1, 0, 0, 0, 1};
+  for (const std::string& bytes : in_each_format(gauge)) {
+    EXPECT_EQ(judge(bytes, {}, 3).warnings,
+              (Words{"1 of 1536 links are zero",
+                     "its links are not unitary: the largest element of U U^+ - 1 is 3"}));
+  }
 }
 
 TEST(NerscFile, HasAnyRowsWidthAndOrderWhetherItSaysSoOrNot) {
@@ -348,7 +383,41 @@ TEST(LimeFile, WithNoExtentsIsAHypercube) {
   expect_read(bare(cube, 64), cube, {"checksum"});
   expect_read(bare(cube, 32), cube, {"checksum"});
   expect_refused(bare(small(), 64), "extents");
-  expect_refused(bare(Gauge({2, 2, 2, 4}), 32), "extents");
+  expect_refused(bare(Gauge({2, 2, 2, 4}), 32), "--lattice");
+}
+
+TEST(LimeFile, TakesExtentsThatFitItsSizeAndWhatItStates) {
+  for (const int bits : {32, 64}) {
+    const Lime lime = Lime::ildg(small(), bits);
+    const std::string bare = lime.without("ildg-format").bytes();
+    expect_read(bare, small(), {"checksum"}, {.extents = small().extents()});
+    expect_refused(bare, "not the links of 3x1x2x7", {.extents = Extents{3, 1, 2, 7}});
+    expect_refused(lime.bytes(), "3x1x2x5, and not 5x2x1x3", {.extents = Extents{5, 2, 1, 3}});
+  }
+}
+
+TEST(LimeFile, MayHaveTwoRows) {
+  expect_read(Lime::ildg(small(), 64, big, 2).bytes(), small(), {"checksum"});
+  expect_read(Lime::ildg(small(), 32, big, 2).bytes(), small(), {"checksum"});
+  expect_refused(Lime::ildg(small(), 64, big, 1).bytes(), "must have 2 or 3");
+}
+
+TEST(LimeFile, ThatHoldsNoLinksIsCalledWhatItsRecordsSay) {
+  const Lime lime = Lime::scidac(small(), 32);
+  const Lime spinors = lime.with("scidac-binary-data", std::string(std::size_t{30} * 96, '\1'));
+  expect_refused(
+      spinors.with("scidac-private-record-xml", "<datatype>USQCD_F3_DiracFermion</datatype>")
+          .bytes(),
+      "USQCD_F3_DiracFermion");
+  expect_refused(spinors.without("scidac-private-file-xml").with("propagator-type", "x").bytes(),
+                 "quark propagator");
+  const Lime volume = lime.with("scidac-sitelist", "");
+  expect_refused(volume.without("scidac-private-file-xml").bytes(), "one volume");
+  expect_refused(volume.with("scidac-private-file-xml", "<volfmt>1</volfmt>").bytes(),
+                 "QIO multifile");
+  expect_refused(volume.with("scidac-private-file-xml", "<volfmt>2</volfmt>").bytes(),
+                 "QIO partfile set");
+  expect_refused(Lime::ildg(small(), 64, little).bytes(), "its links are little-endian");
 }
 
 TEST(LimeFile, GivesItsFirstFieldWithThatFieldsChecksum) {
@@ -392,6 +461,10 @@ TEST(MilcFile, HasEitherByteOrderAndOnlyVersion5) {
   for (const std::endian order : {big, little}) {
     const std::string bytes = milc_bytes(small(), order);
     expect_read(bytes, small(), {"checksum"});
+    const std::string of_signed_words = milc_bytes(small(), order, true);
+    EXPECT_NE(of_signed_words, bytes);
+    expect_read(of_signed_words, small(), {"checksum"});
+    expect_mismatch(patched(bytes, 88, of_signed_words.substr(88, 4)), "checksum");
     expect_mismatch(patched(bytes, 88, "sum!"), "checksum");
     expect_mismatch(patched(bytes, 92, "sum!"), "checksum");
     expect_refused(patched(bytes, 0, encoded(59354, 4, order)), "older MILC format");
@@ -404,6 +477,30 @@ TEST(BareFile, WithAWrongPlaquetteIsReadInTheOrderThatMakesSense) {
     expect_read(with_plaquette(openqcd_bytes(even()), stated), even(), {}, regardless);
     expect_read(with_plaquette(ddalphaamg_bytes(even()), stated), even(), {}, regardless);
   }
+}
+
+TEST(BareFile, NamesItsBoundaryInTime) {
+  // The first slices of a longer field, whose last time links lead to one that is left out.
+  const Gauge whole({4, 4, 4, 6}, 0.3);
+  Gauge stored({4, 4, 4, 4});
+  Gauge open = stored;
+  for (const Site& x : stored.sites()) {
+    for (int mu = 0; mu < 4; ++mu) {
+      stored.link(x, mu) = whole.link(x, mu);
+    }
+    open.link({x[0], x[1], x[2], 3}, 3) = {};
+  }
+  const GaugeVerification with_open = judge(openqcd_bytes(open));
+  EXPECT_EQ(std::pair(with_open.boundary, with_open.warnings),
+            std::pair(GaugeBoundary::open, Words{}));
+  const double bulk = Gauge(stored.extents(), 0.3).plaquette();
+  const std::string bytes = with_plaquette(openqcd_bytes(stored), bulk + 1.0 / 8);
+  expect_refused(bytes, "Schroedinger functional", {});
+  const GaugeVerification checked = judge(bytes, regardless);
+  EXPECT_EQ(std::pair(checked.boundary, checked.mismatches),
+            std::pair(GaugeBoundary::schroedinger_functional, Words{}));
+  expect_mismatch(with_plaquette(openqcd_bytes(even()), even().plaquette() + 1.0 / 16),
+                  "plaquette");
 }
 
 TEST(BareFile, OfUncorrelatedLinksIsReadInTheNearerOrder) {

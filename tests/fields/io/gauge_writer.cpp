@@ -114,8 +114,8 @@ std::string document(const std::string& root, const std::string& content) {
   return R"(<?xml version="1.0" encoding="UTF-8"?>)" + element(root, content) + '\0';
 }
 
-std::string scidac_checksum(const std::string& data, int bits) {
-  const unsigned site = 9 * bits;
+std::string scidac_checksum(const std::string& data, int bits, int rows = 3) {
+  const unsigned site = 3 * rows * bits;
   std::vector<std::uint32_t> crcs;
   for (std::size_t at = 0; at < data.size(); at += site) {
     crcs.push_back(
@@ -246,15 +246,16 @@ Lime Lime::scidac(const Gauge& gauge, int bits) {
            {"scidac-checksum", scidac_checksum(data, bits)}}};
 }
 
-Lime Lime::ildg(const Gauge& gauge, int bits) {
-  const std::string data = field_bytes(gauge, {bits});
+Lime Lime::ildg(const Gauge& gauge, int bits, std::endian order, int rows) {
+  const std::string data = field_bytes(gauge, {bits, order, rows});
   std::string format = element("field", "su3gauge") + element("precision", std::to_string(bits));
+  format += rows == 3 ? "" : element("rows", std::to_string(rows));
   for (int mu = 0; mu < 4; ++mu) {
     format += element({'l', "xyzt"[mu]}, std::to_string(gauge.extents()[mu]));
   }
   return {{{"ildg-format", document("ildgFormat", format)},
            {"ildg-binary-data", data},
-           {"scidac-checksum", scidac_checksum(data, bits)}}};
+           {"scidac-checksum", scidac_checksum(data, bits, rows)}}};
 }
 
 Lime Lime::with(const std::string& type, const std::string& payload) const {
@@ -279,7 +280,7 @@ std::string Lime::bytes() const {
   return all;
 }
 
-std::string milc_bytes(const Gauge& gauge, std::endian order) {
+std::string milc_bytes(const Gauge& gauge, std::endian order, bool signed_sums) {
   const std::string data = field_bytes(gauge, {32, order});
   std::string bytes = encoded(20103, 4, order);
   for (const int extent : gauge.extents()) {
@@ -287,7 +288,13 @@ std::string milc_bytes(const Gauge& gauge, std::endian order) {
   }
   bytes.append(64 + 4, '\0'); // the time stamp, and natural order
   for (const std::size_t period : {29, 31}) {
-    bytes += encoded(rotated_xor(words_of(data, order), period), 4, order);
+    std::int64_t sum = 0;
+    for (std::size_t i = 0; const std::uint32_t word : words_of(data, order)) {
+      const std::int64_t wide = signed_sums ? std::int64_t{static_cast<std::int32_t>(word)} : word;
+      sum ^= wide << i % period | wide >> (32 - i % period);
+      ++i;
+    }
+    bytes += encoded(sum, 4, order);
   }
   return bytes + data;
 }

@@ -58,7 +58,9 @@ struct Nersc {
 /// LIME records: their types and payloads.
 struct Lime {
   static Lime scidac(const Gauge& gauge, int bits);
-  static Lime ildg(const Gauge& gauge, int bits); ///< with no SciDAC record but the checksum
+  /// With no SciDAC record but the checksum.
+  static Lime ildg(const Gauge& gauge, int bits, std::endian order = std::endian::big,
+                   int rows = 3);
 
   /// Replaces the payload, or else adds the record in front.
   [[nodiscard]] Lime with(const std::string& type, const std::string& payload) const;
@@ -68,7 +70,7 @@ struct Lime {
   std::vector<std::pair<std::string, std::string>> records;
 };
 
-std::string milc_bytes(const Gauge& gauge, std::endian order);
+std::string milc_bytes(const Gauge& gauge, std::endian order, bool signed_sums = false);
 std::string openqcd_bytes(const Gauge& gauge);
 std::string ddalphaamg_bytes(const Gauge& gauge);
 

@@ -104,12 +104,12 @@ TEST(MilcLinks, FixedPointRoundsClampsAndRescales) {
                                {.largest = 254, .ghosts = {zone.data()}});
   links.link(7, 1, 7).set(0, 0, 41.2, -1000);
   links.ghost(0, 1, 3).set(0, 0, -8.9, 100);
-  EXPECT_THAT(std::span(u).last(2), testing::ElementsAre(21, -127));
+  EXPECT_THAT(std::vector(u.end() - 2, u.end()), testing::ElementsAre(21, -127));
   EXPECT_EQ(links.ghost(0, 1, 3).get<Complex>(0, 0), Complex(-8, 100));
 
   links.rescale(127);
-  EXPECT_THAT(std::span(u).last(2), testing::ElementsAre(42, -127));
-  EXPECT_THAT(std::span(zone).last(2), testing::ElementsAre(-8, 100));
+  EXPECT_THAT(std::vector(u.end() - 2, u.end()), testing::ElementsAre(42, -127));
+  EXPECT_THAT(std::vector(zone.end() - 2, zone.end()), testing::ElementsAre(-8, 100));
   EXPECT_EQ(links.link(7, 1, 7).get<Complex>(0, 0), Complex(42, -127));
   links.set_largest(12.7);
   EXPECT_EQ(links.ghost(0, 1, 3).get<std::complex<float>>(0, 0), std::complex<float>(-0.8F, 10));
