@@ -105,6 +105,15 @@ void create(const Context& context, const char* argument, Handle** result, Argum
 /// anything.
 template <class Struct>
 inline constexpr std::size_t first_size = sizeof(Struct);
+template <>
+inline constexpr std::size_t first_size<halograph_solver_options> =
+    offsetof(halograph_solver_options, slice_tolerance);
+template <>
+inline constexpr std::size_t first_size<halograph_solve_report> =
+    offsetof(halograph_solve_report, slice_residual);
+template <>
+inline constexpr std::size_t first_size<halograph_gauge_info> =
+    offsetof(halograph_gauge_info, boundary);
 
 template <class Struct>
 std::size_t size_of(const char* argument, const Struct* given) {

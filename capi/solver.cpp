@@ -18,7 +18,9 @@ SolverOptions halograph::detail::capi::options_of(const halograph_solver_options
       .initial_guess = given.initial_guess != 0,
       .domain_local = given.domain_local != 0,
       .preconditioner = given.preconditioner != nullptr ? &given.preconditioner->solver : nullptr,
-      .sources = or_default(given.sources, usual.sources)};
+      .sources = or_default(given.sources, usual.sources),
+      .slice_tolerance = given.slice_tolerance,
+      .heavy_quark_tolerance = given.heavy_quark_tolerance};
   if (given.progress != nullptr) {
     options.progress = [call = given.progress, data = given.progress_data](
                            const SolveProgress& now) { call(now.iterations, now.residual, data); };
@@ -35,7 +37,12 @@ void write_report(halograph_solve_report* to, const SolveReport& report) {
                               .outcome = static_cast<int>(report.status),
                               .iterations = report.iterations,
                               .true_residual = report.true_residual,
-                              .singular_site = {}};
+                              .singular_site = {},
+                              .slice_residual = 0,
+                              .heavy_quark_residual = report.heavy_quark_residual};
+  for (const double residual : report.slice_residuals) {
+    ours.slice_residual = std::max(ours.slice_residual, residual);
+  }
   std::ranges::copy(report.singular_site.value_or(Extents{}), std::data(ours.singular_site));
   write(to, ours);
 }

@@ -242,6 +242,15 @@ enum {
   HALOGRAPH_FILE_DDALPHAAMG
 };
 
+enum { HALOGRAPH_BOUNDARY_PERIODIC, HALOGRAPH_BOUNDARY_OPEN, HALOGRAPH_BOUNDARY_SF };
+
+typedef struct halograph_gauge_options {
+  size_t size;
+  int extents[4];      /* for a file that does not state them */
+  int ignore_mismatch; /* as below */
+  int unused;          /* keeps padding off the end */
+} halograph_gauge_options;
+
 typedef struct halograph_gauge_info {
   size_t size;
   int format;
@@ -251,16 +260,26 @@ typedef struct halograph_gauge_info {
   int mismatches;    /* and how many were not */
   double plaquette;  /* mean Re tr / 3, as computed */
   double link_trace; /* likewise */
+  int boundary;      /* in time, as the links show it; the operators have only the periodic one */
+  int warnings;      /* how many */
 } halograph_gauge_info;
 
 /* Tells the format by the file's content, and checks what it states. A mismatch is an error unless
- * `ignore_mismatch` is not 0. */
+ * `ignore_mismatch` is not 0, and so is a Schroedinger functional (SF). */
 halograph_status halograph_gauge_open(const halograph_context* context, const char* path,
                                       int ignore_mismatch, halograph_gauge_file** file);
+halograph_status halograph_gauge_open_with(const halograph_context* context, const char* path,
+                                           const halograph_gauge_options* options,
+                                           halograph_gauge_file** file);
 
 /* Local. */
 halograph_status halograph_gauge_get_info(const halograph_gauge_file* file,
                                           halograph_gauge_info* info);
+
+/* One line, which lasts as long as the handle, on links that are zero or not unitary, or extents
+ * that are a guess. The first has the index 0. Local. */
+halograph_status halograph_gauge_get_warning(const halograph_gauge_file* file, int index,
+                                             const char** text);
 
 void halograph_gauge_destroy(halograph_gauge_file* file);
 
@@ -460,6 +479,11 @@ typedef struct halograph_solver_options {
   /* Called now and then while halograph_solve waits. It must not call the library. */
   void (*progress)(int iterations, double residual, void* data);
   void* progress_data;
+  /* Not 0: further rules, for an x that falls by many orders of magnitude. The first is for each
+   * time slice's (|r_t| / |x_t|) (|x| / |b|), where r = b - a x. The second is for the root of the
+   * mean over sites of |r|^2 / |x|^2. */
+  double slice_tolerance;
+  double heavy_quark_tolerance;
 } halograph_solver_options;
 
 enum {
@@ -469,7 +493,8 @@ enum {
   HALOGRAPH_SOLVE_STAGNATED,
   HALOGRAPH_SOLVE_BREAKDOWN,
   HALOGRAPH_SOLVE_NOT_FINITE,
-  HALOGRAPH_SOLVE_SINGULAR
+  HALOGRAPH_SOLVE_SINGULAR,
+  HALOGRAPH_SOLVE_UNDERFLOW /* the solution is too small for the precision of x */
 };
 
 typedef struct halograph_solve_report {
@@ -477,7 +502,9 @@ typedef struct halograph_solve_report {
   int outcome;
   int iterations;
   double true_residual;
-  int singular_site[4]; /* for that outcome */
+  int singular_site[4];  /* for that outcome */
+  double slice_residual; /* of the worst slice; these two are 0 unless either has a tolerance */
+  double heavy_quark_residual;
 } halograph_solve_report;
 
 /* Solves for a. It iterates with `inner`, unless that is null: a cheaper version of a, or a Schur

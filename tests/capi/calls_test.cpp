@@ -169,14 +169,22 @@ TEST_P(CCalls, EveryMethodSolvesAsItDoesInCxx) {
     options.tolerance = 1e-7;
     options.basis = 3;
     options.relaxation = 0.9;
+    options.slice_tolerance = method == HALOGRAPH_GCR ? 1e-9 : 0;
+    options.heavy_quark_tolerance = method == HALOGRAPH_MR ? 1e-9 : 0;
     auto report = sized<halograph_solve_report>();
     halograph_solver* solver = solver_for(m, schur, &options);
     HALOGRAPH_EXPECT_OK(halograph_solve(solver, x, b, &report));
     EXPECT_NEAR(residual(twins().plain, x, b), report.true_residual, 1e-14);
-    const SolveReport expected =
-        Solver(twins().ours, SchurOperator(twins().ours),
-               {.method = twin, .tolerance = 1e-7, .basis = 3, .relaxation = 0.9})
-            .solve(v[1], v[0]);
+    const SolveReport expected = Solver(twins().ours, SchurOperator(twins().ours),
+                                        {.method = twin,
+                                         .tolerance = 1e-7,
+                                         .basis = 3,
+                                         .relaxation = 0.9,
+                                         .slice_tolerance = options.slice_tolerance,
+                                         .heavy_quark_tolerance = options.heavy_quark_tolerance})
+                                     .solve(v[1], v[0]);
+    EXPECT_EQ(report.slice_residual > 0, method == HALOGRAPH_GCR || method == HALOGRAPH_MR);
+    EXPECT_LE(method == HALOGRAPH_GCR ? report.slice_residual : report.heavy_quark_residual, 1e-9);
     EXPECT_EQ(report.iterations, expected.iterations);
 
     int count = 0;

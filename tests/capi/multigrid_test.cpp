@@ -165,6 +165,31 @@ TEST_P(CMultigrid, AFilesLinksAreSolvedForWithEvenOddInF32) {
   EXPECT_LT(residual(x, 7), 1.01e-10);
 }
 
+TEST_P(CMultigrid, AFileWithoutExtentsIsGivenThemAndItsWarningsAreRead) {
+  Gauge gauge({1, 2, 1, 3});
+  gauge.link({}, 0) = {};
+  const ScratchFolder scratch(context());
+  const std::string path = scratch.path() / "links";
+  context().collectively([&] {
+    if (context().rank() == 0) {
+      std::ofstream(path, std::ios::binary) << Lime::ildg(gauge, 64).without("ildg-format").bytes();
+    }
+  });
+  auto options = sized<halograph_gauge_options>();
+  std::ranges::copy(gauge.extents(), std::data(options.extents));
+  const halograph_gauge_file* file =
+      keep(halograph_gauge_destroy,
+           std::bind_front(halograph_gauge_open_with, home, path.c_str(), &options));
+  auto info = sized<halograph_gauge_info>();
+  HALOGRAPH_EXPECT_OK(halograph_gauge_get_info(file, &info));
+  EXPECT_EQ(std::tuple(info.extents[3], info.boundary, info.warnings),
+            std::tuple(3, HALOGRAPH_BOUNDARY_PERIODIC, 1));
+  const char* text = "";
+  HALOGRAPH_EXPECT_OK(halograph_gauge_get_warning(file, 0, &text));
+  EXPECT_STREQ(text, "1 of 24 links are zero");
+  EXPECT_THAT(refusal(halograph_gauge_get_warning(file, 1, &text)), HasSubstr("index is 1"));
+}
+
 TEST_P(CMultigrid, TheWrongKindOfOperatorAndNullPointersAreNamed) {
   halograph_operator* d = wilson();
   halograph_multigrid* none = nullptr;

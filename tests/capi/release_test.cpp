@@ -60,7 +60,9 @@ TEST(CRelease, StructsKeepTheirLayouts) {
   EXPECT_LAYOUT(halograph_dot_options, 32, AT(copy_y_to, 8), AT(real, 16), AT(hermitian, 20),
                 AT(reproducible, 24), AT(domain_local, 28));
   EXPECT_LAYOUT(halograph_gauge_info, 56, AT(format, 8), AT(precision, 12), AT(extents, 16),
-                AT(verified, 32), AT(mismatches, 36), AT(plaquette, 40), AT(link_trace, 48));
+                AT(verified, 32), AT(mismatches, 36), AT(plaquette, 40), AT(link_trace, 48),
+                AT(boundary, 56), AT(warnings, 60));
+  EXPECT_LAYOUT(halograph_gauge_options, 32, AT(extents, 8), AT(ignore_mismatch, 24));
   EXPECT_LAYOUT(halograph_coarse_options, 32, AT(n, 8), AT(precision, 12), AT(links, 16),
                 AT(halo, 20), AT(form, 24), AT(symmetry, 28));
   EXPECT_LAYOUT(halograph_operator_info, 48, AT(n, 8), AT(precision, 12), AT(parity, 16),
@@ -75,9 +77,11 @@ TEST(CRelease, StructsKeepTheirLayouts) {
   EXPECT_LAYOUT(halograph_solver_options, 80, AT(tolerance, 8), AT(method, 16),
                 AT(max_iterations, 20), AT(fixed_steps, 24), AT(basis, 28), AT(relaxation, 32),
                 AT(initial_guess, 40), AT(domain_local, 44), AT(sources, 48),
-                AT(preconditioner, 56), AT(progress, 64), AT(progress_data, 72));
+                AT(preconditioner, 56), AT(progress, 64), AT(progress_data, 72),
+                AT(slice_tolerance, 80), AT(heavy_quark_tolerance, 88));
   EXPECT_LAYOUT(halograph_solve_report, 40, AT(outcome, 8), AT(iterations, 12),
-                AT(true_residual, 16), AT(singular_site, 24));
+                AT(true_residual, 16), AT(singular_site, 24), AT(slice_residual, 40),
+                AT(heavy_quark_residual, 48));
   EXPECT_LAYOUT(halograph_multigrid_options, 160, AT(levels, 8), AT(links, 12), AT(block, 16),
                 AT(vectors, 64), AT(setup_passes, 76), AT(smoothing_steps, 88),
                 AT(max_iterations, 100), AT(tolerance, 112), AT(seed, 136), AT(progress, 144),
@@ -101,6 +105,7 @@ TEST(CRelease, ConstantsKeepTheirValues) {
   EXPECT_EQ(HALOGRAPH_ALL_SOURCES, -1);
   EXPECT_RISING(1, HALOGRAPH_FILE_NERSC, HALOGRAPH_FILE_ILDG, HALOGRAPH_FILE_SCIDAC,
                 HALOGRAPH_FILE_MILC, HALOGRAPH_FILE_OPENQCD, HALOGRAPH_FILE_DDALPHAAMG);
+  EXPECT_RISING(0, HALOGRAPH_BOUNDARY_PERIODIC, HALOGRAPH_BOUNDARY_OPEN, HALOGRAPH_BOUNDARY_SF);
   EXPECT_RISING(1, HALOGRAPH_FORM_FUSED, HALOGRAPH_FORM_SPLIT, HALOGRAPH_FORM_SPLIT_BY_DIMENSION);
   EXPECT_RISING(0, HALOGRAPH_SYMMETRY_DETECT, HALOGRAPH_SYMMETRY_REQUIRE,
                 HALOGRAPH_SYMMETRY_REFUSE);
@@ -111,7 +116,8 @@ TEST(CRelease, ConstantsKeepTheirValues) {
                 HALOGRAPH_CGNR);
   EXPECT_RISING(0, HALOGRAPH_SOLVE_CONVERGED, HALOGRAPH_SOLVE_COMPLETED,
                 HALOGRAPH_SOLVE_ITERATION_LIMIT, HALOGRAPH_SOLVE_STAGNATED,
-                HALOGRAPH_SOLVE_BREAKDOWN, HALOGRAPH_SOLVE_NOT_FINITE, HALOGRAPH_SOLVE_SINGULAR);
+                HALOGRAPH_SOLVE_BREAKDOWN, HALOGRAPH_SOLVE_NOT_FINITE, HALOGRAPH_SOLVE_SINGULAR,
+                HALOGRAPH_SOLVE_UNDERFLOW);
 }
 
 #undef AT
