@@ -19,6 +19,7 @@ SKIPPED = 77
 COMMAND = os.environ["HALOGRAPH_COMMAND"]
 BACKEND = os.environ.get("HALOGRAPH_BACKEND", "cpu")
 MPIEXEC = shlex.split(os.environ.get("HALOGRAPH_MPIEXEC", "mpiexec -n"))
+SANITIZED = os.environ.get("HALOGRAPH_SANITIZED") == "1"
 SHARED = Path(os.environ.get("HALOGRAPH_TEST_DATA", Path(__file__).parents[3] / "shared"))
 
 LATTICE = (6, 2, 4, 2)  # t, z, y, x
@@ -35,6 +36,13 @@ def run(*arguments, ranks=None, env=None):
         env=env,
         check=False,
     )
+
+
+def one_rank_each(*commands):
+    """The launcher's words. Its own colon for this crashes in Debian 13's Open MPI 5.0.7."""
+    cases = [f"{i}) exec {shlex.join(map(str, words))};;" for i, words in enumerate(commands)]
+    script = f"case ${{PMIX_RANK:-$PMI_RANK}} in {' '.join(cases)} esac"
+    return [*MPIEXEC, str(len(commands)), "sh", "-c", script]
 
 
 def distance(values, exact):

@@ -3,17 +3,20 @@
 import json
 import os
 import socket
+import subprocess
 import unittest
 from pathlib import Path
 
 import numpy as np
-from harness import BACKEND, LATTICE, SHARED, Case, clover, distance, hop, main, run
+from harness import BACKEND, LATTICE, MPIEXEC, SHARED, Case, clover, distance, hop, main, run
 
 REAL = SHARED / "data" / "coarse" / "wilson_2x2x4x4_n48"
 
 
 class LoneProcess(Case):
     def test_it_shares_no_session_folder_with_others_and_leaves_none(self):
+        if "(OpenRTE) 4." not in subprocess.getoutput(f"{MPIEXEC[0]} --version"):
+            self.skipTest("only Open MPI 4 has that folder, and a way to move it")
         temporary = self.folder / "temporary"
         temporary.mkdir()
         shared = temporary / f"ompi.{socket.gethostname().split('.')[0]}.{os.getuid()}"

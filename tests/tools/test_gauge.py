@@ -8,10 +8,9 @@ import subprocess
 import unittest
 
 import numpy as np
-from harness import BACKEND, COMMAND, SHARED, Case, clover, distance, hop, main, run
+from harness import BACKEND, COMMAND, SANITIZED, SHARED, Case, clover, distance, hop, main, run
 
 GAUGE = SHARED / "data" / "gauge"
-SANITIZED = os.environ.get("HALOGRAPH_SANITIZED") == "1"
 
 
 def momenta(extents, antiperiodic=True):

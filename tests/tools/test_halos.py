@@ -9,7 +9,7 @@ import unittest
 from pathlib import Path
 
 import numpy as np
-from harness import BACKEND, COMMAND, MPIEXEC, Case, distance, main, run
+from harness import BACKEND, COMMAND, Case, distance, main, one_rank_each, run
 
 INFO = ["info", "--backend", BACKEND]
 
@@ -101,7 +101,7 @@ class Faults(Case):
             ([COMMAND, *map(str, self.command("solve"))], "different arguments"),
             ([*first, "--policy", "basic"], "policy basic"),
         ]:
-            launch = [*MPIEXEC, "1", *first, ":", MPIEXEC[-1], "1", *second]
+            launch = one_rank_each(first, second)
             done = subprocess.run(launch, capture_output=True, text=True, timeout=300, check=False)
             self.assertEqual(done.returncode, 2, done.stderr)
             self.assertIn(words, done.stderr)
@@ -116,11 +116,11 @@ class Faults(Case):
         np.save(self.path("links"), self.links * weights.reshape(*self.links.shape[:-2], 1, 1))
         note = self.folder / "pid"
         noting = ["sh", "-c", 'echo $$ > "$0"; exec "$@"', note]
-        words = [*MPIEXEC, 1, COMMAND, *solve, ":", MPIEXEC[-1], 1, *noting, COMMAND, *solve]
-        job = subprocess.Popen([*map(str, words)], stderr=subprocess.PIPE, text=True)
+        words = one_rank_each([COMMAND, *solve], [*noting, COMMAND, *solve])
+        job = subprocess.Popen(words, stderr=subprocess.PIPE, text=True)
         self.addCleanup(job.stderr.close)
         self.addCleanup(job.terminate)
-        self.assertTrue(any(line.startswith("iteration 0") for line in job.stderr))
+        self.assertTrue(any("iteration 0" in line for line in job.stderr))
         time.sleep(0.05)
         return job, int(note.read_text())
 
@@ -129,12 +129,12 @@ class Faults(Case):
         for policy, executor in [("peer", "tasks"), ("basic", "auto")]:
             job, pid = self.endless_solve("--policy", policy, "--executor", executor)
             os.kill(pid, signal.SIGSTOP)
-            try:
-                said = next(line for line in job.stderr if line.startswith("halograph: "))
+            message = "halograph: gave up after 4 s of waiting for rank 1\n"
+            try:  # the launcher may put words of its own in front
+                self.assertTrue(any(line.endswith(message) for line in job.stderr), policy)
             finally:
                 with contextlib.suppress(ProcessLookupError):
                     os.kill(pid, signal.SIGKILL)
-            self.assertEqual(said, "halograph: gave up after 4 s of waiting for rank 1\n", policy)
             self.assertNotEqual(job.wait(60), 0)
             self.assertFalse(self.out.exists())
 

@@ -13,6 +13,7 @@ add_executable(halograph_command
   coarse/dot.cpp
   coarse/solve.cpp
   common/session.cpp
+  common/signals.cpp
   fine/example.cpp
   fine/fermion.cpp
   fine/fine.cpp
@@ -23,7 +24,7 @@ target_include_directories(halograph_command PRIVATE .)
 set_target_properties(halograph_command PROPERTIES OUTPUT_NAME halograph)
 target_link_libraries(halograph_command PRIVATE
   halograph::halograph halograph_reference halograph_warnings
-  CLI11::CLI11 nlohmann_json::nlohmann_json
+  CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads
   $<$<BOOL:${HALOGRAPH_WITH_CUDA}>:CUDA::cudart>) # to keep arrays as a driver would
 target_compile_definitions(halograph_command PRIVATE HALOGRAPH_WITH_CUDA=$<BOOL:${HALOGRAPH_WITH_CUDA}>)
 halograph_unite_folders(halograph_command WHOLE)

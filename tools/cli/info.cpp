@@ -40,19 +40,6 @@ Json seat_of(const Context& context) {
           {"peers", peers}};
 }
 
-/// As in "0-3,8".
-std::string ranges_of(const std::vector<int>& numbers) {
-  std::string text;
-  for (std::size_t first = 0, last = 0; first < numbers.size(); first = ++last) {
-    while (last + 1 < numbers.size() && numbers[last + 1] == numbers[last] + 1) {
-      ++last;
-    }
-    text += (text.empty() ? "" : ",") + std::to_string(numbers[first]) +
-            (last > first ? "-" + std::to_string(numbers[last]) : "");
-  }
-  return text;
-}
-
 std::string line_for(const Json& seat) {
   std::ostringstream line;
   line << "rank " << seat["rank"] << " on " << seat["node"].get<std::string>() << ": "

@@ -1,4 +1,9 @@
+#include "common/session.hpp"
+#include "common/signals.hpp"
 #include "parse/command_line.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <iostream>
@@ -7,7 +12,7 @@ namespace halograph::cli {
 namespace {
 
 ExitStatus run(const Print& command) {
-  std::cout << command.text;
+  write_out(command.text);
   return success;
 }
 
@@ -32,12 +37,17 @@ void abort_other_ranks() {
 
 int run_command_line(int argc, const char* const* argv) {
   try {
+    if (::fcntl(STDOUT_FILENO, F_GETFD) < 0) { // the next file to be opened would take its place
+      throw Error("standard output is closed");
+    }
+    clean_up_on_signals();
     return std::visit([](const auto& command) { return run(command); }, parse(argc, argv));
   } catch (const InvalidArgument& error) { // which every rank has found, or been told
     complain(error.what());
     return bad_input;
   } catch (const std::exception& error) {
-    complain(error.what());
+    complain(dynamic_cast<const std::bad_alloc*>(&error) != nullptr ? "out of memory"
+                                                                    : error.what());
     abort_other_ranks();
     return failure;
   }

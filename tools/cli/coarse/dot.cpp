@@ -36,6 +36,20 @@ ExitStatus run(const Dot& command) {
     throw InvalidArgument(command.x.string() + " and " + command.y.string() +
                           ": their values are too large, and a dot is not finite");
   }
+  const auto least_size = [](const std::vector<Vector>& vectors) {
+    double least = HUGE_VAL;
+    for (const Vector& vector : vectors) {
+      const double size = maximum(vector);
+      least = size > 0 ? std::min(least, size) : least;
+    }
+    return least;
+  };
+  const double least = least_normal(Precision::f64);
+  if (std::ranges::any_of(dots, [&](auto z) { return std::abs(z) < least; }) &&
+      least_size(x) * least_size(y) < least) {
+    throw InvalidArgument(command.x.string() + " and " + command.y.string() +
+                          ": their values are too small, and a dot underflows");
+  }
   save_npy(context, dots, y.size(), command.out);
 
   Json report = describe(lattice, shape);

@@ -11,13 +11,24 @@ std::string advice(const SolveReport& report, Precision precision) {
   if (report.singular_site) {
     return "; --no-even-odd needs no inverse";
   }
+  if (report.status == SolveStatus::underflow) {
+    return "; the solution is too small for " + std::string(to_string(precision)) +
+           ", so scale the source up";
+  }
   const bool at_floor = precision == Precision::f32 && report.true_residual < 1e-4 &&
                         report.status == SolveStatus::stagnated;
   return at_floor ? "; f32 goes no lower, so try --precision f64 --links f32" : "";
 }
 
 bool has_iterate(const SolveReport& report) {
-  return report.status != SolveStatus::singular && report.status != SolveStatus::not_finite;
+  return report.status < SolveStatus::not_finite;
+}
+
+std::string local_figures(const SolveReport& report) {
+  return report.slice_residuals.empty()
+             ? ""
+             : ", of the worst slice " + rounded(std::ranges::max(report.slice_residuals)) +
+                   ", heavy-quark " + rounded(report.heavy_quark_residual);
 }
 
 /// `even_odd` is heeded where the extents allow.
@@ -32,15 +43,14 @@ Outcome solve(const System& system, const Vector& x, const Vector& b, SolverOpti
                                  : Solver(system.exact, inner, options);
   progress.show({.iterations = 0, .residual = 1});
   const Stopwatch clock;
-  const SolveReport result = solver.solve(x, b);
+  solver.solve(x, b);
   const double seconds = clock.seconds();
 
   const std::vector<SolveReport> each = solver.reports();
+  const SolveReport result = worst_of(each);
   const VectorShape iterated{b.shape().n, inner.shape().precision,
                              even_odd ? Parity::even : Parity::both, options.sources};
   Json report = outcome_of(result);
-  report["iterations"] = std::ranges::max(each, {}, &SolveReport::iterations).iterations;
-  report["true_residual"] = std::ranges::max(each, {}, &SolveReport::true_residual).true_residual;
   report["seconds"] = seconds;
   report["solver"] = name_of(options.method, method_names());
   report["even_odd"] = even_odd;
@@ -58,10 +68,24 @@ Outcome solve(const System& system, const Vector& x, const Vector& b, SolverOpti
 
 } // namespace
 
+SolveReport worst_of(std::span<const SolveReport> reports) {
+  SolveReport worst = std::ranges::max(reports, {}, [](const SolveReport& report) {
+    return std::pair(report.status, report.true_residual);
+  });
+  for (const SolveReport& report : reports) {
+    worst.iterations = std::max(worst.iterations, report.iterations);
+    worst.true_residual = std::max(worst.true_residual, report.true_residual);
+    worst.heavy_quark_residual = std::max(worst.heavy_quark_residual, report.heavy_quark_residual);
+    std::ranges::transform(worst.slice_residuals, report.slice_residuals,
+                           worst.slice_residuals.begin(), std::ranges::max);
+  }
+  return worst;
+}
+
 std::string verdict(const SolveReport& report, double seconds) {
   const std::string figures = std::to_string(report.iterations) + " iterations, " +
                               rounded(seconds) + " s, true residual " +
-                              rounded(report.true_residual);
+                              rounded(report.true_residual) + local_figures(report);
   if (report.status == SolveStatus::converged) {
     return "converged: " + figures;
   }
@@ -77,6 +101,10 @@ Json outcome_of(const SolveReport& result) {
               {"iterations", result.iterations},
               {"true_residual", result.true_residual},
               {"history", result.history}};
+  if (!result.slice_residuals.empty()) {
+    report["slice_residuals"] = result.slice_residuals;
+    report["heavy_quark_residual"] = result.heavy_quark_residual;
+  }
   if (result.singular_site) {
     report["singular_site"] = *result.singular_site;
   }
@@ -109,7 +137,7 @@ ExitStatus run(const Solve& command) {
       open_everywhere(context, [&] { return open_operator(command.folder); });
   const Lattice lattice(context, files.extents, command.common.lattice);
   System system = make_system(lattice, command.common, files.n, command.masses);
-  check_writable(lattice, command.out);
+  check_output(lattice, command.out, command.folder);
   const auto [b, stacked] = load_vector(lattice, system.exact.shape(), command.source);
   set_links(system, files.links, files.clover);
 

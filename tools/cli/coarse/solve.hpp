@@ -20,6 +20,9 @@ struct Outcome {
   std::string text;
 };
 
+/// With the status and history of the worst, and the largest of each figure.
+SolveReport worst_of(std::span<const SolveReport> reports);
+
 /// How a solve has ended, as a line of text and as the first keys of a report.
 std::string verdict(const SolveReport& report, double seconds);
 Json outcome_of(const SolveReport& result);

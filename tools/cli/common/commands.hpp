@@ -110,6 +110,7 @@ struct BenchFine {
 struct GaugeInput {
   std::filesystem::path path;
   bool ignore_mismatch = false;
+  std::optional<Extents> extents;
 };
 
 struct Gauge {
@@ -128,6 +129,8 @@ struct OnGauge : Gauge {
 struct Propagation {
   std::optional<Method> method = {}; ///< as in `propagation_names`; by default the action's best
   std::optional<double> tolerance = {};
+  std::optional<double> slice_tolerance = {};
+  double heavy_quark_tolerance = 0;
   int max_iterations = 10000;
   int basis = 4;
   int batch = 12;

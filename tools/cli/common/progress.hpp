@@ -42,6 +42,17 @@ public:
     return [this](const SolveProgress& now) { show(now); };
   }
 
+  void warn(const std::string& line) {
+    clear();
+    if (speaks_) {
+      std::cerr << "halograph: warning: " + line + "\n";
+    }
+    warnings_.push_back(line);
+  }
+
+  /// For a report.
+  [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
+
   /// Before anything is printed.
   void clear() {
     if (std::exchange(shown_, false) && on_terminal_) {
@@ -58,6 +69,7 @@ private:
   bool shown_ = false;
   Stopwatch clock_;
   double next_ = 0;
+  std::vector<std::string> warnings_;
 };
 
 } // namespace halograph::cli

@@ -3,15 +3,21 @@
 #include "common/names.hpp"
 
 #include <cmath>
+#include <cstdio>
 #include <iomanip>
 #include <iostream>
 #include <sstream>
+#include <system_error>
 
 namespace halograph::cli {
 
 Context open_context(const Common& common) {
   Context context(common.context);
   context.require_same("arguments", common.arguments);
+  if (const std::string& why = context.placement().why_on_cpus;
+      !why.empty() && context.rank() == 0) {
+    std::cerr << "halograph: warning: running on CPUs: " + why + "\n";
+  }
   return context;
 }
 
@@ -26,6 +32,23 @@ Loaded load_vector(const Lattice& lattice, VectorShape shape, const std::filesys
   const Vector vector(lattice, shape);
   fill(vector, file.vectors);
   return {vector, file.stacked};
+}
+
+void check_output(const Lattice& lattice, const std::filesystem::path& out,
+                  const std::filesystem::path& folder) {
+  lattice.context().collectively([&] {
+    for (const char* name : {"links.npy", "clover.npy"}) {
+      if (std::error_code absent; std::filesystem::equivalent(out, folder / name, absent)) {
+        throw InvalidArgument("--out " + out.string() + " would replace the operator's " + name);
+      }
+    }
+  });
+  check_writable(lattice, out);
+}
+
+double least_normal(Precision precision) {
+  return precision == Precision::f64 ? std::numeric_limits<double>::min()
+                                     : std::numeric_limits<float>::min();
 }
 
 Source source_of(std::string name, const reference::Field& field, const Extents& lattice) {
@@ -133,17 +156,34 @@ std::string summary(const CoarseOperator& m, const VectorShape& written) {
          summary(m.lattice(), m.route(written.parity, written.sources));
 }
 
+void write_out(const std::string& text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+    throw std::system_error(errno, std::generic_category(), "cannot write to standard output");
+  }
+}
+
 void print(const Context& context, const Common& common, const Json& report,
            const std::string& text) {
   if (context.rank() == 0) {
-    std::cout << (common.json ? report.dump(-1, ' ', false, Json::error_handler_t::replace) : text)
-              << '\n'
-              << std::flush;
+    write_out((common.json ? report.dump(-1, ' ', false, Json::error_handler_t::replace) : text) +
+              '\n');
   }
 }
 
 std::string counted(int count, const std::string& noun) {
   return std::to_string(count) + " " + noun + (count == 1 ? "" : "s");
+}
+
+std::string ranges_of(const std::vector<int>& numbers) {
+  std::string text;
+  for (std::size_t first = 0, last = 0; first < numbers.size(); first = ++last) {
+    while (last + 1 < numbers.size() && numbers[last + 1] == numbers[last] + 1) {
+      ++last;
+    }
+    text += (text.empty() ? "" : ",") + std::to_string(numbers[first]) +
+            (last > first ? "-" + std::to_string(numbers[last]) : "");
+  }
+  return text;
 }
 
 std::string rounded(double value) {

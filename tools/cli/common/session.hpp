@@ -44,6 +44,13 @@ struct Loaded {
 /// With as many sources as the file has.
 Loaded load_vector(const Lattice& lattice, VectorShape shape, const std::filesystem::path& path);
 
+/// Before the work: throws if `out` cannot be written, or is a file of the operator in `folder`.
+void check_output(const Lattice& lattice, const std::filesystem::path& out,
+                  const std::filesystem::path& folder);
+
+/// The smallest number with all of its digits.
+double least_normal(Precision precision);
+
 /// For a field that the reference describes.
 Source source_of(std::string name, const reference::Field& field, const Extents& lattice);
 
@@ -64,12 +71,18 @@ std::string summary(const CoarseOperator& m, const VectorShape& written);
 Json describe(const Context& context, const HaloRoute& route);
 std::string summary(const Lattice& lattice, const HaloRoute& route);
 
+/// Throws if standard output does not take it.
+void write_out(const std::string& text);
+
 /// Prints `report` or `text` from rank 0.
 void print(const Context& context, const Common& common, const Json& report,
            const std::string& text);
 
 /// As in "2 ranks".
 std::string counted(int count, const std::string& noun);
+
+/// Of rising numbers, as in "0-3,8".
+std::string ranges_of(const std::vector<int>& numbers);
 
 /// With three significant digits, or more before the point.
 std::string rounded(double value);

@@ -5,28 +5,49 @@
 #include <climits>
 
 namespace halograph::cli {
+namespace {
 
-GaugeFile open_gauge(const Context& context, const GaugeInput& input) {
-  GaugeFile file = open_gauge(context, input.path, {.ignore_mismatch = true});
-  if (file.mismatches.empty()) {
-    return file;
-  }
-  std::string complaint = input.path.string();
-  for (const std::string& mismatch : file.mismatches) {
-    complaint += (&mismatch == file.mismatches.data() ? ": " : "; ") + mismatch;
-  }
+void refuse_unless_ignored(const GaugeInput& input, const std::string& complaint,
+                           ProgressLine& progress) {
+  const std::string line = input.path.string() + ": " + complaint;
   if (!input.ignore_mismatch) {
-    throw InvalidArgument(complaint + " (--ignore-mismatch goes on regardless)");
+    throw InvalidArgument(line + " (--ignore-mismatch goes on regardless)");
   }
-  if (context.rank() == 0) {
-    std::cerr << "halograph: warning: " + complaint + "\n";
+  progress.warn(line);
+}
+
+} // namespace
+
+GaugeFile open_gauge(const Context& context, const GaugeInput& input, ProgressLine& progress) {
+  GaugeFile file =
+      open_gauge(context, input.path, {.ignore_mismatch = true, .extents = input.extents});
+  if (!file.mismatches.empty()) {
+    std::string complaint;
+    for (const std::string& mismatch : file.mismatches) {
+      complaint += (complaint.empty() ? "" : "; ") + mismatch;
+    }
+    refuse_unless_ignored(input, complaint, progress);
+  }
+  for (const std::string& warning : file.warnings) {
+    progress.warn(input.path.string() + ": " + warning);
   }
   return file;
 }
 
 Fermion load_fermion(const Context& context, const OnGauge& command, ProgressLine& progress) {
   Fermion::check(command.common, command.quark);
-  const GaugeFile file = open_gauge(context, command.gauge);
+  const GaugeFile file = open_gauge(context, command.gauge, progress);
+  if (file.boundary == GaugeBoundary::schroedinger_functional) {
+    refuse_unless_ignored(command.gauge,
+                          "it has a Schroedinger functional boundary, and the operators would join "
+                          "its last slice to its first",
+                          progress);
+  } else if (file.boundary == GaugeBoundary::open) {
+    progress.warn(
+        command.gauge.path.string() +
+        ": it has an open boundary in time, which the operators do not support: quarks "
+        "do not vanish on the first and last slices, and pion's source lies on the first");
+  }
   Extents extents{};
   for (std::size_t mu = 0; mu < extents.size(); ++mu) {
     if (command.tile[mu] > INT_MAX / file.extents[mu]) {

@@ -7,8 +7,8 @@
 
 namespace halograph::cli {
 
-/// Warns on standard error of each mismatch that it has been told to ignore.
-GaugeFile open_gauge(const Context& context, const GaugeInput& input);
+/// Warns of what is odd in the file, and of each mismatch that it has been told to ignore.
+GaugeFile open_gauge(const Context& context, const GaugeInput& input, ProgressLine& progress);
 
 /// With the links of a file, repeated as --tile asks.
 Fermion load_fermion(const Context& context, const OnGauge& command, ProgressLine& progress);

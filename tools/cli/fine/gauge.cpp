@@ -10,11 +10,19 @@ namespace halograph::cli {
 
 ExitStatus run(const Gauge& command) {
   const Context context = open_context(command.common);
-  const GaugeFile file = open_gauge(context, command.gauge);
-  const Json report{{"format", to_string(file.format)},       {"lattice", file.extents},
-                    {"precision", to_string(file.precision)}, {"plaquette", file.plaquette},
-                    {"link_trace", file.link_trace},          {"verified", file.verified},
-                    {"mismatches", file.mismatches}};
+  ProgressLine progress(context, command.common);
+  const GaugeFile file = open_gauge(context, command.gauge, progress);
+  if (file.boundary == GaugeBoundary::schroedinger_functional) {
+    progress.warn(command.gauge.path.string() +
+                  ": it has a Schroedinger functional boundary, whose last slice is not in the "
+                  "file, so the stated plaquette cannot be verified");
+  }
+  const Json report{
+      {"format", to_string(file.format)},       {"lattice", file.extents},
+      {"precision", to_string(file.precision)}, {"plaquette", file.plaquette},
+      {"link_trace", file.link_trace},          {"verified", file.verified},
+      {"mismatches", file.mismatches},          {"boundary", to_string(file.boundary)},
+      {"warnings", progress.warnings()}};
   std::ostringstream text;
   text << to_string(file.format) << " in " << to_string(file.precision) << ", lattice "
        << to_text(file.extents) << std::setprecision(15) << "\nplaquette " << file.plaquette
@@ -22,6 +30,9 @@ ExitStatus run(const Gauge& command) {
        << "\nverified: " << (file.verified.empty() ? "nothing" : "");
   for (const std::string& what : file.verified) {
     text << (&what == file.verified.data() ? "" : ", ") << what;
+  }
+  if (file.boundary != GaugeBoundary::periodic) {
+    text << "\nboundary in time: " << to_string(file.boundary);
   }
   print(context, command.common, report, text.str());
   return success;
@@ -53,6 +64,7 @@ ExitStatus run(const Coarsen& command) {
   Json report = describe(d.lattice(), d.shape());
   report["coarse_levels"] = describe(multigrid);
   report["seconds"] = seconds;
+  report["warnings"] = progress.warnings();
   print(context, command.common, report,
         fermion.in_f32().summary(d.shape()) + summary(multigrid) + "\nset up in " +
             rounded(seconds) + " s; the last level is in " + command.out.string());

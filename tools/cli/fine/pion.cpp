@@ -39,8 +39,8 @@ struct Solved {
   double seconds = 0;
 };
 
-Solved solve_all(const Solver& solver, Action action, ProgressLine& progress,
-                 const Inspector& inspect) {
+void solve_all(Solved& solved, const Solver& solver, Action action, ProgressLine& progress,
+               const Inspector& inspect) {
   const Lattice& lattice = solver.lattice();
   const Vector x(lattice, solver.shape());
   const Vector b(lattice, solver.shape());
@@ -51,7 +51,6 @@ Solved solve_all(const Solver& solver, Action action, ProgressLine& progress,
       has_walls ? Vector(lattice, {unit_sources(action), x.shape().precision, Parity::both, batch})
                 : x;
   const Vector& points = has_walls ? quark : b;
-  Solved solved{std::vector<double>(static_cast<std::size_t>(lattice.extents()[3])), {}};
   for (int first = 0; first < unit_sources(action); first += batch) {
     zero(points);
     for (int i = 0; i < batch; ++i) {
@@ -75,7 +74,6 @@ Solved solve_all(const Solver& solver, Action action, ProgressLine& progress,
       inspect(quark, first);
     }
   }
-  return solved;
 }
 
 /// Each level's own share of `all`.
@@ -86,6 +84,38 @@ std::vector<double> level_seconds(const Multigrid& multigrid, double all) {
     seconds.push_back(from_here_down);
   }
   return seconds;
+}
+
+/// Those that a solve has left above `tolerance`, or that lie so low that it cannot tell.
+std::vector<int> doubtful_slices(const Solved& solved, const SolveReport& worst, double tolerance,
+                                 Precision precision) {
+  // In f64 the square of a residual underflows first, and in f32 the residual.
+  const double least = precision == Precision::f64 ? 1e-285 : 1e-64;
+  std::vector<int> slices;
+  for (int t = 0; t < std::ssize(worst.slice_residuals); ++t) {
+    if (worst.slice_residuals[t] > tolerance || solved.correlator[t] < least) {
+      slices.push_back(t);
+    }
+  }
+  return slices;
+}
+
+/// What to try after solves that have failed.
+std::string advice_on(const SolveReport& worst, double tolerance, Method method,
+                      Precision precision) {
+  if (worst.status != SolveStatus::stagnated && worst.status != SolveStatus::breakdown) {
+    return worst.status == SolveStatus::iteration_limit ? "raise --max-iterations" : "";
+  }
+  if (worst.true_residual <= tolerance) {
+    return "the precision allows no lower --slice-tol or --heavy-quark-tol";
+  }
+  if (worst.true_residual < (precision == Precision::f64 ? 1e-13 : 1e-4)) {
+    return "the precision allows no lower --tol";
+  }
+  return method == Method::gcr
+             ? "multigrid has stalled, as it does near the critical mass: try --basis 32, more "
+               "--vectors or --setup-passes, or --solver bicgstab"
+             : "try another --solver, or --links f64";
 }
 
 std::string table_of(const std::vector<double>& correlator) {
@@ -108,32 +138,51 @@ Outcome pion(const Fermion& fermion, const Propagation& how, const MultigridOpti
   const bool is_staggered = action == Action::staggered;
   const bool even_odd = has_even_extents(d.lattice()) && (!is_staggered || d.mass() != 0);
   const bool is_positive = is_staggered && even_odd;
+  const double tolerance =
+      how.tolerance.value_or(common.precision == Precision::f64 ? 1e-10 : 1e-6);
   const SolverOptions options{
       .method = method == Method::cgnr && is_positive ? Method::cg : method,
-      .tolerance = how.tolerance.value_or(common.precision == Precision::f64 ? 1e-10 : 1e-6),
+      .tolerance = tolerance,
       .max_iterations = how.max_iterations,
       .basis = how.basis,
       .progress = progress.of_solves(),
-      .sources = how.batch < 3 ? std::gcd(how.batch, units) : std::min(how.batch, units)};
+      .sources = how.batch < 3 ? std::gcd(how.batch, units) : std::min(how.batch, units),
+      .slice_tolerance = how.slice_tolerance.value_or(
+          std::max(tolerance, common.precision == Precision::f64 ? 1e-7 : 1e-6)),
+      .heavy_quark_tolerance = how.heavy_quark_tolerance};
   const Stopwatch clock;
+  const Fermion inner = method == Method::gcr ? fermion.in_f32() : inner_of(fermion, common);
   std::optional<Multigrid> multigrid;
-  if (method == Method::gcr) {
-    multigrid = set_up(fermion.as<WilsonOperator>(), levels, common, progress);
+  Solved solved{std::vector<double>(static_cast<std::size_t>(d.lattice().extents()[3])), {}};
+  double setup_seconds = 0;
+  try {
+    if (method == Method::gcr) {
+      multigrid = set_up(fermion.as<WilsonOperator>(), levels, common, progress);
+    }
+    const auto krylov = [&] {
+      return even_odd ? Solver(d, SchurOperator(inner.fine()), options)
+                      : Solver(d, inner.fine(), options);
+    };
+    const Solver solver = multigrid ? multigrid->solver(options) : krylov();
+    setup_seconds = clock.seconds();
+    solve_all(solved, solver, action, progress, inspect);
+  } catch (const SingularClover& error) { // in the set-up; a solve reports it by itself
+    solved.reports = {{SolveStatus::singular, 0, 1, {1}, error.site()}};
   }
-  const Fermion inner = multigrid ? fermion.in_f32() : inner_of(fermion, common);
-  const auto krylov = [&] {
-    return even_odd ? Solver(d, SchurOperator(inner.fine()), options)
-                    : Solver(d, inner.fine(), options);
-  };
-  const Solver solver = multigrid ? multigrid->solver(options) : krylov();
-  const double setup_seconds = clock.seconds();
-  const Solved solved = solve_all(solver, action, progress, inspect);
   progress.clear();
 
-  SolveReport worst = std::ranges::max(solved.reports, {}, [](const SolveReport& report) {
-    return std::pair(report.status, report.true_residual);
-  });
-  worst.iterations = std::ranges::max(solved.reports, {}, &SolveReport::iterations).iterations;
+  SolveReport worst = worst_of(solved.reports);
+  if (!how.slice_tolerance && how.heavy_quark_tolerance == 0 &&
+      worst.status == SolveStatus::stagnated && worst.true_residual <= tolerance) {
+    worst.status = SolveStatus::converged; // as far as was asked, and the warning has the rest
+  }
+  const bool converged = worst.status == SolveStatus::converged;
+  const std::vector<int> doubtful =
+      doubtful_slices(solved, worst, options.slice_tolerance, common.precision);
+  if (converged && options.slice_tolerance > 0 && !doubtful.empty()) {
+    progress.warn("C(t) may be inaccurate for t = " + ranges_of(doubtful) + ": " +
+                  std::string(to_string(common.precision)) + " does not resolve those slices");
+  }
   const VectorShape iterated{d.shape().n, inner.fine().shape().precision,
                              even_odd ? Parity::even : Parity::both, options.sources};
   Json report = outcome_of(worst);
@@ -144,6 +193,7 @@ Outcome pion(const Fermion& fermion, const Propagation& how, const MultigridOpti
   report["even_odd"] = even_odd;
   report.update(inner.describe(iterated));
   report["precision"] = to_string(common.precision);
+  report["warnings"] = progress.warnings();
   report["peak_bytes"] = d.lattice().context().counters().peak_device_bytes;
   std::string text = inner.summary(iterated);
   if (multigrid) {
@@ -157,7 +207,10 @@ Outcome pion(const Fermion& fermion, const Propagation& how, const MultigridOpti
     }
   }
   text += "\n" + verdict(worst, solved.seconds);
-  const bool converged = worst.status == SolveStatus::converged;
+  if (const std::string tip = advice_on(worst, tolerance, method, common.precision); !tip.empty()) {
+    report["advice"] = tip;
+    text += "; " + tip;
+  }
   return {converged ? success : not_converged, converged, report,
           converged ? text + table_of(solved.correlator) : text};
 }

@@ -77,9 +77,13 @@ void declare(CLI::App& app, Solve& command) {
       ->required();
   add_path(app, "--out", command.out, "FILE", "Where to write the solution")->required();
   add_masses(app, command.masses);
-  add_number(app, "--tol", command.options.tolerance, 0.0, "a finite number from 0 up",
-             "For the true residual, relative to the source")
+  add_tolerance(app, "--tol", command.options.tolerance,
+                "For the true residual, relative to the source")
       ->default_str("1e-10");
+  add_tolerance(app, "--slice-tol", command.options.slice_tolerance,
+                "For each time slice's own; by default none");
+  add_tolerance(app, "--heavy-quark-tol", command.options.heavy_quark_tolerance,
+                "For the heavy-quark residual; by default none");
   add_choice(app, "--solver", command.options.method, method_names(), "The Krylov method")
       ->default_str("gcr");
   add_basis(app, command.options.basis);
@@ -89,7 +93,7 @@ void declare(CLI::App& app, Solve& command) {
   app.footer(
       R"(--links and --halo set the precision of the inner iteration only: the answer meets --tol for
 the operator as given. A solve that does not converge writes its last iterate and exits with 3;
-with a singular clover term or values that overflow, it writes nothing.
+with a singular clover term or a solution out of range, it writes nothing.
 
 Examples:
   halograph solve --operator DIR --source b.npy --out x.npy
@@ -175,10 +179,11 @@ void declare(CLI::App& app, Pion& command) {
   add_multigrid(app, command.multigrid);
   app.footer(
       R"(C(t) is the sum of |S|^2 over a time slice, for the twelve point sources at the origin, or for
-staggered the three. The answer meets --tol in --precision. All solvers are even-odd, and cg is on
-the normal equations unless the action is staggered. Multigrid's cycle works in f32, with --links on
-its coarse levels and --halo on all. The other solvers iterate in f32 too, unless either of those is
-f64. For a heavy quark they are faster, since they need no set-up.
+staggered the three. The answer meets --tol in --precision, and --slice-tol keeps the far slices of a
+steep C(t) right; a warning names any where the precision forbids that. All solvers are even-odd, and
+cg is on the normal equations unless the action is staggered. Multigrid's cycle works in f32, with
+--links on its coarse levels and --halo on all. The other solvers iterate in f32 too, unless either
+of those is f64. For a heavy quark they are faster, since they need no set-up.
 
 Examples:
   halograph pion --gauge config.lime --action wilson --kappa 0.125 --csw 1.5 --solver bicgstab

@@ -10,6 +10,7 @@ namespace halograph::cli {
 inline void add_gauge(CLI::App& app, const std::string& name, GaugeInput& gauge) {
   add_path(app, name, gauge.path, "FILE", "NERSC, ILDG, SciDAC, MILC, openQCD or DDalphaAMG")
       ->required();
+  add_extents(app, "--lattice", gauge.extents, "For a file that does not state its extents");
   app.add_flag("--ignore-mismatch", gauge.ignore_mismatch,
                "Go on though a checksum or a stated plaquette is wrong");
 }
@@ -50,8 +51,13 @@ inline void add_gauge_operator(CLI::App& app, OnGauge& command, const Names<Acti
 inline void add_propagation(CLI::App& app, Propagation& how) {
   add_choice(app, "--solver", how.method, propagation_names(),
              "By default multigrid for wilson, which alone has it, and otherwise cg");
-  add_number(app, "--tol", how.tolerance, 0.0, "a finite number from 0 up",
-             "For the true residual: by default 1e-10, or 1e-6 with --precision f32");
+  add_tolerance(app, "--tol", how.tolerance,
+                "For the true residual: by default 1e-10, or 1e-6 with --precision f32");
+  add_tolerance(
+      app, "--slice-tol", how.slice_tolerance,
+      "For each time slice's own: by default 1e-7, or --tol if that is larger; 0 is none");
+  add_tolerance(app, "--heavy-quark-tol", how.heavy_quark_tolerance,
+                "For the heavy-quark residual; by default none");
   add_count(app, "--max-iterations", how.max_iterations, 0, "Stop after so many");
   const auto steps = [](const std::string& text) { return to_number(text, 1, 256); };
   add_converted(app, "--basis", how.basis, "a whole number from 1 to 256", steps,

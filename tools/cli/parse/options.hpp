@@ -7,9 +7,17 @@
 #include <CLI/CLI.hpp>
 
 #include <charconv>
+#include <cmath>
 #include <limits>
 
 namespace halograph::cli {
+
+/// Without Fortran's exponent or a decimal comma.
+inline std::string respelled(std::string number) {
+  std::ranges::replace_if(number, [](char c) { return c == 'D' || c == 'd'; }, 'e');
+  std::ranges::replace(number, ',', '.');
+  return number;
+}
 
 /// An option whose text `convert` turns into `target`, or refuses by returning nothing.
 template <class Target, class Convert>
@@ -19,7 +27,8 @@ CLI::Option* add_converted(CLI::App& app, const std::string& name, Target& targe
   const auto assign = [=, &target](const std::string& text) {
     const auto value = convert(text);
     if (!value) {
-      throw InvalidArgument(name + ": '" + text + "' is not " + expected);
+      throw InvalidArgument(name + ": '" + text + "' is not " + expected +
+                            (convert(respelled(text)) ? "; write it as " + respelled(text) : ""));
     }
     const auto& converted = *value;
     target = Target(converted);
@@ -63,6 +72,17 @@ CLI::Option* add_number(CLI::App& app, const std::string& name, Target& target, 
   };
   return add_converted(app, name, target, expected, convert, help)
       ->type_name(std::is_integral_v<Number> ? "INT" : "NUMBER");
+}
+
+/// One of 1 or more would be met by x = 0.
+template <class Target>
+CLI::Option* add_tolerance(CLI::App& app, const std::string& name, Target& target,
+                           const std::string& help) {
+  const auto convert = [](const std::string& text) {
+    return to_number(text, 0.0, std::nextafter(1.0, 0.0));
+  };
+  return add_converted(app, name, target, "a number from 0 up and below 1", convert, help)
+      ->type_name("NUMBER");
 }
 
 inline void add_count(CLI::App& app, const std::string& name, int& target, int least,
@@ -123,7 +143,10 @@ CLI::Option* add_extents(CLI::App& app, const std::string& name, Target& target,
 template <class Target>
 CLI::Option* add_path(CLI::App& app, const std::string& name, Target& target, const char* kind,
                       const std::string& help) {
-  const auto convert = [](const std::string& text) {
+  const auto convert = [name](const std::string& text) {
+    if (text.starts_with("--")) { // as after an empty variable
+      throw InvalidArgument(name + " needs a path, and is followed by the option " + text);
+    }
     return text.empty() ? std::nullopt : std::optional(std::filesystem::path(text));
   };
   return add_converted(app, name, target, "a path", convert, help)->type_name(kind);
