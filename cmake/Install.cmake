@@ -32,9 +32,16 @@ if(HALOGRAPH_COMMAND)
   set_target_properties(halograph_command PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS halograph_command)
 endif()
+install(PROGRAMS tools/draw_trace.py tools/scaling.py DESTINATION ${CMAKE_INSTALL_DATADIR}/halograph/tools)
+install(FILES tools/benchmarks.py tools/traces.py tools/scaling.sbatch
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/halograph/tools)
 
 install(EXPORT halograph NAMESPACE halograph:: FILE halograph-targets.cmake
         DESTINATION ${package_folder})
+if(MPI_CXX_COMPILER MATCHES "^(.*)/bin/mpi[^./]*([.][^/]*)?$")
+  set(mpi_home ${CMAKE_MATCH_1})
+  set(mpi_suffix ${CMAKE_MATCH_2})
+endif()
 configure_package_config_file(cmake/halograph-config.cmake.in package/halograph-config.cmake
                               INSTALL_DESTINATION ${package_folder} PATH_VARS starpu_folder)
 write_basic_package_version_file(package/halograph-config-version.cmake

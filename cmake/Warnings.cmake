@@ -10,6 +10,14 @@ set(cuda_warnings "")
 if(HALOGRAPH_WERROR)
   list(APPEND host_warnings -Werror)
   set(cuda_warnings --Werror=all-warnings)
+  # These are guesses of GCC's optimiser, and each release has false alarms of its own. They are
+  # errors only in the release that CI uses.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND NOT CMAKE_CXX_COMPILER_VERSION MATCHES "^12\\.")
+    foreach(guess array-bounds free-nonheap-object maybe-uninitialized nonnull restrict
+                  stringop-overflow stringop-overread)
+      list(APPEND host_warnings -Wno-error=${guess})
+    endforeach()
+  endif()
 endif()
 list(JOIN host_warnings "," host_warnings_for_nvcc)
 

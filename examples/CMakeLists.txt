@@ -38,6 +38,8 @@ if(halograph_WITH_CUDA AND CMAKE_CUDA_COMPILER)
   target_compile_definitions(own_codelet PRIVATE WITH_CUDA)
   # The kernel is launched by the library, so both must use one CUDA runtime.
   set_target_properties(own_codelet PROPERTIES CUDA_STANDARD 20 CUDA_RUNTIME_LIBRARY Shared)
+  find_package(CUDAToolkit REQUIRED)
+  target_link_libraries(own_codelet PRIVATE CUDA::cudart)
 else()
   add_executable(own_codelet own_codelet/main.cpp)
 endif()

@@ -20,6 +20,7 @@ add_executable(halograph_tests
   graph/context/context_test.cpp
   graph/executors/gpu_schedule_test.cpp
   graph/machine/node_sharing_test.cpp
+  graph/machine/start_up_test.cpp
   graph/program/dag_test.cpp
   graph/program/loop_test.cpp
   graph/program/program_test.cpp
@@ -54,6 +55,7 @@ add_executable(halograph_tests
   operators/io/stream_test.cpp
   operators/io/vectors_test.cpp
   operators/transfer/transfer_test.cpp
+  solvers/krylov/local_rules_test.cpp
   solvers/krylov/multi_rhs_test.cpp
   solvers/krylov/solver_test.cpp
   solvers/krylov/stall_test.cpp
@@ -132,7 +134,7 @@ foreach(candidate /usr/bin/python3 python3)
   endif()
 endforeach()
 list(JOIN MPIEXEC_PREFLAGS " " mpi_flags)
-foreach(script commands gauge halos input tools)
+foreach(script commands faults gauge halos input tools)
   foreach(backend cpu cuda)
     set(name Command.${script}/${backend})
     if(python)
@@ -148,6 +150,9 @@ foreach(script commands gauge halos input tools)
       SKIP_RETURN_CODE 77)
   endforeach()
 endforeach()
+
+add_test(NAME Package.Setup COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/package/test_setup.py -v)
+set_tests_properties(Package.Setup PROPERTIES LABELS package)
 
 # A sanitized library cannot be linked by a plain driver.
 if(HALOGRAPH_INSTALL AND NOT sanitized)

@@ -17,6 +17,10 @@ class BenchError(Exception):
     """A run that failed, or a wrong result."""
 
 
+class NoPlotError(BenchError):
+    """matplotlib is missing."""
+
+
 def positive_numbers(text: str) -> tuple[int, ...]:
     words = text.split(",")
     if not all(word.strip().isdecimal() and int(word) > 0 for word in words):
@@ -34,12 +38,18 @@ def text_of(numbers: Extents) -> str:
     return ",".join(map(str, numbers))
 
 
+def halograph_home() -> Path:
+    """The folder with bin and lib: a checkout's build, or the prefix that these scripts lie in."""
+    above = Path(__file__).resolve().parents
+    return above[1] / "build" if (above[1] / "CMakeLists.txt").exists() else above[3]
+
+
 def make_parser(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         description=description, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    built = Path(__file__).resolve().parents[1] / "build" / "bin" / "halograph"
-    parser.add_argument("--command", default=str(built), help="by default the one in build/")
+    own = halograph_home() / "bin" / "halograph"
+    parser.add_argument("--command", default=str(own), help=f"by default {own}")
     return parser
 
 
@@ -97,5 +107,5 @@ def make_figure(width: float, height: float) -> Any:
     try:
         from matplotlib.figure import Figure
     except ImportError as error:
-        raise BenchError("the times are written, but the plot needs matplotlib") from error
+        raise NoPlotError("the times are written, but the plot needs matplotlib") from error
     return Figure(figsize=(width, height), layout="constrained")

@@ -125,6 +125,8 @@ def main() -> int:
                     flush=True,
                 )
         plot(rows, f"{options.bench} on {rows[0]['device']}", Path(f"{options.out}.png"))
+    except benchmarks.NoPlotError as error:
+        print(f"scaling.py: {error}", file=sys.stderr)
     except (BenchError, OSError) as error:
         print(f"scaling.py: {error}", file=sys.stderr)
         return 1

@@ -13,7 +13,7 @@ set -euo pipefail
 cd "$SLURM_SUBMIT_DIR"
 
 # Ranks see all of their node's GPUs and share them out. --gpus-per-task would hide each rank's GPU
-# from the others, and the policy peer might then not reach it.
+# from the others, and the policy peer would then not be used.
 srun build/bin/halograph info
 
 tools/scaling.py --over ranks --counts 4,8,16 --lattice 8,8,8,16 --out "scaling-$SLURM_JOB_ID" \

@@ -9,6 +9,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from benchmarks import halograph_home
+
 Interval = tuple[float, float]  # in milliseconds
 
 TRANSIT = {"pack", "copy", "send", "receive", "communicate", "message"}
@@ -41,9 +43,11 @@ class Exchange:
 
 
 def find_converter() -> Path:
-    """starpu_fxt_tool, from the PATH or else from the newest StarPU that ./run built."""
+    """starpu_fxt_tool, from the PATH, from beside the library, or from the newest StarPU built."""
     if found := shutil.which("starpu_fxt_tool"):
         return Path(found)
+    if own := list(halograph_home().glob("lib*/**/halograph/starpu/bin/starpu_fxt_tool")):
+        return own[0]
     user_cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     cache = Path(os.environ.get("HALOGRAPH_CACHE") or user_cache / "halograph")
     if built := list(cache.glob("starpu-*/bin/starpu_fxt_tool")):

@@ -159,8 +159,15 @@ __global__ void __launch_bounds__(max_dslash_threads, 1)
   share[row] = hop(back);
 }
 
+// Only these have room for 2048 threads on a multiprocessor.
+#if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000 || __CUDA_ARCH__ == 1030
+constexpr int most_kept_blocks = 2;
+#else
+constexpr int most_kept_blocks = 1;
+#endif
+
 template <class Stored, int N>
-__global__ void __launch_bounds__(max_dslash_threads, sizeof(Stored) == 8 ? 1 : 2)
+__global__ void __launch_bounds__(max_dslash_threads, sizeof(Stored) == 8 ? 1 : most_kept_blocks)
     kept_kernel(const __grid_constant__ Arguments arguments) {
   using Real = RealFor<Stored>;
   const SymmetricSchur& job = arguments.job;

@@ -147,8 +147,8 @@ private:
   /// The sum of its two halves.
   template <class Lanes, std::size_t... I>
   static auto fold(Lanes value, std::index_sequence<I...> /*half*/) {
-    return __builtin_shufflevector(value, value, I...) +
-           __builtin_shufflevector(value, value, (sizeof...(I) + I)...);
+    using Half [[gnu::vector_size(sizeof(Lanes) / 2)]] = Real;
+    return Half{value[I]...} + Half{value[sizeof...(I) + I]...};
   }
 
   /// to = -i from

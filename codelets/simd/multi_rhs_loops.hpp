@@ -46,8 +46,7 @@ private:
   /// i times each number.
   template <std::size_t... I>
   static Register turned(Register value, std::index_sequence<I...> /*lanes*/) {
-    return __builtin_shufflevector(value, value, (I ^ 1)...) *
-           Register{Real{I % 2 == 0 ? -1 : 1}...};
+    return Register{value[I ^ 1]...} * Register{Real{I % 2 == 0 ? -1 : 1}...};
   }
 
   template <int Registers, int Rows>

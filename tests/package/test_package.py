@@ -9,6 +9,7 @@ import re
 import shlex
 import shutil
 import subprocess
+import sys
 import tarfile
 import tempfile
 import unittest
@@ -121,6 +122,15 @@ class Installed(InScratch):
         self.assert_loads_from_the_install(command)
         self.assertIn("converged", run(command, "example", env={}))
 
+    def test_the_tools_find_the_command_and_need_no_matplotlib(self):
+        tools = self.prefix / "share/halograph/tools"
+        python = [sys.executable, "-B", "-S"]  # with no site packages
+        self.assertIn("--zoom", run(*python, tools / "draw_trace.py", "--help"))
+        words = ["--over", "domains", "--counts", "1,2", "--lattice", "2,2,2,4", "--", "--n", "2"]
+        output = run(*python, tools / "scaling.py", "--out", self.scratch / "scaling", *words)
+        self.assertIn("the plot needs matplotlib", output)
+        self.assertEqual(len((self.scratch / "scaling.csv").read_text().splitlines()), 5)
+
     def test_the_examples_pass(self):
         folder = build(
             self.copy(self.examples, "examples"), self.found, f"-DCMAKE_CXX_FLAGS={STRICT}"
@@ -229,7 +239,8 @@ class Fetched(InScratch):
             target_compile_options(driver PRIVATE -O2)
             target_link_libraries(driver halograph::halograph m)"""
         source = project(self.copy(SOURCE / "examples/two_level", "driver"), "C", body)
-        as_here = ("HALOGRAPH_STARPU", "HALOGRAPH_STARPU_TARBALL", "CMAKE_PREFIX_PATH")
+        as_here = ["HALOGRAPH_STARPU", "HALOGRAPH_STARPU_TARBALL", "CMAKE_PREFIX_PATH"]
+        as_here += ["MPI_CXX_COMPILER", "MPI_EXECUTABLE_SUFFIX"]
         options = [f"-D{name}={CACHE[name]}" for name in as_here if name in CACHE]
         folder = build(source, "-DHALOGRAPH_CUDA=OFF", *options)
         self.assertIn("passed", run(folder / "driver"))
