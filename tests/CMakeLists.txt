@@ -134,22 +134,25 @@ foreach(candidate /usr/bin/python3 python3)
   endif()
 endforeach()
 list(JOIN MPIEXEC_PREFLAGS " " mpi_flags)
+function(add_command_test script backend)
+  set(name Command.${script}/${backend})
+  if(python)
+    add_test(NAME ${name} COMMAND ${python} -B ${CMAKE_CURRENT_SOURCE_DIR}/tools/test_${script}.py)
+  else()
+    add_test(NAME ${name} COMMAND sh -c "echo skipped: no Python has numpy; exit 77")
+  endif()
+  set(environment ${mpi_environment}
+    HALOGRAPH_COMMAND=$<TARGET_FILE:halograph_command> HALOGRAPH_BACKEND=${backend}
+    "HALOGRAPH_MPIEXEC=${MPIEXEC_EXECUTABLE} ${mpi_flags} ${MPIEXEC_NUMPROC_FLAG}")
+  set_tests_properties(${name} PROPERTIES
+    ENVIRONMENT "${environment}" LABELS mpi RUN_SERIAL $<STREQUAL:${backend},cuda> TIMEOUT 1800
+    SKIP_RETURN_CODE 77)
+endfunction()
 foreach(script commands faults gauge halos input tools)
-  foreach(backend cpu cuda)
-    set(name Command.${script}/${backend})
-    if(python)
-      add_test(NAME ${name} COMMAND ${python} -B ${CMAKE_CURRENT_SOURCE_DIR}/tools/test_${script}.py)
-    else()
-      add_test(NAME ${name} COMMAND sh -c "echo skipped: no Python has numpy; exit 77")
-    endif()
-    set(environment ${mpi_environment}
-      HALOGRAPH_COMMAND=$<TARGET_FILE:halograph_command> HALOGRAPH_BACKEND=${backend}
-      "HALOGRAPH_MPIEXEC=${MPIEXEC_EXECUTABLE} ${mpi_flags} ${MPIEXEC_NUMPROC_FLAG}")
-    set_tests_properties(${name} PROPERTIES
-      ENVIRONMENT "${environment}" LABELS mpi RUN_SERIAL $<STREQUAL:${backend},cuda> TIMEOUT 1800
-      SKIP_RETURN_CODE 77)
-  endforeach()
+  add_command_test(${script} cpu)
+  add_command_test(${script} cuda)
 endforeach()
+add_command_test(hosts cpu)
 
 add_test(NAME Package.Setup COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/package/test_setup.py -v)
 set_tests_properties(Package.Setup PROPERTIES LABELS package)

@@ -26,10 +26,10 @@ LATTICE = (6, 2, 4, 2)  # t, z, y, x
 N = 4
 
 
-def run(*arguments, ranks=None, env=None):
-    launcher = [*MPIEXEC, str(ranks)] if ranks else []
+def run(*arguments, ranks=None, env=None, launcher=MPIEXEC):
+    launch = [*launcher, str(ranks)] if ranks else []
     return subprocess.run(
-        [*launcher, COMMAND, *map(str, arguments)],
+        [*launch, COMMAND, *map(str, arguments)],
         capture_output=True,
         text=True,
         timeout=300,
