@@ -33,7 +33,8 @@ if(HALOGRAPH_COMMAND)
   install(TARGETS halograph_command)
 endif()
 install(PROGRAMS tools/draw_trace.py tools/scaling.py DESTINATION ${CMAKE_INSTALL_DATADIR}/halograph/tools)
-install(FILES tools/benchmarks.py tools/traces.py tools/scaling.sbatch
+install(FILES tools/benchmarks.py tools/scaling.sbatch tools/traces.py
+              tools/trace_perfetto.py tools/trace_starvz.py tools/trace_summary.py
         DESTINATION ${CMAKE_INSTALL_DATADIR}/halograph/tools)
 
 install(EXPORT halograph NAMESPACE halograph:: FILE halograph-targets.cmake

@@ -12,6 +12,8 @@ from typing import Any
 Extents = tuple[int, ...]  # x, y, z, t
 Report = dict[str, Any]
 
+NOT_CONVERGED = 3  # the command's exit status
+
 
 class BenchError(Exception):
     """A run that failed, or a wrong result."""
@@ -62,9 +64,12 @@ def split_arguments(arguments: list[str]) -> tuple[list[str], list[str]]:
 def run_bench(words: Sequence[str]) -> Report:
     """The command checks its own result against the plain reference, and fails if it is wrong."""
     done = subprocess.run([*words, "--json"], capture_output=True, text=True, check=False)
-    if done.returncode != 0:
+    if done.returncode != 0 and not (done.returncode == NOT_CONVERGED and done.stdout):
         raise BenchError(f"{' '.join(words)} failed: {done.stderr.strip()}")
     report: Report = json.loads(done.stdout)
+    if done.returncode == NOT_CONVERGED:
+        why = "; ".join(report[key] for key in ("status", "advice") if key in report)
+        raise BenchError(f"{' '.join(words)} did not converge: {why}")
     return report
 
 

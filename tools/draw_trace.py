@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Draws a trace with StarVZ, and prints how much of the halo time was hidden.
+"""Prints where a trace's time went, writes it for Perfetto, and draws it if StarVZ is installed.
 
 An exchange lasts from the start of a rank's first pack until its last ghost is in place. It is
 hidden for as long as an interior task of that rank runs.
@@ -11,150 +11,60 @@ hidden for as long as an interior task of that rank runs.
 import argparse
 import json
 import shutil
-import subprocess
 import sys
 import tempfile
-from collections import Counter, defaultdict
-from collections.abc import Iterator
 from pathlib import Path
 
+import trace_perfetto
+import trace_starvz
+import trace_summary
 import traces
-from traces import Exchange, Interval, Task, TraceError
-
-# StarVZ's own command draws a narrow picture and misses StarPU's flops, so this replaces phase 2.
-PLOT = """
-words <- commandArgs(trailingOnly = TRUE)
-trace <- starvz::starvz_read(".", "config.yaml", selective = FALSE)
-span <- if (length(words) > 1) as.numeric(words[2:3]) else c(0, max(trace$Application$End))
-shown <- function(rows) rows[rows$End >= span[1] & rows$Start <= span[2], ]
-trace$Application <- shown(trace$Application)
-trace$Variable <- shown(trace$Variable)
-trace$Variable$Start <- pmax(trace$Variable$Start, span[1] - diff(span) / 10)
-trace$Variable$End <- pmin(trace$Variable$End, span[2] + diff(span) / 10)
-trace$Variable$Type[trace$Variable$Type == "GFlop/s"] <- "GFlops"
-steps <- any(trace$Application$Iteration > 0, na.rm = TRUE)
-rows <- 1 + length(unique(trace$Application$ResourceId)) / 3
-trace$config <- modifyList(trace$config, list(
-  limits = list(start = span[1], end = span[2]), expand = 0, base_size = 11,
-  guided = list(active = FALSE), st = list(height = rows),
-  kiteration = list(active = steps, legend = FALSE, height = 1.2),
-  gflops = list(active = TRUE, legend = FALSE, height = 1.2, step = diff(span) / 300)))
-inches <- 1.5 + rows + 1.2 * (1 + steps)
-ggplot2::ggsave(words[1], starvz::starvz_plot(trace), width = 12, height = inches, dpi = 90)
-"""
 
 
-def find_starvz() -> str:
-    found = shutil.which("starvz")
-    if not found and shutil.which("Rscript"):
-        ask = ["Rscript", "-e", 'cat(system.file("tools", "starvz", package = "starvz"))']
-        found = subprocess.run(ask, capture_output=True, text=True, check=False).stdout
-    if not found:
-        raise TraceError(
-            'StarVZ was not found: in R, run install.packages(c("starvz", "arrow")), and install '
-            "pajeng and recutils; or pass --no-picture"
-        )
-    return found
-
-
-def stage_events(tasks: list[Task], several_ranks: bool) -> Iterator[str]:
-    """Paje lines that add rows for the stages, as many for each GPU as ran at once."""
-    free_from: dict[tuple[str, str], list[float]] = defaultdict(list)
-    stages = sorted((task for task in tasks if task.gpu is not None), key=lambda task: task.start)
-    for number, stage in enumerate(stages):
-        prefix = f"{stage.rank}_" if several_ranks else ""
-        group = f"{prefix}CUDA{stage.gpu}_{'mpi' if stage.name == 'communicate' else 'graph'}"
-        rows = free_from[prefix, group]
-        place = next((i for i, time in enumerate(rows) if time <= stage.start), len(rows))
-        row = f"{group}{place}"
-        if place == len(rows):
-            rows.append(0)
-            yield f"7\t{stage.start:.9f}\tt{row}\tT\t{prefix}mn1\tt{row}"
-            yield f"7\t{stage.start:.9f}\t{row}\tW\tt{row}\t{row}"
-        rows[place] = stage.end
-        start, end = f"{stage.start:.9f}\t{row}", f"{stage.end:.9f}\t{row}"
-        job = f'0\t"-"\t0\t0\t{prefix}s{number}\t{number}\t{stage.flops / 1e9:f}'
-        yield f'20\t{start}\tWS\t"{stage.name}"\t{job}\t0\t0\t{stage.iteration}\t-1\t"-1"'
-        yield f'10\t{end}\tWS\t"I"'
-        yield f"13\t{start}\tgf\t{stage.flops / 1e6 / max(stage.end - stage.start, 1e-6):f}"
-        yield f"13\t{end}\tgf\t0"
-
-
-def with_unique_name(line: str) -> str:
-    """StarPU can give two threads one name, and StarVZ then draws their workers twice."""
-    fields = line.split("\t")
-    if fields[0] == "7" and fields[3:4] == ["T"]:
-        fields[5] = fields[2].upper()
-    return "\t".join(fields)
-
-
-def draw(folder: Path, work: Path, tasks: list[Task], kind: str, limits: Interval | None) -> Path:
-    """`work` holds the converted trace."""
-    starvz = find_starvz()
-    shutil.copyfile(folder / "config.yaml", work / "config.yaml")
-    paje = work / "paje.trace"
-    # The end of a container ends its rows, and those of the stages are not among StarPU's.
-    lines = [line for line in paje.read_text(errors="replace").splitlines() if line[:2] != "8\t"]
-    lines = [with_unique_name(line) for line in lines]
-    lines += stage_events(tasks, len(traces.rank_files(folder)) > 1)
-    paje.write_text("\n".join([*lines, ""]))
-    traces.call(["bash", starvz, "--phase1", "--use-paje-trace", str(work)], work)
-    (work / "plot.R").write_text(PLOT)
-    traces.call(["Rscript", "plot.R", f"picture{kind}", *map(str, limits or ())], work)
-    return work / f"picture{kind}"
-
-
-def zoom_limits(tasks: list[Task], found: list[Exchange], count: int) -> Interval:
-    """Around `count` applications from the middle of the first rank's, on StarVZ's clock."""
-    if not found:
-        raise TraceError("--zoom: the trace has no halo exchange")
-    own = found[: max(1, len(found) // (tasks[-1].rank + 1))]
-    shown = own[max(0, (len(own) - count) // 2) :][:count]
-    zero = min(task.start for task in tasks if task.name != "message")
-    start, end = shown[0].span[0] - zero, shown[-1].end_of_application - zero
-    return start - (end - start) / 50, end + (end - start) / 50
-
-
-def report(tasks: list[Task], found: list[Exchange], as_json: bool) -> None:
-    total = sum(exchange.span[1] - exchange.span[0] for exchange in found)
-    share = sum(exchange.hidden for exchange in found) / total if total > 0 else None
-    counts = Counter(task.name for task in tasks)
-    if as_json:
-        print(json.dumps({"tasks": counts, "exchanges": len(found), "hidden_share": share}))
-        return
-    print(", ".join(f"{count} {name}" for name, count in counts.most_common()))
-    if share is not None:
-        mean = 1000 * total / len(found)
-        print(f"{len(found)} exchanges of {mean:.0f} us on average, {100 * share:.1f}% hidden")
-    else:
-        print("the trace has no halo exchange")
-
-
-def main() -> int:
+def parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("folder", type=Path, metavar="DIR", help="what --trace was given")
     parser.add_argument("--out", type=Path, help="a .pdf or .png; by default DIR/starvz.pdf")
     parser.add_argument("--zoom", type=int, metavar="N", help="draw only N applications")
-    parser.add_argument("--no-picture", action="store_true", help="only print the figures")
-    parser.add_argument("--json", action="store_true", help="print them as one JSON object")
+    parser.add_argument(
+        "--perfetto", type=Path, metavar="FILE", help="by default DIR/perfetto.json"
+    )
+    parser.add_argument("--no-picture", action="store_true", help="write neither file by default")
+    parser.add_argument("--json", action="store_true", help="print the figures as one JSON object")
     options = parser.parse_args()
     if options.zoom is not None and options.zoom < 1:
         parser.error("--zoom must be positive")
+    return options
+
+
+def show(options: argparse.Namespace, work: Path) -> None:
+    tasks = traces.read(options.folder, work)
+    found = list(traces.exchanges(tasks))
+    summary = trace_summary.summarise(tasks, found)
+    print(json.dumps(summary) if options.json else "\n".join(trace_summary.lines(summary)))
+    sys.stdout.flush()
+    if options.perfetto or not options.no_picture:
+        out = options.perfetto or options.folder / "perfetto.json"
+        trace_perfetto.write(tasks, out)
+        print(f"wrote {out}, for https://ui.perfetto.dev", file=sys.stderr)
+    if not options.no_picture:
+        out = options.out or options.folder / "starvz.pdf"
+        limits = trace_starvz.zoom_limits(tasks, found, options.zoom) if options.zoom else None
+        shutil.copyfile(trace_starvz.draw(options.folder, work, tasks, out.suffix, limits), out)
+        print(f"wrote {out}", file=sys.stderr)
+
+
+def main() -> int:
+    options = parse()
     try:
         with tempfile.TemporaryDirectory() as work:
-            tasks = traces.read(options.folder, Path(work))
-            found = list(traces.exchanges(tasks))
-            report(tasks, found, options.json)
-            if not options.no_picture:
-                out = options.out or options.folder / "starvz.pdf"
-                limits = zoom_limits(tasks, found, options.zoom) if options.zoom else None
-                shutil.copyfile(draw(options.folder, Path(work), tasks, out.suffix, limits), out)
-                print(f"wrote {out}", file=sys.stderr)
-    except (TraceError, OSError) as error:
+            show(options, Path(work))
+    except (traces.TraceError, OSError) as error:
         print(f"draw_trace.py: {error}", file=sys.stderr)
-        return 1
+        wants_picture = options.out or options.zoom
+        return 0 if isinstance(error, trace_starvz.NoStarvzError) and not wants_picture else 1
     return 0
 
 

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import subprocess
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -33,10 +34,14 @@ class Task:
     gpu: int | None = None
     flops: float = 0
     iteration: int = 0
+    # Only for a task of StarPU's:
+    worker: int | None = None
 
 
 @dataclass(frozen=True)
 class Exchange:
+    rank: int
+    fused: bool
     span: Interval
     hidden: float
     end_of_application: float
@@ -86,12 +91,12 @@ def records(path: Path) -> Iterator[dict[str, str]]:
 
 
 def read_tasks(converted: Path) -> list[Task]:
-    def task(job: str, name: str, start: str, end: str) -> Task:
+    def task(job: str, name: str, start: str, end: str, worker: int | None = None) -> Task:
         rank, _, number = job.rpartition("_")
-        return Task(int(rank or 0), int(number), name, float(start), float(end))
+        return Task(int(rank or 0), int(number), name, float(start), float(end), worker=worker)
 
     tasks = [
-        task(r["JobId"], r["Name"], r["StartTime"], r["EndTime"])
+        task(r["JobId"], r["Name"], r["StartTime"], r["EndTime"], int(r["WorkerId"]))
         for r in records(converted / "tasks.rec")
         if {"Name", "WorkerId", "StartTime", "EndTime"} <= r.keys()
     ]
@@ -132,6 +137,20 @@ def read(folder: Path, converted: Path) -> list[Task]:
     return sorted(tasks, key=lambda task: (task.rank, task.job))
 
 
+def in_rows(tasks: Iterable[Task]) -> Iterator[tuple[Task, str]]:
+    """Each by its start, with the name of a row of its rank in which nothing overlaps it."""
+    free_from: dict[tuple[int, str], list[float]] = defaultdict(list)
+    for task in sorted(tasks, key=lambda task: task.start):
+        if task.gpu is not None:
+            group = f"CUDA{task.gpu}_{'mpi' if task.name == 'communicate' else 'graph'}"
+        else:
+            group = "mpi" if task.worker is None else f"worker{task.worker}_"
+        rows = free_from[task.rank, group]
+        place = next((i for i, time in enumerate(rows) if time <= task.start), len(rows))
+        rows[place : place + 1] = [task.end]
+        yield task, f"{group}{place}"
+
+
 def covered(span: Interval, intervals: Iterable[Interval]) -> float:
     """How much of `span` lies in at least one of `intervals`."""
     total, reached = 0.0, span[0]
@@ -166,4 +185,6 @@ def exchanges(tasks: list[Task]) -> Iterator[Exchange]:
         start = min(task.start for task in run if task.name == "pack")
         span = (start, max(task.end for task in transit))
         interior = [(task.start, task.end) for task in run if task.name == "interior"]
-        yield Exchange(span, covered(span, interior), max(task.end for task in run))
+        fused = any(task.name == "fused" for task in run)
+        end = max(task.end for task in run)
+        yield Exchange(run[0].rank, fused, span, covered(span, interior), end)

@@ -3,6 +3,7 @@
 import csv
 import importlib.util
 import json
+import os
 import re
 import shlex
 import shutil
@@ -13,17 +14,21 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from harness import BACKEND, COMMAND, MPIEXEC, Case, main
+from test_gauge import OnGauge
 
 TOOLS = Path(__file__).parents[2] / "tools"
 sys.path.insert(0, str(TOOLS))
 
 import scaling_model  # noqa: E402
+import trace_perfetto  # noqa: E402
+import trace_starvz  # noqa: E402
+import trace_summary  # noqa: E402
 import traces  # noqa: E402
 
 
-def tool(name, *arguments):
+def tool(name, *arguments, env=None):
     words = [sys.executable, "-B", TOOLS / name, *arguments]
-    return subprocess.run([*map(str, words)], capture_output=True, text=True, check=False)
+    return subprocess.run([*map(str, words)], capture_output=True, text=True, env=env, check=False)
 
 
 class Traces(Case):
@@ -41,9 +46,9 @@ class Traces(Case):
         self.trace.mkdir()
         (self.trace / "prof_file_halograph_7").write_text("of an earlier run on more ranks")
 
-    def record(self, *options):
+    def record(self, *options, form="split"):
         solve = self.command("solve", "--max-iterations", self.STEPS, "--trace", self.trace)
-        self.report([*solve, "--form", "split", *options], status=3, ranks=2)
+        self.report([*solve, "--form", form, *options], status=3, ranks=2)
 
     def worker_states(self):
         """Each rank's tasks by name, as pj_dump has them: start, end, flops and iteration."""
@@ -92,6 +97,7 @@ class Traces(Case):
             self.assertEqual(report["exchanges"], 2 * self.EXCHANGES)
             self.assertEqual(report["tasks"]["dot"], 2 * self.STEPS)
             self.assertTrue(0 <= report["hidden_share"] <= 1)
+            self.assertEqual(report["fused_exchanges"], 0)
             with self.subTest(f"the iterations under {policy}"):
                 if BACKEND == "cpu":
                     self.skipTest("the tool reads them only from the stages of CUDA graphs")
@@ -101,6 +107,65 @@ class Traces(Case):
         done = tool("draw_trace.py", self.folder)
         self.assertEqual(done.returncode, 1)
         self.assertIn("holds no trace", done.stderr)
+
+    def test_without_r_it_prints_the_times_and_writes_for_perfetto(self):
+        self.record("--policy", "basic", form="fused")
+        (self.folder / "starpu_fxt_tool").symlink_to(traces.find_converter())
+        no_r = {**os.environ, "PATH": str(self.folder)}
+        done = tool("draw_trace.py", self.trace, env=no_r)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        self.assertIn("StarVZ was not found", done.stderr)
+        self.assertRegex(done.stdout, rf"(?m)^pack +{2 * self.EXCHANGES} +\d")
+        self.assertRegex(done.stdout, r"(?m)^0 .* 0.0%\n1 .* 0.0%$")
+        self.assertIn(f"{2 * self.EXCHANGES} of them hide nothing, because the form", done.stdout)
+        events = json.loads((self.trace / "perfetto.json").read_text())["traceEvents"]
+        packs = Counter(event["pid"] for event in events if event["name"] == "pack")
+        self.assertEqual(packs, {1: self.EXCHANGES, 2: self.EXCHANGES})
+        asked = tool("draw_trace.py", self.trace, "--out", self.folder / "picture.png", env=no_r)
+        self.assertEqual(asked.returncode, 1)
+
+
+class Views(unittest.TestCase):
+    """Of a CUDA graph on rank 0, whose two interiors overlap, and of a CPU's tasks on rank 1."""
+
+    def setUp(self):
+        stages = [("pack", 11, 12), ("communicate", 12, 17), ("interior", 12, 14)]
+        stages += [("interior", 13, 15), ("exterior", 18, 19)]
+        self.tasks = [traces.Task(0, 0, "graph", 10, 20, worker=0)]
+        self.tasks += [traces.Task(0, job, *stage, gpu=0) for job, stage in enumerate(stages, 1)]
+        self.tasks += [
+            traces.Task(1, 0, "pack", 10, 13, worker=0),
+            traces.Task(1, 1, "message", 15, 15),
+            traces.Task(1, 2, "fused", 15, 21, worker=0),
+        ]
+
+    def test_the_summary_counts_each_moment_of_a_rank_once(self):
+        summary = trace_summary.summarise(self.tasks, list(traces.exchanges(self.tasks)))
+        keys = ("computing_ms", "moving_ms", "waiting_ms", "hidden_share")
+        found = [[rank[key] for key in keys] for rank in summary["ranks"]]
+        self.assertEqual(found, [[4, 3, 3, 0.5], [6, 3, 2, 0]])
+        self.assertEqual((summary["hidden_share"], summary["fused_exchanges"]), (3 / 11, 1))
+        rows = [line.split() for line in trace_summary.lines(summary)]
+        self.assertIn(["pack", "2", "4.000", "2000.000", "1.000", "3.000"], rows)
+
+    def test_what_overlaps_gets_rows_of_its_own(self):
+        events = list(trace_perfetto.events(self.tasks))
+        names = {e["tid"]: e["args"]["name"] for e in events if e["name"] == "thread_name"}
+        rows = defaultdict(list)
+        for event in (event for event in events if event["ph"] == "X"):
+            rows[event["pid"], names[event["tid"]]].append((event["ts"], event["dur"]))
+        expected = {
+            (1, "worker0_0"): [(0, 10000)],
+            (1, "CUDA0_graph0"): [(1000, 1000), (2000, 2000), (8000, 1000)],
+            (1, "CUDA0_graph1"): [(3000, 2000)],
+            (1, "CUDA0_mpi0"): [(2000, 5000)],
+            (2, "worker0_0"): [(0, 3000), (5000, 6000)],
+            (2, "mpi0"): [(5000, 0)],
+        }
+        self.assertEqual(rows, expected)
+        paje = [line.split("\t") for line in trace_starvz.stage_events(self.tasks, True)]
+        workers = [line[2] for line in paje if line[0] == "7" and line[3] == "W"]
+        self.assertEqual(workers, ["0_CUDA0_graph0", "0_CUDA0_mpi0", "0_CUDA0_graph1"])
 
 
 class HiddenShare(unittest.TestCase):
@@ -120,10 +185,17 @@ class HiddenShare(unittest.TestCase):
         self.assertEqual(found, [((0, 10), 5), ((50, 54), 3), ((0, 3), 0)])
 
 
-class Scaling(Case):
+class Scaling(OnGauge):
+    def study(self, options, passed_on):
+        own = ["--command", COMMAND, "--out", self.folder / "scaling", "--repeats", 1, *options]
+        return tool("scaling.py", *own, "--", *passed_on, "--backend", BACKEND)
+
     def scale(self, *options):
-        own = ["--command", COMMAND, "--out", self.folder / "scaling", "--lattice", "2,2,2,4"]
-        return tool("scaling.py", *own, *options, "--", "--n", "4", "--backend", BACKEND)
+        return self.study(["--lattice", "2,2,2,4", *options], ["--n", 4])
+
+    def scale_solves(self, *options, more=()):
+        own = ["--bench", "multigrid", "--gauge", self.file, "--over", "domains", "--counts", 2]
+        return self.study([*own, *options], ["--mass", 2, "--vectors", 2, "--tune", "off", *more])
 
     def rows(self):
         with (self.folder / "scaling.csv").open() as file:
@@ -144,6 +216,24 @@ class Scaling(Case):
         self.assertEqual(done.returncode, 1)
         self.assertIn("from one domain's answer", done.stderr)
         self.assertIn("cannot be cut", self.scale("--over", "domains", "--counts", "3").stderr)
+
+    def test_whole_solves_with_their_spread(self):
+        done = self.scale_solves("--kinds", "weak", "--repeats", 3)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        (row,) = self.rows()
+        self.assertEqual((row["lattice"], row["grid"], row["levels"]), ("4,2,4,4", "1,1,2,1", "2"))
+        least, median, most = (float(row[f"{k}microseconds"]) for k in ("least_", "", "most_"))
+        self.assertTrue(0 < least < median < most, row)
+
+    def test_a_solve_that_is_wrong_or_does_not_converge_is_an_error(self):
+        other = f"--check-with=--mass 2.001 --vectors 2 --tune off --backend {BACKEND}"
+        for done, words in [
+            (self.scale_solves(other), "from one domain's answer"),
+            (self.scale_solves(more=["--max-iterations", 1]), "raise --max-iterations"),
+            (self.scale_solves("--lattice", "4,4,4,4"), "takes its lattice from --gauge"),
+        ]:
+            self.assertNotEqual(done.returncode, 0)
+            self.assertIn(words, done.stderr)
 
     def test_the_model_hides_the_link_only_behind_the_interior(self):
         self.assertEqual(scaling_model.face_sites((4, 4, 2, 8), (1, 1, 2, 2)), 256 + 64)
