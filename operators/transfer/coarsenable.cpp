@@ -1,5 +1,6 @@
 #include "operators/transfer/coarsenable.hpp"
 
+#include "graph/util/text.hpp"
 #include "operators/fine/fine_state.hpp"
 
 namespace halograph::detail {
