@@ -79,7 +79,7 @@ target_link_libraries(halograph_guest_tests PRIVATE halograph_test_support PkgCo
 
 # On a cold or busy disk, a first start can outlast CMake's default of five seconds for listing.
 set(discovery NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 300 PROPERTIES TIMEOUT 900)
-gtest_discover_tests(halograph_tests ${discovery})
+gtest_discover_tests(halograph_tests TEST_FILTER "-*/cuda*" ${discovery})
 # One of these counts the GPU's free memory, which any other process would change.
 gtest_discover_tests(halograph_guest_tests ${discovery} RUN_SERIAL ON)
 
@@ -98,6 +98,9 @@ function(add_mpi_test name ranks tests filter label)
     ENVIRONMENT "${environment}" LABELS ${label} RUN_SERIAL ON TIMEOUT 1800
     FAIL_REGULAR_EXPRESSION " 0 tests from " SKIP_REGULAR_EXPRESSION "the cuda backend has no GPU")
 endfunction()
+
+# The GPU's tests share a process, since most would take longer to start than to run or skip.
+add_mpi_test(Ranks1/cuda 1 halograph_tests */cuda* mpi)
 
 # The same tests on several ranks.
 foreach(ranks 2 3)
