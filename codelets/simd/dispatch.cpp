@@ -29,7 +29,7 @@ std::vector<const Kernels*> find_usable() {
 } // namespace
 
 std::span<const Kernels* const> usable_kernels() {
-  static const std::vector<const Kernels*> usable = find_usable();
+  static const auto& usable = *new auto(find_usable()); // tasks may run while the process exits
   return usable;
 }
 

@@ -26,7 +26,7 @@ constexpr bool starpu_has_cuda = false;
 /// tools/setup/starpu.sh has patched it. Only a folder that it has started with is sure to need
 /// none.
 void require_harmless_calibration(const std::filesystem::path& folder) {
-  static std::set<std::filesystem::path> started_with;
+  static auto& started_with = *new std::set<std::filesystem::path>; // also used during exit
   require(!starpu_has_cuda || started_with.contains(folder) ||
               ::dlsym(RTLD_DEFAULT, "starpu_bus_can_spare_gpus") != nullptr ||
               !has_any_cuda_context(),

@@ -4,6 +4,7 @@
 #include "graph/starpu/trace.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <memory>
 #include <system_error>
@@ -46,7 +47,12 @@ starpu_codelet make_starpu_codelet(std::uint32_t where) {
     codelet.cuda_flags[0] = STARPU_CUDA_ASYNC;
   }
   if (where != STARPU_NOWHERE) { // buffers stay at home, or StarPU would fetch them to the worker
-    static std::vector<int> stay(max_allocations, STARPU_SPECIFIC_NODE_NONE);
+    // It has no destructor, since tasks may still run while the process exits.
+    static constinit auto stay = [] {
+      std::array<int, max_allocations> nodes{};
+      nodes.fill(STARPU_SPECIFIC_NODE_NONE);
+      return nodes;
+    }();
     codelet.specific_nodes = 1;
     codelet.dyn_nodes = stay.data();
   }

@@ -60,6 +60,22 @@ TEST_F(FreshProcess, ContextsComeAndGo) {
   });
 }
 
+TEST_F(FreshProcess, TasksMayRunWhileTheProcessExits) {
+  expect_clean([] {
+    static const Context context({.backend = Backend::cpu});
+    const auto work = [] {
+      const Twins m = shifted_twins(Lattice(context, {2, 2, 2, 2}), {.n = 4}, 2);
+      const auto v = random_vectors(m.ours.lattice(), m.ours.shape(), 2, 1);
+      Solver(m.ours).solve(v[0], v[1]);
+      if (!(plain_residual(m.plain, v[0], v[1]) <= 1e-10)) {
+        std::abort();
+      }
+    };
+    ASSERT_EQ(std::atexit(work), 0); // after the end of any static object that the first call makes
+    work();
+  });
+}
+
 TEST_F(FreshProcess, ThreadsUseAContextEachAtOnce) {
   expect_clean([] {
     const std::array contexts{Context(), Context({.executor = Executor::tasks}), Context()};
