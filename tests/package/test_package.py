@@ -196,7 +196,7 @@ class Installed(InScratch):
               if (!starpu_is_initialized()) return 2;
               halograph_context_destroy(context);
               return starpu_is_initialized();
-            }""")
+            }\n""")
         driver = build(folder, self.found) / "driver"
         self.assert_loads_from_the_install(driver)
         run(driver)

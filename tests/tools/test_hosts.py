@@ -35,7 +35,7 @@ class Host:
         )
         assert self.process.stdout.readline() == b"up\n"
         shell(
-            """ip link add name $1 master switch up type veth peer name eth0 netns $2
+            """ip link add name $1 master eth0 up type veth peer name eth0 netns $2
             nsenter --target $2 --net sh -ec "ip address add $3/24 dev eth0
                 ip link set eth0 up; ip link set lo up" """,
             name,
@@ -51,8 +51,8 @@ class Host:
 class Hosts(OnGauge):
     @classmethod
     def setUpClass(cls):
-        shell("""ip link set lo up; ip link add name switch up type bridge
-            ip address add 192.0.2.100/24 dev switch""")
+        shell("""ip link set lo up; ip link add name eth0 up type bridge
+            ip address add 192.0.2.100/24 dev eth0""")
         cls.hosts = [Host(name, f"192.0.2.{i}") for i, name in enumerate(NAMES, 1)]
         for host in cls.hosts:
             cls.addClassCleanup(host.process.communicate)
@@ -75,7 +75,7 @@ class Hosts(OnGauge):
             PRTE_MCA_hwloc_default_binding_policy="none",
             HYDRA_LAUNCHER="rsh",
             HYDRA_LAUNCHER_EXEC=str(login),
-            HYDRA_IFACE="switch",
+            HYDRA_IFACE="eth0",  # which the bridge and each host must have
         )
 
     def across(self, ranks, arguments, **how):
