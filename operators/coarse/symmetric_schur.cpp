@@ -10,13 +10,12 @@ namespace {
 
 using namespace std::chrono_literals;
 
-const Stage whole_domain{.role = Role::fused, .name = "", .halo = Precision::f64};
-
 } // namespace
 
 void record_symmetric_schur(Program& program, CoarseState& m, const SchurHops& job) {
   const ScaledLinks& inverses = m.even_odd().links();
   const CoarseKernels kernels(m.links());
+  const Stage whole_domain{.role = Role::fused, .name = "", .halo = Precision::f64};
   const Application whole{.out = job.out, .in_a = job.in, .addend = job.addend};
   const SymmetricSchurBuffers buffers{.hop = kernels.buffers(program, whole, whole_domain, 0),
                                       .inverses = inverses.field().buffers(0),
