@@ -73,6 +73,7 @@ class Hosts(OnGauge):
             OMPI_MCA_btl="self,tcp",
             OMPI_MCA_hwloc_base_binding_policy="none",
             PRTE_MCA_hwloc_default_binding_policy="none",
+            PRTE_MCA_rmaps_default_mapping_policy="slot",
             HYDRA_LAUNCHER="rsh",
             HYDRA_LAUNCHER_EXEC=str(login),
             HYDRA_IFACE="eth0",  # which the bridge and each host must have
