@@ -13,12 +13,14 @@ class Spellings(Case):
                 np.lib.format.write_array(file, change(getattr(self, name)), version)
 
     def test_order_and_version_change_no_bit(self):
-        clean = self.applied("--grid", "1,2,1,3")
+        # Each number of ranks is tuned apart, and on a GPU the form decides the order of sums.
+        options = ["--grid", "1,2,1,3", "--tune=off"]
+        clean = self.applied(*options)
         for version, dtype, order in [((1, 0), ">c16", "C"), ((2, 0), "<c16", "F")]:
             self.save_all(lambda v, d=dtype, o=order: np.array(v, d, order=o), version)
-            self.assertTrue((self.applied("--grid", "1,2,1,3") == clean).all(), version)
+            self.assertTrue((self.applied(*options) == clean).all(), version)
         self.save_all(lambda v: np.array(v, ">c16", order="F"), (3, 0))
-        self.assertTrue((self.applied("--grid", "1,2,1,3", ranks=3) == clean).all())
+        self.assertTrue((self.applied(*options, ranks=3) == clean).all())
 
     def test_every_real_and_complex_type(self):
         types = [">c8", np.clongdouble, "<f2", ">f2", "<f4", ">f8", np.longdouble]
