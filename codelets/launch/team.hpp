@@ -72,7 +72,8 @@ struct Solo {
 /// The larger of `largest` and |value|. A NaN in either wins, so that it is not lost.
 template <class Real>
 constexpr Real max_magnitude(Real largest, Real value) {
-  const Real size = value < 0 ? -value : value;
+  // On CPUs this is one maximum, where a test of the sign would be a branch.
+  const Real size = value < -value ? -value : value;
   return size > largest || size != size ? size : largest; // NOLINT(misc-redundant-expression)
 }
 

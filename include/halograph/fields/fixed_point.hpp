@@ -25,13 +25,14 @@ HALOGRAPH_HOST_DEVICE constexpr Stored encode_part(Real value, [[maybe_unused]] 
   } else {
     constexpr auto full = static_cast<Real>(full_scale_of<Stored>);
     const Real exact = value / largest * full;
+    if (-full < exact && exact < full) {
+      // round(x) = trunc(2 x) - trunc(x) has no branch on the sign for a CPU to mispredict.
+      return static_cast<Stored>(static_cast<int>(2 * exact) - static_cast<int>(exact));
+    }
     if (exact > 0) {
-      return static_cast<Stored>(exact < full ? exact + Real{0.5} : full);
+      return full_scale_of<Stored>;
     }
-    if (exact < 0) {
-      return static_cast<Stored>(exact > -full ? exact - Real{0.5} : -full);
-    }
-    return Stored{0};
+    return exact < 0 ? static_cast<Stored>(-full_scale_of<Stored>) : Stored{0};
   }
 }
 

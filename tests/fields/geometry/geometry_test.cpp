@@ -5,6 +5,7 @@
 #include "support/fields.hpp"
 
 #include <climits>
+#include <limits>
 #include <random>
 #include <set>
 
@@ -207,9 +208,13 @@ TEST(FixedPoint, RoundsAndClamps) {
   EXPECT_EQ(steps(2.4, 127), 2);
   EXPECT_EQ(steps(2.6, 127), 3);
   EXPECT_EQ(steps(-2.6, 127), -3);
+  EXPECT_EQ(steps(0.5, 1), 64); // 63.5 steps
+  EXPECT_EQ(steps(-0.5, 1), -64);
   EXPECT_EQ(steps(200, 127), 127);
   EXPECT_EQ(steps(-200, 127), -127);
+  EXPECT_EQ(steps(-1, 0), -127);
   EXPECT_EQ(steps(0, 0), 0);
+  EXPECT_EQ(steps(std::numeric_limits<double>::quiet_NaN(), 1), 0);
   EXPECT_EQ(steps(5e-324, 5e-324), 127);
   EXPECT_EQ(encode<std::int16_t>(Complex<float>{0, -3e38F}, 3e38F).im, -32767);
 }
