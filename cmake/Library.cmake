@@ -4,6 +4,7 @@ add_library(halograph SHARED)
 add_library(halograph::halograph ALIAS halograph)
 set_target_properties(halograph PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
+  VISIBILITY_INLINES_HIDDEN ON # or a driver's unoptimised copies would replace ours
   LINK_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/exports.map)
 target_link_options(halograph PRIVATE LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map)
 # Lets the library inline its own exported functions; a host call has only microseconds to spare.
