@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.22)
 set(parent_has_cxx ${CMAKE_CXX_COMPILER_LOADED})
-project(halograph VERSION 0.1.0 LANGUAGES C CXX
+project(halograph VERSION 0.2.0 LANGUAGES C CXX
         DESCRIPTION "The coarse grid of lattice-QCD multigrid, as a task graph")
 
 set(HALOGRAPH_CUDA AUTO CACHE STRING "Build for NVIDIA GPUs: AUTO, ON or OFF")

@@ -7,6 +7,7 @@ target_sources(halograph PRIVATE
   context/engine.cpp
   context/storage.cpp
   context/work_queue.cpp
+  executors/deferred_waits.cpp
   executors/gpu_schedule.cpp
   executors/host_step.cpp
   executors/rounds.cpp
@@ -19,8 +20,10 @@ target_sources(halograph PRIVATE
   machine/node_sharing.cpp
   machine/placement.cpp
   machine/topology.cpp
+  mpi/collectives.cpp
   mpi/communicator.cpp
   mpi/mpi_library.cpp
+  mpi/pending_messages.cpp
   program/copy.cpp
   program/dag.cpp
   program/graphviz.cpp
@@ -41,6 +44,9 @@ target_sources(halograph PRIVATE
   transport/local_transport.cpp
   transport/mpi_transport.cpp
   transport/policies.cpp
+  transport/relay.cpp
+  transport/relay_channel.cpp
+  transport/relay_transport.cpp
   transport/transport.cpp
   tuning/tuner.cpp
   tuning/tuning_cache.cpp

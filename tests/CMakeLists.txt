@@ -21,11 +21,13 @@ add_executable(halograph_tests
   graph/executors/gpu_schedule_test.cpp
   graph/machine/node_sharing_test.cpp
   graph/machine/start_up_test.cpp
+  graph/mpi/collectives_test.cpp
   graph/program/dag_test.cpp
   graph/program/loop_test.cpp
   graph/program/program_test.cpp
   graph/transport/halo_exchange_test.cpp
   graph/transport/policies_test.cpp
+  graph/transport/relay_test.cpp
   graph/tuning/tuner_test.cpp
   fields/geometry/geometry_test.cpp
   fields/geometry/index_test.cpp
@@ -36,8 +38,10 @@ add_executable(halograph_tests
   fields/layout/milc_links_test.cpp
   codelets/dslash/launch_shape_test.cpp
   codelets/fine/swizzle_test.cpp
+  codelets/reduce/binned_sum_test.cpp
   codelets/simd/simd_test.cpp
   operators/blas/blas_test.cpp
+  operators/blas/many_domains_test.cpp
   operators/blas/reductions_test.cpp
   operators/coarse/coarse_edges_test.cpp
   operators/coarse/coarse_interface_test.cpp
@@ -116,8 +120,30 @@ foreach(backend cpu cuda)
   add_mpi_test(CallersRuntime.Ranks2/${backend} 2 halograph_guest_tests */${backend}* mpi)
 endforeach()
 
+# Trees with several levels and with ranks left over; and on a GPU, nodes of two ranks each.
+add_mpi_test(Ranks7/cpu 7 halograph_tests ManyDomains.*/cpu mpi)
+add_mpi_test(Ranks4/cuda 4 halograph_tests
+             ManyDomains.*/cuda_captured:Relays.*:Halos.PeerFallsBack*/cuda_captured mpi)
+
+# MPI started as most drivers do. The run fails if any other thread calls it.
+set(communicating Exchanges.* Halos.PeerFallsBack* Halos.EachSub* HalosByPolicy.ASolve*
+                  HalosByPolicy.Slow* ManyDomains.ASolve* Multigrids.ASolveRepeats* Relays.The*)
+foreach(backend cpu cuda)
+  list(TRANSFORM communicating APPEND /${backend}* OUTPUT_VARIABLE filters)
+  list(JOIN filters : filter)
+  add_mpi_test(ThreadLevel.single/${backend} 3 halograph_tests ${filter} mpi
+               HALOGRAPH_TEST_THREADS=single)
+  foreach(level funneled serialized)
+    add_mpi_test(ThreadLevel.${level}/${backend} 2 halograph_tests HalosByPolicy.ASolve*/${backend}*
+                 mpi HALOGRAPH_TEST_THREADS=${level})
+  endforeach()
+endforeach()
+
 foreach(target cpu cuda_tasks cuda_captured)
-  add_mpi_test(Stall/${target} 2 halograph_tests Stalls.*/${target} mpi HALOGRAPH_TEST_STALL=1)
+  foreach(stall peer basic astray)
+    add_mpi_test(Stall.${stall}/${target} 2 halograph_tests Stalls.*/${target} mpi
+                 HALOGRAPH_TEST_STALL=${stall})
+  endforeach()
 endforeach()
 
 # For a machine with several GPUs: one process on all of them, and ranks on one each.

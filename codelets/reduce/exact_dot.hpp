@@ -126,7 +126,8 @@ private:
   }
 };
 
-/// Adds the copies of each dot, one from each rank, and rounds. An item is one dot.
+/// Adds the copies of each dot, one from each rank or already merged, and rounds. An item is one
+/// dot.
 struct RoundDots {
   int dots;
   int dots_each; ///< of a source

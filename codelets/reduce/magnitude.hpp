@@ -13,6 +13,13 @@ namespace halograph::detail {
 /// integer maximum finds the largest exactly.
 using Magnitude = std::uint64_t;
 
+/// As a term of an all-reduce.
+struct Largest {
+  Magnitude bits;
+
+  void merge(const Largest& other) { bits = std::max(bits, other.bits); }
+};
+
 /// Raises `target` to the largest real or imaginary part of `count` numbers.
 template <class Team, class Values>
 constexpr void raise_magnitude(Magnitude& target, Team team, int count, Values value) {
@@ -57,7 +64,7 @@ struct MergeMagnitudes {
   }
 };
 
-/// Both raise the magnitudes in `largest`. `all` holds those of each rank.
+/// Both raise the magnitudes in `largest`. `all` holds those of each rank, or their largest.
 Codelet measure_vector_codelet(const Buffer& largest, const Arrays& x);
 Codelet merge_magnitudes_codelet(const Buffer& largest, const Buffer& all);
 

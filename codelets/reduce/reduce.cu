@@ -10,6 +10,7 @@ template void launch_pass<Dot<false>>(const Pass&, Precision, CudaQueue&);
 template void launch_pass<Dot<true>>(const Pass&, Precision, CudaQueue&);
 template void launch_block_dot<AllRows>(const BlockDot&, Precision, CudaQueue&);
 template void launch_teams(const SumDomains<NoEpilogue>&, int, CudaQueue&);
+template void launch_teams(const BinDomains&, int, CudaQueue&);
 template void launch_teams(const AddSiteDots<double>&, int, CudaQueue&);
 template void launch_teams(const AddSiteDots<float>&, int, CudaQueue&);
 template void launch_teams(const RoundDots&, int, CudaQueue&);

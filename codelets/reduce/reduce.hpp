@@ -8,6 +8,7 @@
 //     template <class Team> static constexpr void epilogue(Scalars, const Scalar* totals, Team);
 
 #include "codelets/launch/team.hpp"
+#include "codelets/reduce/binned_sum.hpp"
 #include "fields/layout/formats.hpp"
 
 namespace halograph::detail {
@@ -147,15 +148,16 @@ void finish_on_cpu(const Reduction& reduction, Range done, int parts, int sums, 
   }
 }
 
-/// Adds the sums of all domains in the grid's order, so that every rank gets the same bits.
+/// Adds the sums of all domains so that every rank gets the same bits: `Scalar`s in the grid's
+/// order, or with no `order`, `BinnedScalar`s.
 template <class Epilogue>
 struct SumDomains {
   static constexpr bool uses_scratch = !std::is_same_v<Epilogue, NoEpilogue>;
 
   int sums;     ///< of all sources
   int per_item; ///< with an epilogue, those of one source
-  int domains;
-  const Scalar* terms;       ///< [place][sum]
+  int places;
+  const void* terms;         ///< [place][sum]
   const std::int32_t* order; ///< the place of each domain
   Scalar* totals;
   ScalarSets scalars;
@@ -164,14 +166,27 @@ struct SumDomains {
   constexpr void operator()(int item, Team team) const {
     const int first = item * per_item;
     team.for_each(sums - first < per_item ? sums - first : per_item, [&](int i) {
-      Scalar total{};
-      for (int domain = 0; domain < domains; ++domain) {
-        total = total + terms[std::int64_t{order[domain]} * sums + first + i];
-      }
-      totals[first + i] = total;
+      totals[first + i] = order != nullptr ? in_order(first + i) : merged(first + i);
     });
     team.sync();
     Epilogue::epilogue(scalars[item], totals + first, team);
+  }
+
+private:
+  [[nodiscard]] constexpr Scalar in_order(int sum) const {
+    Scalar total{};
+    for (int domain = 0; domain < places; ++domain) {
+      total = total + static_cast<const Scalar*>(terms)[std::int64_t{order[domain]} * sums + sum];
+    }
+    return total;
+  }
+
+  [[nodiscard]] constexpr Scalar merged(int sum) const {
+    BinnedScalar total{};
+    for (std::int64_t place = 0; place < places; ++place) {
+      total.merge(static_cast<const BinnedScalar*>(terms)[place * sums + sum]);
+    }
+    return {total.re.rounded(), total.im.rounded()};
   }
 };
 
@@ -186,7 +201,8 @@ struct DomainSums {
 template <class Epilogue>
 Codelet sum_domains_codelet(const DomainSums& buffers) {
   const auto sums = static_cast<int>(buffers.totals.size() / sizeof(Scalar));
-  const auto domains = static_cast<int>(buffers.order.size() / sizeof(std::int32_t));
+  const std::size_t term_bytes = buffers.order ? sizeof(Scalar) : sizeof(BinnedScalar);
+  const auto places = static_cast<int>(buffers.terms.size() / term_bytes) / sums;
   const int per_item = std::is_same_v<Epilogue, NoEpilogue> ? 32 : sums / buffers.sources;
   return team_codelet("reduce",
                       {{buffers.totals, Mode::write},
@@ -195,14 +211,14 @@ Codelet sum_domains_codelet(const DomainSums& buffers) {
                        {buffers.scalars.state, Mode::read_write},
                        {buffers.scalars.outbox, Mode::read_write}},
                       {.items = divide_up(sums, per_item),
-                       .bytes_per_item = std::int64_t{16} * per_item * domains,
-                       .flops = 2.0 * sums * domains},
+                       .bytes_per_item = static_cast<std::int64_t>(term_bytes) * per_item * places,
+                       .flops = 2.0 * sums * places},
                       [=](const Operands& at) {
                         return SumDomains<Epilogue>{
                             .sums = sums,
                             .per_item = per_item,
-                            .domains = domains,
-                            .terms = at.get<Scalar>(buffers.terms),
+                            .places = places,
+                            .terms = at.get(buffers.terms),
                             .order = at.get<std::int32_t>(buffers.order),
                             .totals = at.get<Scalar>(buffers.totals),
                             .scalars = bound(buffers.scalars, buffers.sources, at)};

@@ -3,6 +3,7 @@
 // What the library knows of a `Lattice` beyond its public interface. A `domain` counts this rank's.
 
 #include "fields/geometry/decomposition.hpp"
+#include "graph/util/merge.hpp"
 
 #include <halograph/fields/lattice.hpp>
 #include <halograph/graph/buffer.hpp>
@@ -39,11 +40,16 @@ std::vector<Buffer> buffers_for(const Lattice& lattice, std::size_t bytes);
 Buffer scratch_of(const Lattice& lattice, std::string_view purpose, std::size_t bytes,
                   Memory memory = Memory::device, std::optional<std::size_t> domain = std::nullopt);
 
-/// Every rank's `mine`, in rank order. See `AllGather`.
-Buffer record_all_gather(Program& program, const Lattice& lattice, const Buffer& mine);
+/// Every rank's `mine`, in rank order or merged. See `AllGather`.
+Buffer record_all_gather(Program& program, const Lattice& lattice, const Buffer& mine, Merge merge,
+                         const Buffer& guard = {});
+
+/// Up to so many domains, a reduction adds their sums in the grid's order. Past that, ranks merge
+/// them along a tree, in a form whose bits depend on no order.
+constexpr std::int64_t few_domains = 32;
 
 /// For each domain, in the grid's lexicographic order, its place among all ranks' domains laid end
-/// to end; as 32-bit integers on the device.
+/// to end; as 32-bit integers on the device. Empty past `few_domains`.
 const Buffer& domain_order(const Lattice& lattice);
 
 } // namespace halograph::detail

@@ -23,6 +23,9 @@ public:
         cut = cut.with(mu);
       }
     }
+    if (volume(grid) > few_domains) {
+      return;
+    }
     std::vector<std::int32_t> order;
     for (std::int64_t i = 0; i < volume(grid); ++i) {
       const Owner owner = decomposition.owner(coordinates_in({{}, grid}, i));
@@ -89,8 +92,9 @@ Buffer scratch_of(const Lattice& lattice, std::string_view purpose, std::size_t 
       domain ? std::optional(gpu_of(lattice, *domain)) : std::nullopt);
 }
 
-Buffer record_all_gather(Program& program, const Lattice& lattice, const Buffer& mine) {
-  return Internals::of(lattice).all_gather.record(program, mine);
+Buffer record_all_gather(Program& program, const Lattice& lattice, const Buffer& mine, Merge merge,
+                         const Buffer& guard) {
+  return Internals::of(lattice).all_gather.record(program, mine, merge, guard);
 }
 
 const Buffer& domain_order(const Lattice& lattice) {

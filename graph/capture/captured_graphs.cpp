@@ -2,23 +2,50 @@
 
 #include "graph/executors/host_step.hpp"
 #include "graph/executors/rounds.hpp"
+#include "graph/transport/host_core.hpp"
+#include "graph/transport/relay.hpp"
 
+#include <algorithm>
+#include <set>
 #include <utility>
 
 namespace halograph::detail::cuda {
 
+namespace {
+
+std::vector<RelayChannel*> channels_of(const Dag& dag) {
+  std::set<RelayChannel*> channels;
+  for (const Node& node : dag.nodes()) {
+    for (const std::shared_ptr<RelayChannel>& channel : node.relayed) {
+      channels.insert(channel.get());
+    }
+  }
+  return {channels.begin(), channels.end()};
+}
+
+} // namespace
+
+CapturedGraphs::CapturedGraphs(const HostSteps& host, CudaGpus& gpus, const Dag& dag,
+                               NodeTimer timer, const CaptureOptions& options)
+    : host_(&host), gpus_(&gpus), dag_(&dag), timer_(std::move(timer)), relay_(options.relay),
+      channels_(channels_of(dag)),
+      waits_(gpus.count() > 1 || options.uses_ipc || !channels_.empty()) {}
+
 // NOLINTBEGIN(misc-no-recursion): as deep as loops nest
 
 CapturedGraphs::Rounds CapturedGraphs::capture(const Dag& dag, const SlotValues& values) const {
-  const GpuGraph::Setting setting{.gpus = gpus_, .timer = &timer_, .waits = waits_};
   const auto segment = [&](const std::vector<std::size_t>& members) {
-    Segment graphs;
+    const bool served = std::ranges::any_of(
+        members, [&](std::size_t member) { return !dag.nodes()[member].relayed.empty(); });
+    const GpuGraph::Setting setting{
+        .gpus = gpus_, .timer = &timer_, .waits = waits_, .served = served};
+    std::vector<GpuGraph> graphs;
     if (!members.empty()) {
       for (const GpuSchedule& schedule : gpu_schedules_of(dag, members, gpus_->count())) {
         graphs.emplace_back(schedule, values, static_cast<int>(graphs.size()), setting);
       }
     }
-    return graphs;
+    return Segment{std::move(graphs), served};
   };
   Rounds rounds;
   for (const Round& round : rounds_of(dag)) {
@@ -71,12 +98,24 @@ void CapturedGraphs::do_host_step(const Node& node, const SlotValues& values) {
 }
 
 void CapturedGraphs::start(Segment& segment, const SlotValues& values) {
-  for (GpuGraph& graph : segment) { // all first, so that an error leaves none waiting
+  for (GpuGraph& graph : segment.graphs) { // all first, so that an error leaves none waiting
     graph.bind(values);
   }
-  for (GpuGraph& graph : segment) {
+  for (GpuGraph& graph : segment.graphs) {
     graph.launch();
     ++gpus_->graph_counts().launches;
+  }
+  if (segment.served) {
+    const Annotation annotation("relay");
+    std::uint32_t& flag = gpus_->end_flag();
+    const auto take_flag = [&, ended = false]() mutable {
+      if (HostCore::acquire(flag) != 0) {
+        HostCore::release(flag, 0);
+        ended = true;
+      }
+      return ended;
+    };
+    relay_->serve(channels_, take_flag, [this] { gpus_->check_streams(); });
   }
 }
 
@@ -88,6 +127,7 @@ void CapturedGraphs::launch(const SlotValues& values) {
     ++gpus_->graph_counts().captures;
   }
   const Annotation annotation("graph");
+  const auto turn = channels_.empty() ? std::unique_lock<std::mutex>() : relay_->take_turn();
   gpus_->fan_out();
   for (int gpu = 0; gpu < gpus_->count(); ++gpu) {
     timer_.stamp_run(gpu, gpus_->gpu_at(gpu).stream);

@@ -10,15 +10,17 @@ namespace halograph::detail::cuda {
 /// The captured executor: plays the rounds of `rounds_of` on the GPUs' own streams.
 class CapturedGraphs final : public CapturedProgram {
 public:
-  /// `waits` is as in `GpuGraph::Setting`.
-  CapturedGraphs(const HostSteps& host, CudaGpus& gpus, const Dag& dag, NodeTimer timer, bool waits)
-      : host_(&host), gpus_(&gpus), dag_(&dag), timer_(std::move(timer)), waits_(waits) {}
+  CapturedGraphs(const HostSteps& host, CudaGpus& gpus, const Dag& dag, NodeTimer timer,
+                 const CaptureOptions& options);
 
   void launch(const SlotValues& values) override;
 
 private:
-  /// Some GPU nodes, as a graph for each GPU; or nothing.
-  using Segment = std::vector<GpuGraph>;
+  /// Some GPU nodes.
+  struct Segment {
+    std::vector<GpuGraph> graphs; ///< one for each GPU, or none
+    bool served = false;          ///< by the relay
+  };
 
   struct CapturedRound {
     Segment before;
@@ -37,6 +39,8 @@ private:
   CudaGpus* gpus_;
   const Dag* dag_;
   NodeTimer timer_;
+  const Relay* relay_;
+  std::vector<RelayChannel*> channels_; ///< of the whole program
   bool waits_;
   Rounds rounds_;
 };

@@ -22,6 +22,14 @@ bool can_start_early(const void* kernel, const GraphNodes& predecessors) {
   return type == cudaGraphNodeTypeKernel && attributes.ptxVersion >= 90;
 }
 
+/// Lets a kernel's blocks go before those of others that are ready, such as a large interior's.
+void hasten(cudaGraphNode_t kernel) {
+  cudaKernelNodeAttrValue value{};
+  value.priority = -1;
+  check(cudaGraphKernelNodeSetAttribute(kernel, cudaKernelNodeAttributePriority, &value),
+        "setting a kernel's priority");
+}
+
 /// Captures kernels, and notes which nodes they made.
 class CaptureQueue final : public StreamQueue {
 public:
@@ -101,12 +109,18 @@ GpuGraph::GpuGraph(const GpuSchedule& schedule, const SlotValues& values, int gp
   graph_ = make_graph();
   Capture capture(graph_.get());
   record(schedule, values, capture);
+  if (setting.served && gpu == 0) {
+    CaptureQueue queue(capture, device().traits, {});
+    launch_raise(setting.gpus->end_flag(), queue);
+  }
   capture.end();
   cudaGraphExec_t executable = nullptr;
-  check(cudaGraphInstantiate(&executable, graph_.get()), "instantiating a graph");
+  check(cudaGraphInstantiate(&executable, graph_.get(),
+                             setting.served ? cudaGraphInstantiateFlagUseNodePriority : 0),
+        "instantiating a graph");
   executable_.reset(executable);
-  if (setting.gpus->count() >
-      1) { // a first launch may need an idle GPU, and find it waiting for this graph
+  // A first launch may need an idle GPU, and find it waiting for this graph or for this thread.
+  if (setting.gpus->count() > 1 || setting.served) {
     check(cudaGraphUpload(executable, device().stream), "uploading a graph");
   }
 }
@@ -179,6 +193,9 @@ void GpuGraph::record_codelet(const Dag& dag, const Node& node, const SlotValues
                       .with_slots = node.uses_slots ? &codelet : nullptr});
   Operands operands = values.operands(node);
   codelet.cuda(operands, queue);
+  if (setting_.served && (codelet.urgent || node.contact != Contact::none)) {
+    std::ranges::for_each(queue.kernels(), hasten);
+  }
   if (node.uses_slots) {
     slot_users_.push_back({&node, std::move(operands), queue.kernels()});
   }

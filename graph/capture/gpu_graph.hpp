@@ -14,7 +14,8 @@ public:
   struct Setting {
     const CudaGpus* gpus;
     const NodeTimer* timer;
-    bool waits; ///< whether any kernel may wait for another GPU or rank
+    bool waits;  ///< whether any kernel may wait for another GPU or rank
+    bool served; ///< whether the host makes MPI calls for it, and so must be told of its end
   };
 
   GpuGraph(const GpuSchedule& schedule, const SlotValues& values, int gpu, const Setting& setting);

@@ -38,6 +38,17 @@ Watchdog& watchdog_of(const Context& context) {
   return engine_of(context)->watchdog;
 }
 
+Relay* relay_of(const Context& context) {
+  std::optional<Relay>& relay = engine_of(context)->relay;
+  return relay ? &*relay : nullptr;
+}
+
+Waiting waiting_in(const Context& context) {
+  return {.guard = nullptr,
+          .limit = watchdog_of(context).wait_limit(),
+          .lets_start_early = engine_of(context)->devices.gpu_count() == 1};
+}
+
 Gpus* gpus_of(const Context& context) {
   return engine_of(context)->devices.gpus();
 }

@@ -68,8 +68,8 @@ Devices::Devices(const Communicator& communicator, const ContextOptions& options
     const int cpus = options.cpu_workers > 0 ? options.cpu_workers : share_.workers;
     // More workers than the rank's share has cores were asked for, so they get all it is bound to.
     const auto confinement = cpus <= share_.workers ? topology->confine_to(share_.cores) : nullptr;
-    runtime_ =
-        Runtime::acquire(channel_, {{cpus, {numbers.begin(), numbers.end()}}, options.trace});
+    runtime_ = Runtime::acquire(
+        channel_, {{cpus, {numbers.begin(), numbers.end()}}, options.trace, communicator.rank()});
     if (numbers.empty()) {
       device_ = open_host(topology->processor_name());
       return;

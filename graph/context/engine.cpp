@@ -1,5 +1,7 @@
 #include "graph/context/engine.hpp"
 
+#include "graph/util/environment.hpp"
+
 #include <halograph/version.hpp>
 
 #include <algorithm>
@@ -35,16 +37,29 @@ ContextOptions agreed(ContextOptions options, const Communicator& communicator) 
 
 /// The other ranks of the node with which `peer` is to be used.
 std::vector<int> ipc_candidates(const Engine& engine) {
-  // Processes on one GPU take turns of milliseconds, which a waiting kernel would use up. A rank
-  // with several GPUs orders its waits by `GpuSchedule`s, which know nothing of other ranks.
+  // Processes on one GPU take turns of milliseconds, which a waiting kernel would use up.
   const NodeShare& share = engine.devices.share();
   const bool worthwhile =
       !engine.communicator.any(share.gpu_is_shared) || engine.options.tuning.force == Policy::peer;
-  const bool wanted = engine.policies.has_peer() && worthwhile && engine.devices.gpu_count() <= 1;
+  const bool wanted = engine.policies.has_peer() && worthwhile;
   // Flags need atomics. Of a link that CUDA cannot be asked about, the user has the word.
   const bool vouched_for = is_asked_for(engine.options.tuning, Policy::peer);
   return wanted ? share.linked(vouched_for ? GpuLink::hidden : GpuLink::atomic)
                 : std::vector<int>();
+}
+
+std::optional<Relay> relay_for(Engine& engine) {
+  // Under this variable a launch lasts as long as its graph, which would wait for the same thread.
+  const std::string blocking = environment("CUDA_LAUNCH_BLOCKING");
+  const TuningOptions& tuning = engine.options.tuning;
+  const bool asks_for_mpi = tuning.force || !tuning.enable.empty() || !tuning.disable.empty();
+  const bool unfit = engine.devices.executor() != Executor::captured ||
+                     (!blocking.empty() && blocking != "0") ||
+                     (engine.devices.share().gpu_is_shared && !asks_for_mpi); // as for `peer`
+  if (engine.communicator.any(unfit)) {
+    return std::nullopt;
+  }
+  return std::make_optional<Relay>(engine.communicator, engine.watchdog);
 }
 
 Policies::Platform platform_of(const Devices& devices, const Communicator& communicator) {
@@ -64,7 +79,8 @@ TuningKey network_key(const Engine& engine) {
   const Devices& devices = engine.devices;
   return {
       {"executor", devices.executor() == Executor::tasks ? "tasks" : "captured"},
-      {"MPI", mpi_version()},
+      {"MPI", concat(mpi_version(), engine.relay ? ", from graphs" : "",
+                     engine.workers_may_use_mpi ? "" : ", one thread")},
       {"ranks", concat(engine.communicator.size())},
       {"ranks a node", concat(devices.share().neighbours.size() + 1)},
       {"GPUs a rank", concat(devices.gpu_count(), devices.share().gpu_is_shared ? ", shared" : "")},
@@ -76,14 +92,15 @@ TuningKey network_key(const Engine& engine) {
 
 Engine::Engine(MPI_Comm comm, const ContextOptions& given)
     : watchdog(given.timeout), communicator(comm, watchdog), traffic(communicator, watchdog),
+      workers_may_use_mpi(!communicator.any(!mpi_serves_all_threads())),
       options(agreed(given, communicator)), devices(communicator, options, watchdog),
       policies(options.tuning, platform_of(devices, communicator)),
-      ipc_windows(communicator, devices.device(), ipc_candidates(*this)),
+      ipc_windows(communicator, devices.device(), ipc_candidates(*this)), relay(relay_for(*this)),
       tuner(options.tuning,
             {{"halograph", std::string(version)}, {"device", devices.device().name()}},
             network_key(*this)),
       allocator(devices, watchdog), queue(devices, watchdog), caller_memory(devices, queue),
       host_steps(devices.device(), devices.gpus(), traffic, watchdog),
-      ordering_token(ipc_windows.in_use() ? make_ordering_token(*this) : Buffer()) {}
+      ordering_token(ipc_windows.in_use() || relay ? make_ordering_token(*this) : Buffer()) {}
 
 } // namespace halograph::detail

@@ -7,6 +7,7 @@
 #include "graph/executors/host_step.hpp"
 #include "graph/transport/ipc_windows.hpp"
 #include "graph/transport/policies.hpp"
+#include "graph/transport/relay.hpp"
 #include "graph/tuning/tuner.hpp"
 
 namespace halograph::detail {
@@ -19,10 +20,12 @@ public:
   Watchdog watchdog;
   Communicator communicator; ///< for the calling thread's own collectives
   Communicator traffic;      ///< for programs, which a worker may be running
+  bool workers_may_use_mpi;  ///< on all ranks
   ContextOptions options;    ///< as all ranks have agreed on them
   Devices devices;
   Policies policies;
   IpcWindows ipc_windows;
+  std::optional<Relay> relay; ///< if graphs drive MPI
   Tuner tuner;
   Allocator allocator;
   WorkQueue queue;
@@ -31,8 +34,8 @@ public:
   std::map<int, std::uint32_t> starpu_exchanges; ///< how many there have been with each rank
 
   /// Keeps a wait on a flag from holding up what another rank needs. A node that another rank waits
-  /// for reads this, and a wait writes it, so it comes after all earlier such nodes. It has no
-  /// contents, and is empty unless the context uses IPC.
+  /// for reads this, and a wait writes it, so it comes after all earlier such nodes. It has a
+  /// byte for each GPU, with no contents, and is empty unless the context uses IPC or a relay.
   Buffer ordering_token;
 };
 

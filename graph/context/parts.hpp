@@ -11,9 +11,11 @@ class Communicator;
 class Gpus;
 class IpcWindows;
 class Policies;
+class Relay;
 class Runtime;
 class Tuner;
 class Watchdog;
+struct Waiting;
 
 /// For the calling thread's own collectives, and not for a program's.
 const Communicator& communicator_of(const Context& context);
@@ -24,6 +26,12 @@ const Policies& policies_of(const Context& context);
 Runtime& runtime_of(const Context& context);
 Tuner& tuner_of(const Context& context);
 Watchdog& watchdog_of(const Context& context);
+
+/// Null unless its graphs drive MPI.
+Relay* relay_of(const Context& context);
+
+/// With no guard.
+Waiting waiting_in(const Context& context);
 
 /// Both are null on the CPU backend. The traits are those of the rank's first GPU.
 Gpus* gpus_of(const Context& context);

@@ -5,6 +5,7 @@
 #include <starpu.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <utility>
 
@@ -26,6 +27,8 @@ Storage::Storage(std::shared_ptr<Engine> engine, std::size_t bytes, Memory memor
     address_ = static_cast<std::byte*>(
         engine_->allocator.allocate(allocated(bytes), this->memory(), gpu.value_or(0)));
   } else if (kind == Kind::token) {
+    static std::array<std::byte, max_gpus> unused;
+    address_ = unused.data();
     handle_ = engine_->devices.runtime().ordering_handle();
   }
 }
@@ -36,7 +39,7 @@ Storage::Storage(std::shared_ptr<Engine> engine, std::span<std::byte> borrowed)
       address_(borrowed.data()) {}
 
 Storage::~Storage() {
-  if (address_ == nullptr || !engine_->queue.drain()) {
+  if (address_ == nullptr || kind_ == Kind::token || !engine_->queue.drain()) {
     return;
   }
   if (handle_ != nullptr) {
@@ -71,7 +74,7 @@ Buffer buffer_on(const Context& context, int gpu, std::size_t bytes, Storage::Ki
 Buffer make_ordering_token(Engine& engine) {
   const std::shared_ptr<Engine> unowned(std::shared_ptr<Engine>(), &engine);
   return Internals::make<Buffer>(
-      std::make_shared<Storage>(unowned, 1, Memory::host, Storage::Kind::token));
+      std::make_shared<Storage>(unowned, max_gpus, Memory::host, Storage::Kind::token));
 }
 
 Buffer Scratch::get(const Context& context, std::size_t bytes, Memory memory,

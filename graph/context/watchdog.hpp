@@ -39,7 +39,7 @@ public:
   /// Throws if a wait has run out, a codelet's included.
   void check() {
     if (expired_) {
-      throw Timeout("the context is dead after an earlier time-out");
+      throw Timeout("the context is dead after an earlier time-out or failure");
     }
     if (flags_->expired != 0) {
       expire("a flag");
@@ -51,11 +51,18 @@ public:
     if (const std::int32_t code = flags_->awaited; code != 0) {
       awaited = code > 0 ? concat("rank ", code - 1) : concat("GPU ", -code - 1, " of this rank");
     }
+    abandon();
+    throw Timeout(concat("gave up after ", timeout_.count(), " s of waiting for ", awaited));
+  }
+
+  /// Makes every wait and loop give up, now and later.
+  void abandon() {
     flags_->expired = 1;
     expired_ = true;
     any_expired_ = true;
-    throw Timeout(concat("gave up after ", timeout_.count(), " s of waiting for ", awaited));
   }
+
+  [[nodiscard]] bool is_dead() const { return expired_; }
 
   /// A loop may outlast any time-out, so its trips count as progress. This is a number that each
   /// trip changes, on the host through `note_trip`, and on a GPU through the flags.

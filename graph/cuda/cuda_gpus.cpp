@@ -131,6 +131,13 @@ void CudaGpus::synchronize() {
   }
 }
 
+void CudaGpus::check_streams() const {
+  for (const Gpu& each : gpus_) {
+    const ScopedDevice current(each.number);
+    is_done(cudaStreamQuery(each.stream));
+  }
+}
+
 Handshake CudaGpus::handshake(int gpu, unsigned to, unsigned from) const {
   const unsigned others = ((1U << count()) - 1) & ~(1U << gpu);
   Handshake handshake{.flags = {},
@@ -207,8 +214,7 @@ void CudaGpus::hold_task() {
 std::unique_ptr<CapturedProgram> CudaGpus::captured(const HostSteps& host, const Dag& dag,
                                                     CaptureOptions options) {
   return std::make_unique<CapturedGraphs>(
-      host, *this, dag, clock_ && options.timed ? NodeTimer(*clock_, dag) : NodeTimer(),
-      count() > 1 || options.waits_for_ranks);
+      host, *this, dag, clock_ && options.timed ? NodeTimer(*clock_, dag) : NodeTimer(), options);
 }
 
 } // namespace cuda

@@ -34,6 +34,9 @@ public:
   void launch(const IpcTransfer& transfer, CudaQueue& queue) override {
     launch_ipc(transfer, queue);
   }
+  void launch(const RelayTransfer& transfer, CudaQueue& queue) override {
+    launch_relay(transfer, queue);
+  }
   void deliver(const Messages& messages, const Communicator& communicator) override;
   void time_stages(const std::filesystem::path& file) override { clock_.emplace(gpus_, file); }
   [[nodiscard]] std::unique_ptr<CapturedProgram> captured(const HostSteps& host, const Dag& dag,
@@ -44,6 +47,12 @@ public:
 
   /// For `gpu`, with a bit in `to` and `from` for each GPU; its own is ignored.
   [[nodiscard]] Handshake handshake(int gpu, unsigned to, unsigned from) const;
+
+  /// Where a graph says that it has ended.
+  [[nodiscard]] std::uint32_t& end_flag() const { return flags_->ended; }
+
+  /// Throws if a kernel has failed.
+  void check_streams() const;
 
   /// Makes the other GPUs wait for what the caller has put on the first one's stream.
   void fan_out();

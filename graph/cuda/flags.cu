@@ -8,33 +8,47 @@ namespace {
 
 constexpr unsigned warp_size = 32;
 constexpr unsigned ipc_warps = 4;
+constexpr unsigned relay_threads = 256;
 
 using Flag = ::cuda::atomic_ref<std::uint32_t, ::cuda::thread_scope_system>;
 
-/// A warp, for signals.hpp and ipc_protocol.hpp.
-struct WarpCore {
+/// `Size` threads along x, which are a warp or a whole block, as the `Core` of the protocols.
+template <unsigned Size>
+struct GpuCore {
   __device__ static bool leads() { return threadIdx.x == 0; }
-  __device__ static void sync() { __syncwarp(); }
 
-  /// Around the L1 cache, which knows nothing of other GPUs' writes.
+  __device__ static void sync() {
+    if constexpr (Size == warp_size) {
+      __syncwarp();
+    } else {
+      __syncthreads();
+    }
+  }
+
+  /// Around the L1 cache, which knows nothing of the host's or other GPUs' writes.
   __device__ static void copy(std::byte* to, const std::byte* from, std::size_t bytes) {
-    constexpr unsigned batch = 8; // loads in flight
+    constexpr unsigned batch = Size == warp_size ? 8 : 4; // loads in flight
     const std::size_t count = bytes / sizeof(uint4);
-    for (std::size_t first = threadIdx.x; first < count; first += batch * warp_size) {
+    for (std::size_t first = threadIdx.x; first < count; first += batch * Size) {
       uint4 words[batch] = {};
 #pragma unroll
       for (unsigned b = 0; b < batch; ++b) {
-        if (const std::size_t i = first + b * warp_size; i < count) {
+        if (const std::size_t i = first + b * Size; i < count) {
           words[b] = __ldcg(reinterpret_cast<const uint4*>(from) + i);
         }
       }
 #pragma unroll
       for (unsigned b = 0; b < batch; ++b) {
-        if (const std::size_t i = first + b * warp_size; i < count) {
+        if (const std::size_t i = first + b * Size; i < count) {
           reinterpret_cast<uint4*>(to)[i] = words[b];
         }
       }
     }
+  }
+
+  __device__ static void publish(std::uint32_t& flag, std::uint32_t count) {
+    ::cuda::atomic_ref<std::uint32_t, ::cuda::thread_scope_device>(flag).store(
+        count, ::cuda::memory_order_release);
   }
 
   __device__ static void release(std::uint32_t& flag, std::uint32_t count) {
@@ -53,6 +67,8 @@ struct WarpCore {
     }
   }
 };
+
+using WarpCore = GpuCore<warp_size>;
 
 /// For one warp, with a thread for each GPU.
 __device__ void shake(const Handshake& handshake) {
@@ -89,13 +105,35 @@ __global__ void loop_test_kernel(const __grid_constant__ LoopTest test) {
   shake(test.meeting);
 }
 
-// What a receive waits for needs nothing more of this GPU, so the next kernel may load its links.
-__global__ void ipc_kernel(const __grid_constant__ IpcTransfer transfer) {
+/// What a receive waits for needs nothing more of this graph, so the next kernel may load its
+/// links.
+__device__ void follow_on(bool lets_start_early) {
 #if __CUDA_ARCH__ >= 900
-  cudaTriggerProgrammaticLaunchCompletion();
+  if (lets_start_early) {
+    cudaTriggerProgrammaticLaunchCompletion();
+  }
   cudaGridDependencySynchronize();
 #endif
+}
+
+__global__ void ipc_kernel(const __grid_constant__ IpcTransfer transfer) {
+  follow_on(transfer.waiting.lets_start_early);
   move_chunk<WarpCore>(transfer, static_cast<int>(blockIdx.x * ipc_warps + threadIdx.y));
+}
+
+template <bool Sending>
+__global__ void relay_kernel(const __grid_constant__ RelayTransfer transfer) {
+  follow_on(transfer.waiting.lets_start_early);
+  if constexpr (Sending) {
+    relay_send<GpuCore<relay_threads>>(transfer, static_cast<int>(blockIdx.x));
+  } else {
+    relay_receive<GpuCore<relay_threads>>(transfer, static_cast<int>(blockIdx.x));
+  }
+}
+
+__global__ void raise_kernel(std::uint32_t* flag) {
+  follow_on(false);
+  WarpCore::release(*flag, 1);
 }
 
 } // namespace
@@ -115,6 +153,18 @@ void launch_ipc(const IpcTransfer& transfer, CudaQueue& queue) {
                 .block = {warp_size, ipc_warps, 1},
                 .starts_early = true},
                transfer);
+}
+
+void launch_relay(const RelayTransfer& transfer, CudaQueue& queue) {
+  queue.launch(transfer.sending ? relay_kernel<true> : relay_kernel<false>,
+               {.grid = {static_cast<unsigned>(transfer.chunks.blocks), 1, 1},
+                .block = {transfer.chunks.bytes > 0 ? relay_threads : warp_size, 1, 1},
+                .starts_early = true},
+               transfer);
+}
+
+void launch_raise(std::uint32_t& flag, CudaQueue& queue) {
+  queue.launch(raise_kernel, {.starts_early = true}, &flag);
 }
 
 } // namespace halograph::detail::cuda

@@ -1,6 +1,7 @@
 #pragma once
 
-// The kernels that steer graphs: signals and waits, the tests of loops, and IPC transfers.
+// The kernels that steer graphs: signals and waits, the tests of loops, and transfers to other
+// ranks.
 
 #include "graph/machine/gpus.hpp"
 
@@ -38,5 +39,9 @@ struct LoopTest {
 void launch_handshake(const Handshake& handshake, CudaQueue& queue);
 void launch_loop_test(const LoopTest& test, CudaQueue& queue);
 void launch_ipc(const IpcTransfer& transfer, CudaQueue& queue);
+void launch_relay(const RelayTransfer& transfer, CudaQueue& queue);
+
+/// Sets a flag on the host to 1.
+void launch_raise(std::uint32_t& flag, CudaQueue& queue);
 
 } // namespace halograph::detail::cuda

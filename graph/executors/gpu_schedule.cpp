@@ -26,15 +26,27 @@ public:
     return steps_.size() - 1;
   }
 
-  void signal(int to, Steps after) {
+  /// A step that another GPU or rank waits for.
+  std::size_t signal(decltype(Step::work) work, Steps after) {
     after.merge(signal_);
-    signal_ = {add(Signal{to}, std::move(after))};
+    signal_ = {add(std::move(work), std::move(after))};
+    return *signal_.begin();
   }
 
-  std::size_t await(int from) {
-    await_.insert(signal_.begin(), signal_.end());
-    await_ = {add(Await{from}, await_)};
+  /// One that waits for another.
+  std::size_t await(decltype(Step::work) work, Steps after) {
+    after.merge(await_);
+    after.insert(signal_.begin(), signal_.end());
+    await_ = {add(std::move(work), std::move(after))};
     return *await_.begin();
+  }
+
+  std::size_t add_node(const Node& node, Steps after, Contact contact) {
+    switch (contact) {
+    case Contact::sends: return signal(&node, std::move(after));
+    case Contact::waits: return await(&node, std::move(after));
+    default: return add(&node, std::move(after));
+    }
   }
 
   /// Adds a step that comes after all earlier ones, and before all later ones.
@@ -82,8 +94,8 @@ Steps steps_before(const Dag& dag, const Node& node, Ends& ends,
     for (const std::size_t predecessor : predecessors) {
       theirs.insert(ends[predecessor][gpu]);
     }
-    builders[gpu].signal(node.gpu, theirs);
-    const std::size_t wait = builders[node.gpu].await(gpu);
+    builders[gpu].signal(Signal{node.gpu}, theirs);
+    const std::size_t wait = builders[node.gpu].await(Await{gpu}, {});
     for (const std::size_t predecessor : predecessors) {
       ends[predecessor][node.gpu] = wait;
     }
@@ -101,8 +113,9 @@ std::vector<ScheduleBuilder> build_schedules(const Dag& dag, std::span<const std
     const Node& node = dag.nodes()[member];
     const auto* loop = std::get_if<Loop>(&node.work);
     if (loop == nullptr) {
-      ends[member][node.gpu] =
-          builders[node.gpu].add(&node, steps_before(dag, node, ends, builders));
+      // On one GPU, the ordering token has given the program all the edges that it needs.
+      ends[member][node.gpu] = builders[node.gpu].add_node(
+          node, steps_before(dag, node, ends, builders), gpus > 1 ? node.contact : Contact::none);
       continue;
     }
     std::vector<std::size_t> all(loop->body->nodes().size());

@@ -47,7 +47,7 @@ struct GpuSchedule {
 /// meeting, so when one has ended, so has all the work.
 ///
 /// A GPU may run its ready steps one at a time in any order, and still none waits for ever, since
-/// every wait comes after all earlier signals of its own schedule.
+/// every wait comes after all earlier signals of its own schedule, those to other ranks too.
 std::vector<GpuSchedule> gpu_schedules_of(const Dag& dag, std::span<const std::size_t> members,
                                           int gpus);
 

@@ -34,7 +34,7 @@ void HostSteps::run(const Node& node, const SlotValues& values) const {
       });
     }
   } else if (const auto* gather = std::get_if<Gather>(&node.work)) {
-    traffic_->gather(bytes_of(values, gather->mine), bytes_of(values, gather->all));
+    traffic_->combine(bytes_of(values, gather->mine), bytes_of(values, gather->all), gather->merge);
   } else {
     const auto& codelet = std::get<Codelet>(node.work);
     const Operands operands = values.operands(node);

@@ -27,11 +27,12 @@ std::vector<std::size_t> take_ancestors(const Dag& dag, std::size_t target,
 }
 
 /// Marks and returns, in order, the unplaced GPU nodes that depend on no unplaced host node.
-std::vector<std::size_t> take_ready(const Dag& dag, std::vector<bool>& placed) {
+/// None that uses MPI overtakes the host node `next`, which another rank may do first.
+std::vector<std::size_t> take_ready(const Dag& dag, std::size_t next, std::vector<bool>& placed) {
   std::vector<std::size_t> ready;
   for (std::size_t i = 0; i < placed.size(); ++i) {
     const Node& node = dag.nodes()[i];
-    if (!placed[i] && node.on_gpu &&
+    if (!placed[i] && node.on_gpu && (i < next || node.relayed.empty()) &&
         std::ranges::all_of(node.predecessors, [&](std::size_t p) -> bool { return placed[p]; })) {
       placed[i] = true;
       ready.push_back(i);
@@ -48,11 +49,13 @@ std::vector<Round> rounds_of(const Dag& dag) {
   for (std::size_t i = 0; i < placed.size(); ++i) {
     if (!dag.nodes()[i].on_gpu) {
       auto before = take_ancestors(dag, i, placed);
-      rounds.push_back({.before = std::move(before), .during = take_ready(dag, placed), .host = i});
+      rounds.push_back(
+          {.before = std::move(before), .during = take_ready(dag, i, placed), .host = i});
       placed[i] = true;
     }
   }
-  rounds.push_back({.before = take_ready(dag, placed), .during = {}, .host = std::nullopt});
+  rounds.push_back(
+      {.before = take_ready(dag, placed.size(), placed), .during = {}, .host = std::nullopt});
   return rounds;
 }
 

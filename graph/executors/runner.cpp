@@ -13,11 +13,13 @@ void Runner::run(const Dag& dag, const SlotValues& values, Route route) {
   }
   const bool tracing = engine_->devices.runtime().is_tracing();
   if (!captured_) {
-    captured_ = engine_->devices.gpus()->captured(
-        engine_->host_steps, dag,
-        {.waits_for_ranks = engine_->ipc_windows.in_use(), .timed = tracing});
+    captured_ =
+        engine_->devices.gpus()->captured(engine_->host_steps, dag,
+                                          {.relay = engine_->relay ? &*engine_->relay : nullptr,
+                                           .uses_ipc = engine_->ipc_windows.in_use(),
+                                           .timed = tracing});
   }
-  if (route == Route::in_task || tracing) {
+  if ((route == Route::in_task || tracing) && engine_->workers_may_use_mpi) {
     const Devices& devices = engine_->devices;
     engine_->queue.enter(Submission::graph_tasks);
     submit(engine_->queue.tracker(),

@@ -1,5 +1,6 @@
 #include "graph/executors/task_executor.hpp"
 
+#include "graph/executors/deferred_waits.hpp"
 #include "graph/executors/host_step.hpp"
 #include "graph/executors/task_messages.hpp"
 #include "graph/starpu/tasks.hpp"
@@ -61,9 +62,13 @@ public:
 /// `trips` counts those of the innermost loops.
 // NOLINTNEXTLINE(misc-no-recursion): as deep as loops nest
 void submit_all(Engine& engine, const Dag& dag, const SlotValues& values, unsigned long& trips) {
-  for (const Node& node : dag.nodes()) {
+  DeferredWaits deferred(engine, dag);
+  for (std::size_t i = 0; i < dag.nodes().size(); ++i) {
+    const Node& node = dag.nodes()[i];
     engine.queue.enter(Submission::tasks);
+    deferred.finish_before(node);
     if (const auto* loop = std::get_if<Loop>(&node.work)) {
+      deferred.finish();
       engine.queue.catch_up();
       while (engine.host_steps.goes_on(*loop)) {
         trips += is_innermost(*loop) ? 1 : 0;
@@ -76,6 +81,9 @@ void submit_all(Engine& engine, const Dag& dag, const SlotValues& values, unsign
     if (engine.devices.runtime().is_tracing()) {
       iteration.emplace(trips);
     }
+    if (deferred.defer(i)) {
+      continue;
+    }
     if (std::holds_alternative<Codelet>(node.work)) {
       submit_codelet(engine, node, values);
     } else if (std::holds_alternative<Messages>(node.work)) {
@@ -83,10 +91,12 @@ void submit_all(Engine& engine, const Dag& dag, const SlotValues& values, unsign
     } else {
       // StarPU-MPI has no all-gather, and a task that blocked in MPI's could hold up the only
       // worker while another rank waits for one of its packs.
+      deferred.finish();
       engine.queue.catch_up();
       engine.host_steps.run(node, values);
     }
   }
+  deferred.finish();
 }
 
 } // namespace

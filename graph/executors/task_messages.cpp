@@ -81,9 +81,8 @@ void submit_host_messages(Engine& engine, const Messages& messages) {
   exchange_staged(messages, [&](const StagingCopy& copy) { submit_copy(engine, copy); }, post_all);
 }
 
-/// StarPU-MPI copies a message that comes before its receive with memcpy, so it cannot be given
-/// GPU memory, and the caller's StarPU may lack it. Such messages are one task with plain MPI,
-/// which runs in turn with all others that may block.
+/// For those that StarPU-MPI cannot take, and in the caller's StarPU, which may lack it: one task
+/// with plain MPI, which runs in turn with all others that may block.
 void submit_plain_messages(Engine& engine, const Node& node) {
   Handles handles = handles_of(node, {});
   std::erase_if(handles, [&](const auto& entry) {
@@ -95,19 +94,11 @@ void submit_plain_messages(Engine& engine, const Node& node) {
       {{make_cpu_task("communicate", {}), [&engine, &node] { engine.host_steps.run(node, {}); }}});
 }
 
-bool gives_mpi_gpu_memory(const Messages& messages) {
-  const auto on_gpu = [](const Message& message) {
-    return storage_of(mpi_buffer(message)).on_gpu();
-  };
-  return std::ranges::any_of(messages.sends, on_gpu) ||
-         std::ranges::any_of(messages.receives, on_gpu);
-}
-
 } // namespace
 
 void submit_messages(Engine& engine, const Node& node) {
   const auto& messages = std::get<Messages>(node.work);
-  if (engine.devices.runtime().uses_callers_starpu() || gives_mpi_gpu_memory(messages)) {
+  if (engine.devices.channel().comm == MPI_COMM_NULL || messages.plain) {
     submit_plain_messages(engine, node);
   } else {
     submit_host_messages(engine, messages);

@@ -6,6 +6,7 @@
 #include "graph/machine/device.hpp"
 #include "graph/program/dag.hpp"
 #include "graph/transport/ipc_protocol.hpp"
+#include "graph/transport/relay_protocol.hpp"
 
 #include <halograph/graph/codelet.hpp>
 
@@ -20,6 +21,7 @@ namespace halograph::detail {
 
 class Communicator;
 class HostSteps;
+class Relay;
 
 /// The most that one process drives.
 constexpr int max_gpus = 8;
@@ -32,13 +34,15 @@ public:
   CapturedProgram& operator=(const CapturedProgram&) = delete;
   virtual ~CapturedProgram() = default;
 
-  /// Returns once the last graphs are on the GPUs' own streams. Captures on the first call.
+  /// Returns once the last graphs are on the GPUs' own streams, and those that use MPI have ended.
+  /// Captures on the first call.
   virtual void launch(const SlotValues& values) = 0;
 };
 
 struct CaptureOptions {
-  bool waits_for_ranks; ///< whether a kernel may wait for another rank's flag
-  bool timed;           ///< for a trace
+  const Relay* relay; ///< the context's, if it has one
+  bool uses_ipc;
+  bool timed; ///< for a trace
 };
 
 struct GraphCounts {
@@ -70,6 +74,7 @@ public:
 
   virtual void copy_async(CudaQueue& queue, void* to, const void* from, std::size_t bytes) = 0;
   virtual void launch(const IpcTransfer& transfer, CudaQueue& queue) = 0;
+  virtual void launch(const RelayTransfer& transfer, CudaQueue& queue) = 0;
 
   /// Sends and receives after what is on the GPUs' own streams, and returns when that is done.
   virtual void deliver(const Messages& messages, const Communicator& communicator) = 0;

@@ -26,6 +26,10 @@ std::list<Kept>& kept_for_barriers() {
 
 } // namespace
 
+std::string ranks_or_gpu(const std::set<int>& ranks) {
+  return ranks.empty() ? "the GPU" : "rank " + join(ranks, " or ");
+}
+
 Communicator::Communicator(MPI_Comm comm, Watchdog& watchdog) : watchdog_(&watchdog) {
   require(comm != MPI_COMM_NULL, "comm is MPI_COMM_NULL");
   start_mpi();
@@ -106,61 +110,34 @@ MPI_Comm Communicator::duplicate(MPI_Comm comm) const {
 void Communicator::exchange(std::span<const MpiMessage> sends, std::span<const MpiMessage> receives,
                             const std::function<bool(std::size_t)>& is_ready,
                             const std::function<void(std::size_t)>& has_arrived) const {
-  watchdog_->check();
-  std::vector<MPI_Request> requests;
-  requests.reserve(sends.size() + receives.size());
-  for (const auto& [bytes, peer, tag] : receives) {
-    check_mpi(MPI_Irecv(bytes.data(), static_cast<int>(bytes.size()), MPI_BYTE, peer, tag, comm_,
-                        &requests.emplace_back()));
-  }
-  std::size_t sent = 0;
-  std::vector<int> ended(sends.size() + receives.size());
+  PendingMessages pending = begin(sends, receives);
   const auto advance = [&] {
-    if (sent < sends.size() && (!is_ready || is_ready(sent))) {
-      const auto& [bytes, peer, tag] = sends[sent++];
-      check_mpi(MPI_Isend(bytes.data(), static_cast<int>(bytes.size()), MPI_BYTE, peer, tag, comm_,
-                          &requests.emplace_back()));
+    if (pending.sent() < sends.size() && (!is_ready || is_ready(pending.sent()))) {
+      pending.send_next();
     }
-    int count = 0;
-    check_mpi(MPI_Testsome(static_cast<int>(requests.size()), requests.data(), &count, ended.data(),
-                           MPI_STATUSES_IGNORE));
-    for (int i = 0; has_arrived && i < count; ++i) {
-      if (const auto index = static_cast<std::size_t>(ended[i]); index < receives.size()) {
-        has_arrived(index);
+    for (const int receive : pending.test()) {
+      if (has_arrived) {
+        has_arrived(static_cast<std::size_t>(receive));
       }
     }
-    return sent == sends.size() && count == MPI_UNDEFINED;
+    return pending.is_done();
   };
-  const auto missing = [&] {
-    std::set<int> peers;
-    for (std::size_t i = 0; i < requests.size(); ++i) {
-      if (requests[i] != MPI_REQUEST_NULL) {
-        peers.insert((i < receives.size() ? receives[i] : sends[i - receives.size()]).peer);
-      }
+  watchdog_->poll(advance, [&] { return ranks_or_gpu(pending.missing()); });
+}
+
+void Communicator::combine(std::span<std::byte> mine, std::span<std::byte> all, Merge merge) const {
+  for (const auto& [sends, receives, then] : phases_of({rank_, size_, 0}, mine, all, merge)) {
+    exchange(sends, receives);
+    if (then) {
+      then();
     }
-    return peers.empty() ? "the GPU" : "rank " + join(peers, " or ");
-  };
-  if (!ended.empty()) {
-    watchdog_->poll(advance, missing);
   }
 }
 
 void Communicator::gather(std::span<const std::byte> mine, std::span<std::byte> all) const {
-  // Among a few ranks, a message to each is quickest, and a time-out can say who is missing.
-  constexpr int few = 16;
-  if (size_ <= few) {
-    const auto part = [&](int rank) {
-      return all.subspan(static_cast<std::size_t>(rank) * mine.size(), mine.size());
-    };
-    std::ranges::copy(mine, part(rank_).begin());
-    std::vector<MpiMessage> sends;
-    std::vector<MpiMessage> receives;
-    for (int step = 1; step < size_; ++step) {
-      const int other = (rank_ + step) % size_;
-      sends.push_back({part(rank_), other, 0});
-      receives.push_back({part(other), other, 0});
-    }
-    exchange(sends, receives);
+  if (size_ <= few_ranks) {
+    // NOLINTNEXTLINE(*-const-cast): without a merge it is only read
+    combine({const_cast<std::byte*>(mine.data()), mine.size()}, all, nullptr);
     return;
   }
   const auto count = static_cast<int>(mine.size());

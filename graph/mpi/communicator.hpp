@@ -1,6 +1,7 @@
 #pragma once
 
 #include "graph/context/watchdog.hpp"
+#include "graph/mpi/collectives.hpp"
 #include "graph/mpi/mpi_library.hpp"
 
 #include <mpi.h>
@@ -9,6 +10,7 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <set>
 #include <span>
 #include <string>
 #include <tuple>
@@ -16,12 +18,8 @@
 
 namespace halograph::detail {
 
-/// One point-to-point message.
-struct MpiMessage {
-  std::span<std::byte> bytes;
-  int peer;
-  int tag;
-};
+/// What a time-out says that it was waiting for.
+std::string ranks_or_gpu(const std::set<int>& ranks);
 
 /// A private duplicate of the caller's communicator. Its waits are bounded by a watchdog.
 class Communicator {
@@ -53,6 +51,13 @@ public:
   void collectively(const std::function<void()>& step) const;
   void require_same(std::string_view what, const std::string& value) const;
 
+  /// Posts the receives, and leaves the rest to the caller.
+  [[nodiscard]] PendingMessages begin(std::span<const MpiMessage> sends,
+                                      std::span<const MpiMessage> receives) const {
+    watchdog_->check();
+    return {comm_, sends, receives};
+  }
+
   /// Returns when all have been sent and received. Send i waits until `is_ready(i)`, and
   /// `has_arrived(i)` is told of receive i.
   void exchange(std::span<const MpiMessage> sends, std::span<const MpiMessage> receives,
@@ -83,6 +88,9 @@ public:
     gather(std::as_bytes(std::span(&mine, 1)), std::as_writable_bytes(std::span(all)));
     return all;
   }
+
+  /// Carries out `phases_of`.
+  void combine(std::span<std::byte> mine, std::span<std::byte> all, Merge merge) const;
 
   [[nodiscard]] std::string broadcast(std::string text, int root) const;
 

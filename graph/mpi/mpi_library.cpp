@@ -74,8 +74,17 @@ void start_mpi() {
       throw Error("could not arrange for MPI to be finalised at exit");
     }
   }
-  require(level >= MPI_THREAD_MULTIPLE,
-          "MPI must be started with MPI_Init_thread and provide MPI_THREAD_MULTIPLE");
+  int is_main = 0;
+  MPI_Is_thread_main(&is_main);
+  require(level >= MPI_THREAD_SERIALIZED || is_main != 0,
+          "only the thread that started MPI may make a context, unless MPI provides "
+          "MPI_THREAD_SERIALIZED or MPI_THREAD_MULTIPLE");
+}
+
+bool mpi_serves_all_threads() {
+  int level = 0;
+  MPI_Query_thread(&level);
+  return level >= MPI_THREAD_MULTIPLE;
 }
 
 bool mpi_is_running() {

@@ -7,8 +7,12 @@
 
 namespace halograph::detail {
 
-/// Unless it is running. Throws if it cannot serve several threads.
+/// Unless it is running. Throws if the calling thread may not use it.
 void start_mpi();
+
+/// Whether it has `MPI_THREAD_MULTIPLE`. If not, only the thread that calls the library may call
+/// it.
+bool mpi_serves_all_threads();
 
 /// Whether MPI has been started and not yet finalised.
 bool mpi_is_running();

@@ -74,14 +74,18 @@ Node make_node(Messages messages) {
 }
 
 Node make_node(Gather gather) {
-  std::vector<Access> accesses{{gather.mine, Mode::read}, {gather.all, Mode::write}};
+  std::vector<Access> accesses{
+      {gather.mine, gather.merge != nullptr ? Mode::read_write : Mode::read},
+      {gather.all, Mode::write}};
   return {.work = std::move(gather), .accesses = std::move(accesses)};
 }
 
 Node make_node(Loop loop, bool on_gpu) {
   std::vector<Access> accesses{{loop.condition, Mode::read}};
   std::set<std::tuple<const Storage*, std::size_t, std::size_t, bool>> seen;
+  std::set<std::shared_ptr<RelayChannel>> relayed;
   for (const Node& node : loop.body->nodes()) {
+    relayed.insert(node.relayed.begin(), node.relayed.end());
     for (const auto& [buffer, mode] : node.accesses) {
       if (const Region at = Region::of(buffer);
           seen.emplace(at.storage, at.begin, at.end, writes(mode)).second) {
@@ -89,7 +93,10 @@ Node make_node(Loop loop, bool on_gpu) {
       }
     }
   }
-  return {.work = std::move(loop), .accesses = std::move(accesses), .on_gpu = on_gpu};
+  return {.work = std::move(loop),
+          .accesses = std::move(accesses),
+          .on_gpu = on_gpu,
+          .relayed = std::move(relayed)};
 }
 
 std::string name_of(const Node& node) {
@@ -108,10 +115,14 @@ bool is_innermost(const Loop& loop) {
 }
 
 void Dag::add(Node node) {
+  if (node.fenced) {
+    fence_ = nodes_.size();
+    before_fence_ = sinks_;
+  }
   std::set<std::size_t> conflicts;
   const auto collect = [&](const std::vector<Use>& uses, const Buffer& buffer) {
     for (const Use& use : uses) {
-      if (use.region.overlaps(Region::of(buffer))) {
+      if (use.node >= fence_ && use.region.overlaps(Region::of(buffer))) {
         conflicts.insert(use.node);
       }
     }
@@ -124,7 +135,11 @@ void Dag::add(Node node) {
     }
     node.uses_slots = node.uses_slots || storage_of(buffer).is_slot();
   }
-  node.predecessors = pruned(std::move(conflicts));
+  node.predecessors = pruned(conflicts.empty() ? before_fence_ : conflicts);
+  for (const std::size_t predecessor : node.predecessors) {
+    sinks_.erase(predecessor);
+  }
+  sinks_.insert(nodes_.size());
   for (const Access& access : node.accesses) {
     remember(access, nodes_.size());
   }

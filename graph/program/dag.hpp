@@ -1,6 +1,8 @@
 #pragma once
 
 #include "graph/context/storage.hpp"
+#include "graph/program/contact.hpp"
+#include "graph/util/merge.hpp"
 
 #include <halograph/graph/codelet.hpp>
 
@@ -16,7 +18,7 @@ namespace halograph::detail {
 /// The highest tag that every MPI must take.
 constexpr int max_tag = 32767;
 
-/// The most allocations that a node may touch.
+/// The most allocations that a node may touch, beside the ordering token.
 constexpr std::size_t max_allocations = 64;
 
 struct Message {
@@ -30,15 +32,20 @@ struct Message {
 struct Messages {
   std::vector<Message> sends;
   std::vector<Message> receives;
+  /// Keeps them from StarPU-MPI, which takes only whole allocations on the host. Alike on all
+  /// ranks.
+  bool plain = false;
 };
 
-/// Lays every rank's `mine` into `all`, in rank order. Both are host buffers.
+/// As `phases_of` says, between host buffers.
 struct Gather {
   Buffer mine;
   Buffer all;
+  Merge merge = nullptr;
 };
 
 class Dag;
+class RelayChannel;
 
 /// Repeats `body` while the 32-bit integer in `condition` is not zero.
 struct Loop {
@@ -54,6 +61,10 @@ struct Node {
   bool on_gpu = false;
   int gpu = 0; ///< which of the rank's, for a codelet
   bool uses_slots = false;
+  bool fenced = false; ///< it and all later nodes come after all earlier ones
+  Contact contact = Contact::none;
+  /// Those that the host must serve while it runs.
+  std::set<std::shared_ptr<RelayChannel>> relayed = {};
 };
 
 /// Nodes with their accesses filled in, and no edges yet.
@@ -120,6 +131,9 @@ private:
   std::vector<Node> nodes_;
   std::unordered_map<const Storage*, History> histories_;
   std::vector<const Storage*> slots_;
+  std::set<std::size_t> sinks_;        ///< the nodes that no other comes after
+  std::size_t fence_ = 0;              ///< the latest fenced node
+  std::set<std::size_t> before_fence_; ///< the sinks just before it
 };
 
 } // namespace halograph::detail

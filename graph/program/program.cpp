@@ -10,10 +10,14 @@ namespace {
 
 Recorder::Rules rules_for(const Engine& engine, Executor executor) {
   const bool captured = executor == Executor::captured;
-  // With several GPUs, every block would read a loop's guard from afar. A trace counts the trips.
+  // With several GPUs, every block would read a loop's guard from afar, and a fence would join them
+  // all. A trace counts the trips, and times a message by the wait for it.
+  const bool is_streamlined =
+      captured && engine.devices.gpu_count() == 1 && !engine.devices.runtime().is_tracing();
   return {.loops_in_graphs = captured,
-          .unrolls =
-              captured && engine.devices.gpu_count() == 1 && !engine.devices.runtime().is_tracing(),
+          .unrolls = is_streamlined,
+          .relays = captured && engine.relay.has_value(),
+          .fences = is_streamlined,
           .ordering_token = engine.ordering_token};
 }
 

@@ -35,27 +35,25 @@ void Recorder::place(Node node) {
 }
 
 void Recorder::append(Node node) {
+  node.fenced = std::exchange(fence_is_due_, false) || node.fenced;
   if (keeps_script() && recording_) {
     script().add([node](Program& program) { recorder_of(program).append(node); });
   }
   place(std::move(node));
 }
 
-void Recorder::append_urgent(Node node) {
-  if (const Buffer& token = ordering_token()) {
+void Recorder::append_on_host(Node node) {
+  if (const Buffer& token = rules_.ordering_token) {
     node.accesses.push_back({token, Mode::read});
   }
   append(std::move(node));
 }
 
-void Recorder::add(Codelet codelet) {
+void Recorder::add(Codelet codelet, Contact contact, std::shared_ptr<RelayChannel> relayed) {
   const std::string& name = codelet.name;
   require(codelet.items >= 0 && codelet.tile >= 0, "codelet ", name, " has a negative size");
   const bool on_gpu = context_.backend() == Backend::cuda && codelet.cuda;
   require(on_gpu || codelet.cpu, "codelet ", name, " has no body for this backend");
-  if (codelet.urgent) {
-    codelet.accesses.push_back({ordering_token(), Mode::read});
-  }
   std::erase_if(codelet.accesses, [](const Access& access) { return !access.buffer; });
   std::set<const Storage*> allocations;
   for (const Access& access : codelet.accesses) {
@@ -68,9 +66,21 @@ void Recorder::add(Codelet codelet) {
   }
   require(allocations.size() <= max_allocations, "codelet ", name, " uses more than ",
           max_allocations, " allocations");
-  if (codelet.items > 0) {
-    append(make_node(std::move(codelet), on_gpu));
+  if (codelet.items == 0) {
+    return;
   }
+  codelet.urgent = codelet.urgent || contact == Contact::sends;
+  const bool is_ordered = codelet.urgent || contact == Contact::waits;
+  Node node = make_node(std::move(codelet), on_gpu);
+  node.contact = contact;
+  if (relayed) {
+    node.relayed.insert(std::move(relayed));
+  }
+  if (const Buffer& token = rules_.ordering_token; token && is_ordered) {
+    node.accesses.push_back({token.slice(static_cast<std::size_t>(node.gpu), 1),
+                             contact == Contact::waits ? Mode::write : Mode::read});
+  }
+  append(std::move(node));
 }
 
 void Recorder::add(Precondition precondition) {

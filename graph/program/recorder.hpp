@@ -22,18 +22,21 @@ public:
   struct Rules {
     bool loops_in_graphs; ///< a loop of GPU nodes is a GPU node
     bool unrolls;
+    bool relays;           ///< graphs drive MPI, through the context's `Relay`
+    bool fences;           ///< see `fence`
     Buffer ordering_token; ///< see `Engine::ordering_token`
   };
 
   Recorder(Context context, Rules rules) : context_(std::move(context)), rules_(std::move(rules)) {}
 
   [[nodiscard]] const Context& context() const { return context_; }
-  [[nodiscard]] const Buffer& ordering_token() const { return rules_.ordering_token; }
+  [[nodiscard]] bool relays() const { return rules_.relays && !start_now_; }
   [[nodiscard]] const Dag& dag() const { return dag_; }
 
-  void add(Codelet codelet);
-  void add(Messages messages) { append_urgent(make_node(std::move(messages))); }
-  void add(Gather gather) { append_urgent(make_node(std::move(gather))); }
+  void add(Codelet codelet, Contact contact = Contact::none,
+           std::shared_ptr<RelayChannel> relayed = {});
+  void add(Messages messages) { append_on_host(make_node(std::move(messages))); }
+  void add(Gather gather) { append_on_host(make_node(std::move(gather))); }
   void add(Precondition precondition);
   void add_loop(const Buffer& condition, const std::function<void()>& body, int unroll);
 
@@ -43,6 +46,10 @@ public:
     codelet.accesses.push_back({guard(), Mode::read});
     add(std::move(codelet));
   }
+
+  /// Puts all later nodes after all earlier ones, in a graph on one GPU. A chain of short kernels
+  /// is quicker than branches, since each can start early.
+  void fence() { fence_is_due_ = rules_.fences; }
 
   /// Calls `record` on `self`, whose recorder this is: now, and again before any run for which
   /// `edition` has moved on.
@@ -85,7 +92,7 @@ private:
   /// Adds to the nodes, and `append` to the script as well.
   void place(Node node);
   void append(Node node);
-  void append_urgent(Node node);
+  void append_on_host(Node node);
 
   Context context_;
   Rules rules_;
@@ -95,6 +102,7 @@ private:
   std::set<Precondition> preconditions_;
   std::function<void(const Node&)> start_now_;
   bool recording_ = true;
+  bool fence_is_due_ = false;
   bool in_revisable_ = false;
   bool domain_local_ = false;
 };

@@ -73,10 +73,15 @@ bool Runtime::finds_callers_starpu() {
 }
 
 Runtime::Channel Runtime::find_channel(const Communicator& communicator) {
-  if (finds_callers_starpu()) {
+  Registry& shared = registry();
+  const auto lacks_starpu_mpi = [&] {
+    const std::scoped_lock lock(shared.mutex);
+    return shared.runtime ? shared.runtime->comm_ == MPI_COMM_NULL
+                          : starpu_is_initialized() != 0 || !mpi_serves_all_threads();
+  };
+  if (communicator.any(lacks_starpu_mpi())) {
     return {};
   }
-  Registry& shared = registry();
   Channel mine;
   {
     const std::scoped_lock lock(shared.mutex);
@@ -126,8 +131,13 @@ bool Runtime::has_ever_started() {
   return registry().has_started;
 }
 
+bool Runtime::has_several_contexts() {
+  const std::scoped_lock lock(registry().mutex);
+  return registry().users > 1;
+}
+
 Runtime::Runtime(MPI_Comm comm, const Request& request)
-    : comm_(comm), tracing_(!request.trace.empty()) {
+    : is_callers_(starpu_is_initialized() != 0), comm_(comm), tracing_(!request.trace.empty()) {
   if (uses_callers_starpu()) {
     join_starpu();
   } else {
@@ -150,6 +160,10 @@ Runtime::~Runtime() {
     return;
   }
   starpu_idle_hook_deregister(idle_hook_);
+  if (comm_ == MPI_COMM_NULL) {
+    starpu_shutdown();
+    return;
+  }
   starpu_mpi_shutdown_comm(comm_);
   for (Channel& channel : std::exchange(registry().channels, {})) {
     MPI_Comm_free(&channel.comm);
@@ -157,7 +171,7 @@ Runtime::~Runtime() {
 }
 
 void Runtime::open(const Channel& channel) {
-  if (!uses_callers_starpu() && open_channels_.insert(channel.id).second) {
+  if (channel.comm != MPI_COMM_NULL && open_channels_.insert(channel.id).second) {
     const Awake awake(*this);
     starpu_mpi_comm_register(channel.comm);
     warm_up(channel.comm);

@@ -18,7 +18,7 @@ namespace halograph::detail {
 ///
 /// If the caller has started StarPU, this uses it, and does without StarPU-MPI. Nothing
 /// tells whether that is running, and a second communicator leaves it a stray receive when it
-/// stops.
+/// stops. It also does without below `MPI_THREAD_MULTIPLE`, since StarPU-MPI has a thread.
 class Runtime {
 public:
   struct Workers {
@@ -30,6 +30,7 @@ public:
   struct Request {
     Workers workers;
     std::filesystem::path trace;
+    int rank; ///< which names its trace
   };
 
   /// Each GPU has a worker, and so a stream, for each of these.
@@ -59,7 +60,7 @@ public:
   };
 
   /// StarPU-MPI polls every communicator that it was ever given, so contexts on the same ranks get
-  /// the same one. In the caller's StarPU there is none. Collective.
+  /// the same one. Without StarPU-MPI there is none. Collective.
   [[nodiscard]] static Channel find_channel(const Communicator& communicator);
 
   /// Takes over the channel's communicator.
@@ -71,6 +72,7 @@ public:
   /// Whoever started them.
   [[nodiscard]] static std::optional<Workers> running_workers();
   [[nodiscard]] static bool has_ever_started();
+  [[nodiscard]] static bool has_several_contexts();
 
   Runtime(MPI_Comm comm, const Request& request);
   Runtime(const Runtime&) = delete;
@@ -78,7 +80,7 @@ public:
   ~Runtime();
 
   [[nodiscard]] const Workers& workers() const { return workers_; }
-  [[nodiscard]] bool uses_callers_starpu() const { return comm_ == MPI_COMM_NULL; }
+  [[nodiscard]] bool uses_callers_starpu() const { return is_callers_; }
   [[nodiscard]] bool is_tracing() const { return tracing_; }
 
   /// Only if it was started with a trace.
@@ -100,7 +102,8 @@ private:
   void lift_pauses();
   void restore_pauses();
 
-  MPI_Comm comm_; ///< that StarPU-MPI was started on; null in the caller's StarPU
+  bool is_callers_;
+  MPI_Comm comm_; ///< that StarPU-MPI was started on, if it was
   Workers workers_;
   bool tracing_;
   std::set<std::int64_t> open_channels_;

@@ -95,7 +95,12 @@ void start_starpu(MPI_Comm comm, const Runtime::Request& request) {
   defaults.set("STARPU_WORKERS_NOBIND", "1");
   defaults.set("STARPU_MPI_NOBIND", "1");
   starpu_conf conf = configuration(request.workers);
-  check_start(starpu_mpi_init_conf(nullptr, nullptr, 0, comm, &conf));
+  if (comm != MPI_COMM_NULL) {
+    check_start(starpu_mpi_init_conf(nullptr, nullptr, 0, comm, &conf));
+    return;
+  }
+  check_start(starpu_init(&conf));
+  starpu_profiling_set_id(request.rank);
 }
 
 void join_starpu() {

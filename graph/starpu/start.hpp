@@ -4,7 +4,7 @@
 
 namespace halograph::detail {
 
-/// Starts StarPU and StarPU-MPI.
+/// Starts StarPU, and StarPU-MPI unless `comm` is null.
 void start_starpu(MPI_Comm comm, const Runtime::Request& request);
 
 /// Takes a share in the program's StarPU, which keeps it running until `starpu_shutdown`.

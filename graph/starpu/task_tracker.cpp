@@ -19,18 +19,25 @@ void TaskTracker::end(int peer) {
     pending_.erase(peer);
   }
   if (pending_.empty()) {
-    idle_.notify_all();
+    news_.notify_all();
   }
 }
 
-void TaskTracker::wait(Watchdog& watchdog) {
+void TaskTracker::mark() {
+  const std::scoped_lock lock(mutex_);
+  ++marks_;
+  news_.notify_all();
+}
+
+template <class Done>
+void TaskTracker::wait_until(Watchdog& watchdog, Done done) {
   using Clock = std::chrono::steady_clock;
   const auto glance = std::min(watchdog.timeout() / 4, Watchdog::Seconds(1));
   std::unique_lock lock(mutex_);
   auto last_progress = Clock::now();
   const auto progress = [&] { return ended_ + watchdog.pulse(); };
   std::int64_t seen = progress();
-  while (!idle_.wait_for(lock, glance, [&] { return pending_.empty(); })) {
+  while (!news_.wait_for(lock, glance, done)) {
     watchdog.check();
     if (const std::int64_t now = progress(); std::exchange(seen, now) != now) {
       last_progress = Clock::now();
@@ -45,6 +52,16 @@ void TaskTracker::wait(Watchdog& watchdog) {
     }
   }
   watchdog.check();
+}
+
+void TaskTracker::wait(Watchdog& watchdog) {
+  wait_until(watchdog, [&] { return pending_.empty(); });
+}
+
+void TaskTracker::wait_for_marks(Watchdog& watchdog, int count) {
+  wait_until(watchdog, [&] { return marks_ >= count; });
+  const std::scoped_lock lock(mutex_);
+  marks_ -= count;
 }
 
 void TaskTracker::rethrow() {

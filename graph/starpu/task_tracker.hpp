@@ -36,17 +36,27 @@ public:
   /// Returns when all that began has ended.
   void wait(Watchdog& watchdog);
 
+  /// For one thread to wait for some of the tasks: it calls `wait_for_marks`, and a task `mark`.
+  void mark();
+
+  /// Returns when there have been so many marks and uses them up.
+  void wait_for_marks(Watchdog& watchdog, int count);
+
   /// Throws the kept exception, once.
   void rethrow();
 
 private:
+  template <class Done>
+  void wait_until(Watchdog& watchdog, Done done);
+
   void keep(std::exception_ptr error) noexcept;
 
   std::mutex mutex_;
-  std::condition_variable idle_;
+  std::condition_variable news_;
   std::map<int, std::int64_t> pending_; ///< by peer; no entry is zero
   std::atomic<std::int64_t> tasks_ = 0;
   std::int64_t ended_ = 0;
+  int marks_ = 0;
   std::exception_ptr error_;
 };
 

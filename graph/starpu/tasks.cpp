@@ -49,7 +49,7 @@ starpu_codelet make_starpu_codelet(std::uint32_t where) {
   if (where != STARPU_NOWHERE) { // buffers stay at home, or StarPU would fetch them to the worker
     // It has no destructor, since tasks may still run while the process exits.
     static constinit auto stay = [] {
-      std::array<int, max_allocations> nodes{};
+      std::array<int, max_allocations + 1> nodes{};
       nodes.fill(STARPU_SPECIFIC_NODE_NONE);
       return nodes;
     }();

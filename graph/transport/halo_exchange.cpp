@@ -25,9 +25,12 @@ HaloExchange::HaloExchange(const Context& context, HaloFaces faces, HaloPolicy p
   if (policy.peer && communicator_of(context).any(!ipc.sends.empty())) {
     transports_.push_back(make_ipc_transport(context, ipc));
   }
+  const bool relayed = relay_of(context) != nullptr && !is_gdr(policy.mpi) &&
+                       communicator_of(context).any(!mpi.sends.empty() || !mpi.receives.empty());
   context.collectively([&] {
+    transports_.push_back(
+        (relayed ? make_relay_transport : make_mpi_transport)(context, mpi, policy.mpi));
     transports_.push_back(make_local_transport(context, local));
-    transports_.push_back(make_mpi_transport(context, mpi, policy.mpi));
   });
 }
 

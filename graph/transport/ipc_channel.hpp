@@ -1,5 +1,7 @@
 #pragma once
 
+#include "graph/program/contact.hpp"
+
 #include <halograph/graph/program.hpp>
 
 #include <memory>
@@ -22,12 +24,16 @@ public:
   /// Collective, for ranks with no partners as well.
   IpcChannel(const Context& context, std::span<const Partner> partners);
 
-  enum class Way : bool { send, receive };
+  /// Partner i's bytes lie at `i * stride` in `buffer`: up to `bytes` of them, or its capacity.
+  struct Local {
+    Buffer buffer;
+    std::size_t stride;
+    std::size_t bytes;
+  };
 
-  /// Partner i's bytes lie at `i * stride` in `local`: up to `bytes` of them, or its capacity. A
-  /// receive must follow each send before the next.
-  void record(Program& program, Way way, const Buffer& local, std::size_t stride,
-              std::size_t bytes) const;
+  /// A wait must follow each send before the next. Both do nothing while a `guard`, a 32-bit
+  /// integer, is zero; it must be so for all partners or for none.
+  void record(Program& program, Contact contact, const Local& local, const Buffer& guard) const;
 
 private:
   std::shared_ptr<const IpcWindow> window_;

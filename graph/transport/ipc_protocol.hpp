@@ -47,7 +47,7 @@ struct IpcTransfer {
   std::size_t stride;
   std::size_t bytes;
   bool sending;
-  WaitLimit wait_limit;
+  Waiting waiting;
 };
 
 /// `Core` is as for `await_signal`, and also has `copy`, `sync` and `leads`, which the threads that
@@ -60,7 +60,7 @@ HALOGRAPH_ON_EITHER void move_chunk(const IpcTransfer& transfer, int item) {
   const std::size_t size = chunk_bytes(lane.capacity);
   const std::size_t begin = chunk * size;
   const std::size_t end = transfer.bytes < lane.capacity ? transfer.bytes : lane.capacity;
-  if (begin >= end) {
+  if (begin >= end || !transfer.waiting.is_needed()) {
     return;
   }
   const std::size_t bytes = end - begin < size ? end - begin : size;
@@ -79,7 +79,7 @@ HALOGRAPH_ON_EITHER void move_chunk(const IpcTransfer& transfer, int item) {
   }
   Core::sync(); // all have read `passed`
   if (Core::leads()) {
-    await_signal<Core>(flag, passed, awaited_rank(lane.peer), transfer.wait_limit);
+    await_signal<Core>(flag, passed, awaited_rank(lane.peer), transfer.waiting.limit);
   }
   Core::sync();
   Core::copy(local, half, bytes);

@@ -1,6 +1,7 @@
 // Between the ranks of a node, kernels write into the neighbour's memory: CUDA IPC on GPUs, and
 // POSIX shared memory on CPUs.
 
+#include "graph/program/recorder.hpp"
 #include "graph/transport/ipc_channel.hpp"
 #include "graph/transport/transport.hpp"
 
@@ -9,11 +10,24 @@
 namespace halograph::detail {
 namespace {
 
+/// One for each neighbour, since the windows lie on each rank's first GPU.
+std::vector<FaceBundle> bundles_by_rank(const std::vector<HaloFace*>& faces) {
+  std::vector<FaceBundle> joined;
+  for (const FaceBundle& bundle : bundles_of(faces)) {
+    if (joined.empty() || joined.back().faces[0]->peer != bundle.faces[0]->peer) {
+      joined.emplace_back();
+    }
+    std::ranges::copy(bundle.faces, std::back_inserter(joined.back().faces));
+    joined.back().bytes += bundle.bytes;
+  }
+  return joined;
+}
+
 class IpcTransport final : public Transport {
 public:
   IpcTransport(const Context& context, const FaceList& faces) {
-    const std::vector<FaceBundle> sent = bundles_of(faces.sends);
-    const std::vector<FaceBundle> received = bundles_of(faces.receives);
+    const std::vector<FaceBundle> sent = bundles_by_rank(faces.sends);
+    const std::vector<FaceBundle> received = bundles_by_rank(faces.receives);
     for (const FaceBundle& bundle : sent) {
       stride_ = std::max(stride_, bundle.bytes);
     }
@@ -31,10 +45,12 @@ public:
   }
 
   void record_send(Program& program) const override {
-    channel_->record(program, IpcChannel::Way::send, outgoing_, stride_, stride_);
+    channel_->record(program, Contact::sends, {outgoing_, stride_, stride_},
+                     recorder_of(program).guard());
   }
   void record_wait(Program& program) const override {
-    channel_->record(program, IpcChannel::Way::receive, incoming_, stride_, stride_);
+    channel_->record(program, Contact::waits, {incoming_, stride_, stride_},
+                     recorder_of(program).guard());
   }
 
 private:

@@ -1,5 +1,5 @@
-// The nine MPI policies, which differ in the memory at each end of a message. The faces for one
-// rank are one message, unless it is staged and large.
+// The nine MPI policies with the host in charge. They differ in the memory at each end of a
+// message. The faces for one rank are one message, unless it is staged and large.
 
 #include "graph/program/recorder.hpp"
 #include "graph/transport/transport.hpp"
@@ -28,7 +28,10 @@ Message message_for(const Context& context, const FaceBundle& bundle, Side side,
 
 class MpiTransport final : public Transport {
 public:
-  MpiTransport(const Context& context, const FaceList& faces, Sides sides) {
+  MpiTransport(const Context& context, const FaceList& faces, Policy policy) {
+    // StarPU-MPI copies a message that comes before its receive with memcpy.
+    messages_.plain = is_gdr(policy);
+    const Sides sides = sides_of(policy);
     const bool staged = sides.send == Side::staged || sides.receive == Side::staged;
     const std::size_t enough = staged ? piece_bytes : INT_MAX / 2;
     for (const FaceBundle& bundle : bundles_of(faces.sends, enough)) {
@@ -55,7 +58,7 @@ private:
 
 std::unique_ptr<Transport> make_mpi_transport(const Context& context, const FaceList& faces,
                                               Policy policy) {
-  return std::make_unique<MpiTransport>(context, faces, sides_of(policy));
+  return std::make_unique<MpiTransport>(context, faces, policy);
 }
 
 } // namespace halograph::detail

@@ -35,11 +35,6 @@ const Entry& entry_of(Policy policy) {
   return table[index];
 }
 
-bool is_gdr(Policy policy) {
-  const auto [send, receive] = entry_of(policy).sides;
-  return send == Side::direct || receive == Side::direct;
-}
-
 /// In lower case, with hyphens for underscores and without spaces around it.
 std::string normalised(std::string_view text) {
   text.remove_prefix(std::min(text.find_first_not_of(" \t\r\n"), text.size()));
@@ -82,6 +77,11 @@ namespace detail {
 
 Sides sides_of(Policy policy) {
   return entry_of(policy).sides;
+}
+
+bool is_gdr(Policy policy) {
+  const auto [send, receive] = sides_of(policy);
+  return send == Side::direct || receive == Side::direct;
 }
 
 std::string names_of(std::span<const Policy> policies) {

@@ -23,6 +23,9 @@ struct Sides {
 /// Of one of the nine MPI policies.
 Sides sides_of(Policy policy);
 
+/// Whether it gives MPI GPU memory.
+bool is_gdr(Policy policy);
+
 /// One policy, or `peer` with another for the ranks out of its reach.
 struct HaloPolicy {
   bool peer = false;

@@ -24,17 +24,27 @@ HALOGRAPH_ON_EITHER void send_signal(std::uint32_t& flag, std::uint32_t& passed)
   passed = count;
 }
 
-/// Returns when the next signal has come, or the context's time is out. What was written before it
-/// was sent is visible then.
-template <class Core>
-HALOGRAPH_ON_EITHER void await_signal(std::uint32_t& flag, std::uint32_t& passed,
-                                      std::int32_t awaited, const WaitLimit& wait_limit) {
+/// What the kernels of an exchange need to know of their surroundings.
+struct Waiting {
+  const std::int32_t* guard; ///< null, or they do nothing if it is zero
+  WaitLimit limit;
+  /// Whether the next kernel may start during a wait. It could fill a GPU that other graphs need.
+  bool lets_start_early;
+
+  [[nodiscard]] constexpr bool is_needed() const { return guard == nullptr || *guard != 0; }
+
+  [[nodiscard]] constexpr Waiting guarded_by(const std::int32_t* word) const {
+    return {word, limit, lets_start_early};
+  }
+};
+
+/// Returns when `read()` has reached `count`, or the context's time is out.
+template <class Core, class Read>
+HALOGRAPH_ON_EITHER void await_count(Read& read, std::uint32_t count, std::int32_t awaited,
+                                     const WaitLimit& wait_limit) {
   // The watchdog's flags are microseconds away from a GPU, so a short wait leaves them alone.
   constexpr std::uint64_t glance = 1'000'000;
-  const std::uint32_t count = ++passed;
-  const auto is_raised = [&] {
-    return static_cast<std::int32_t>(Core::acquire(flag) - count) >= 0;
-  };
+  const auto is_raised = [&] { return static_cast<std::int32_t>(read() - count) >= 0; };
   if (is_raised()) {
     return;
   }
@@ -47,7 +57,9 @@ HALOGRAPH_ON_EITHER void await_signal(std::uint32_t& flag, std::uint32_t& passed
       if (wait_limit.flags->expired != 0) {
         return;
       }
-      wait_limit.flags->awaited = awaited;
+      if (awaited != awaited_host) {
+        wait_limit.flags->awaited = awaited;
+      }
       if (waited > wait_limit.nanoseconds) {
         wait_limit.flags->expired = 1;
         return;
@@ -55,9 +67,17 @@ HALOGRAPH_ON_EITHER void await_signal(std::uint32_t& flag, std::uint32_t& passed
     }
     Core::relax(waited);
   }
-  if (last_glance > 0) {
+  if (last_glance > 0 && awaited != awaited_host) {
     wait_limit.flags->awaited = 0;
   }
+}
+
+/// Waits for the next signal. What was written before it was sent is visible then.
+template <class Core>
+HALOGRAPH_ON_EITHER void await_signal(std::uint32_t& flag, std::uint32_t& passed,
+                                      std::int32_t awaited, const WaitLimit& wait_limit) {
+  const auto read = [&] { return Core::acquire(flag); };
+  await_count<Core>(read, ++passed, awaited, wait_limit);
 }
 
 } // namespace halograph::detail

@@ -7,7 +7,7 @@
 
 namespace halograph::detail {
 
-/// The whole allocation that MPI is given.
+/// What MPI is given.
 inline const Buffer& mpi_buffer(const Message& message) {
   return message.staging ? message.staging : message.buffer;
 }

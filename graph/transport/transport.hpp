@@ -48,6 +48,11 @@ std::unique_ptr<Transport> make_ipc_transport(const Context& context, const Face
 std::unique_ptr<Transport> make_mpi_transport(const Context& context, const FaceList& faces,
                                               Policy policy);
 
+/// The same from inside a graph, in a context with a `Relay`, for a policy that gives MPI no GPU
+/// memory. It does not communicate, but all ranks make one.
+std::unique_ptr<Transport> make_relay_transport(const Context& context, const FaceList& faces,
+                                                Policy policy);
+
 /// Faces with the same two ends, which lie one after another in one buffer.
 struct FaceBundle {
   std::vector<HaloFace*> faces;

@@ -1,6 +1,8 @@
 #include "operators/blas/all_reduce.hpp"
 
 #include "fields/geometry/domains.hpp"
+#include "graph/program/recorder.hpp"
+#include "graph/util/text.hpp"
 
 namespace halograph::detail {
 namespace {
@@ -15,6 +17,19 @@ ScalarBuffers scalars_for(const ReductionTarget& target, std::size_t domain) {
 Buffer workspace(const Lattice& lattice, std::size_t domain, int parts, int sums, int sources) {
   return scratch_of(lattice, "parts", workspace_bytes(parts, sums, sources), Memory::device,
                     domain);
+}
+
+/// The terms that `SumDomains` takes, from the `count` sums of each of this rank's domains.
+Buffer record_terms(Program& program, const Lattice& lattice, const Buffer& mine, std::size_t count,
+                    const Buffer& guard) {
+  if (domain_order(lattice)) {
+    return record_all_gather(program, lattice, mine, nullptr, guard);
+  }
+  require(volume(lattice.grid()) <= BinnedSum::max_terms, "too large: sums are limited to ",
+          BinnedSum::max_terms, " domains");
+  const Buffer binned = scratch_of(lattice, "binned sums", count * sizeof(BinnedScalar));
+  recorder_of(program).add_harmless(bin_domains_codelet(binned, mine));
+  return record_all_gather(program, lattice, binned, merge_terms<BinnedScalar>, guard);
 }
 
 } // namespace
@@ -37,8 +52,10 @@ void record_reduction(Program& program, const Lattice& lattice, int sums, int so
                       .runs_epilogue = apart && !target.scalars.empty()});
   }
   if (!apart) {
+    // A solver's epilogue ignores its totals once the loop has ended.
+    const Buffer guard = target.scalars.empty() ? Buffer() : recorder_of(program).guard();
     program.add(target.sum_domains({.totals = totals,
-                                    .terms = record_all_gather(program, lattice, mine),
+                                    .terms = record_terms(program, lattice, mine, count, guard),
                                     .order = domain_order(lattice),
                                     .scalars = scalars_for(target, 0),
                                     .sources = sources}));

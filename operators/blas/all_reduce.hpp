@@ -1,6 +1,7 @@
 #pragma once
 
-// Reductions over all domains: a codelet for each, one all-gather, and the sum of their totals.
+// Reductions over all domains: a codelet for each, an exchange between the ranks, and the sum of
+// their totals.
 
 #include "codelets/launch/pass.hpp"
 #include "codelets/reduce/block_dot.hpp"

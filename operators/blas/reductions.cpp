@@ -91,7 +91,9 @@ void record_exact_dots(Program& program, const Buffer& results, Vectors x, Vecto
           add_site_dots_codelet(sums.slice(apart ? i * bytes : 0, bytes), tile, x[0].shape().n));
     });
   }
-  const Buffer all = apart ? sums : detail::record_all_gather(program, lattice, sums);
+  const Buffer all = apart ? sums
+                           : detail::record_all_gather(program, lattice, sums,
+                                                       detail::merge_terms<detail::ExactSum>);
   for (std::size_t i = 0; i < sets; ++i) {
     program.add(detail::round_dots_codelet(
         detail::scalars_in(results, i * dots, dots), apart ? all.slice(i * bytes, bytes) : all,
@@ -227,7 +229,8 @@ void record_maximum(Program& program, const Buffer& results, const Vector& x, Sc
   }
   if (scope == Scope::global && lattice.context().size() > 1) {
     program.add(detail::merge_magnitudes_codelet(
-        results, detail::record_all_gather(program, lattice, results)));
+        results, detail::record_all_gather(program, lattice, results,
+                                           detail::merge_terms<detail::Largest>)));
   }
 }
 

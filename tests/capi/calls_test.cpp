@@ -61,7 +61,7 @@ TEST_P(CCalls, AFortranCommunicatorAndAForcedPolicyAreTaken) {
   HALOGRAPH_EXPECT_OK(halograph_operator_apply(own, zeros(), in, 0));
   HALOGRAPH_EXPECT_OK(halograph_context_wait(home));
   EXPECT_TRUE(std::ranges::any_of(MpiSpy::calls(), &MpiCall::sends)); // unlike under peer
-  EXPECT_EQ(info().graph_launches, GetParam() == Target::cuda_captured ? 2 : 0); // around MPI
+  EXPECT_EQ(info().graph_launches, GetParam() == Target::cuda_captured ? 1 : 0);
 }
 
 TEST_P(CCalls, ApplyCoarseTakesEveryArgumentOfQudas) {

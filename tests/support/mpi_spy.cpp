@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <atomic>
 #include <condition_variable>
+#include <cstdlib>
+#include <iostream>
 #include <iterator>
 #include <mutex>
 #include <optional>
@@ -14,6 +16,18 @@ namespace halograph::test {
 namespace {
 
 std::atomic<bool> spying = false;
+
+std::atomic<std::thread::id> only_caller;
+std::atomic<bool> holding_others = false;
+
+void check_caller() {
+  if (const std::thread::id allowed = only_caller;
+      allowed != std::thread::id() && allowed != std::this_thread::get_id()) {
+    holding_others.wait(true);
+    std::cerr << "MPI was called from a thread that may not\n";
+    std::abort();
+  }
+}
 
 struct SpyNotes {
   std::mutex mutex;
@@ -28,6 +42,7 @@ SpyNotes& spy_notes() {
 }
 
 void note_call(bool sends, int peer, const void* address, int count, MPI_Datatype type) {
+  check_caller();
   if (!spying) {
     return;
   }
@@ -43,6 +58,15 @@ void note_call(bool sends, int peer, const void* address, int count, MPI_Datatyp
 }
 
 } // namespace
+
+void confine_mpi_to_this_thread() {
+  only_caller = std::this_thread::get_id();
+}
+
+void hold_other_threads_out_of_mpi() {
+  holding_others = true;
+  confine_mpi_to_this_thread();
+}
 
 MpiSpy::MpiSpy() {
   const std::scoped_lock lock(spy_notes().mutex);
@@ -99,4 +123,49 @@ int MPI_Irecv(void* buf, int count, MPI_Datatype datatype, int source, int tag, 
               MPI_Request* request) {
   halograph::test::note_call(false, source, buf, count, datatype);
   return PMPI_Irecv(buf, count, datatype, source, tag, comm, request);
+}
+
+// With those, all else by which the library communicates, and StarPU-MPI's polling.
+
+int MPI_Test(MPI_Request* request, int* flag, MPI_Status* status) {
+  halograph::test::check_caller();
+  return PMPI_Test(request, flag, status);
+}
+
+int MPI_Testsome(int incount, MPI_Request array_of_requests[], int* outcount,
+                 int array_of_indices[], MPI_Status array_of_statuses[]) {
+  halograph::test::check_caller();
+  return PMPI_Testsome(incount, array_of_requests, outcount, array_of_indices, array_of_statuses);
+}
+
+int MPI_Iallgather(const void* sendbuf, int sendcount, MPI_Datatype sendtype, void* recvbuf,
+                   int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request* request) {
+  halograph::test::check_caller();
+  return PMPI_Iallgather(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm, request);
+}
+
+int MPI_Ibcast(void* buffer, int count, MPI_Datatype datatype, int root, MPI_Comm comm,
+               MPI_Request* request) {
+  halograph::test::check_caller();
+  return PMPI_Ibcast(buffer, count, datatype, root, comm, request);
+}
+
+int MPI_Ibarrier(MPI_Comm comm, MPI_Request* request) {
+  halograph::test::check_caller();
+  return PMPI_Ibarrier(comm, request);
+}
+
+int MPI_Comm_idup(MPI_Comm comm, MPI_Comm* newcomm, MPI_Request* request) {
+  halograph::test::check_caller();
+  return PMPI_Comm_idup(comm, newcomm, request);
+}
+
+int MPI_Comm_free(MPI_Comm* comm) {
+  halograph::test::check_caller();
+  return PMPI_Comm_free(comm);
+}
+
+int MPI_Comm_rank(MPI_Comm comm, int* rank) {
+  halograph::test::check_caller();
+  return PMPI_Comm_rank(comm, rank);
 }

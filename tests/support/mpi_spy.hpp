@@ -31,4 +31,10 @@ public:
   [[nodiscard]] static std::vector<MpiCall> calls(std::size_t least_bytes = 0);
 };
 
+/// From now on, a call of MPI's from any thread but this one ends the process.
+void confine_mpi_to_this_thread();
+
+/// The same, but such a call never returns. After a time-out, StarPU-MPI's thread goes on polling.
+void hold_other_threads_out_of_mpi();
+
 } // namespace halograph::test

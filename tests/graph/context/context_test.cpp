@@ -133,10 +133,13 @@ TEST_F(FreshProcess, TheCallerMayStartMpiAndFinaliseItFirst) {
   });
 }
 
-TEST_F(FreshProcess, TooLowAThreadLevelIsAnError) {
+TEST_F(FreshProcess, AfterPlainMpiInitOnlyTheMainThreadMayMakeAContext) {
   expect_clean([] {
     MPI_Init(nullptr, nullptr);
-    EXPECT_THAT(message_of([] { return Context(); }), HasSubstr("MPI_THREAD_MULTIPLE"));
+    std::thread([] {
+      EXPECT_THAT(message_of([] { return Context(); }), HasSubstr("thread that started MPI"));
+    }).join();
+    expect_working(Context());
     MPI_Finalize();
   });
 }
@@ -146,7 +149,9 @@ TEST_F(FreshProcess, AMessageThatNeverComesEndsInATimeoutThatNamesTheRank) {
     [[maybe_unused]] const MayLeak dead_context; // which frees nothing that a task may still touch
     const Context context({.timeout = std::chrono::seconds(2)});
     Program program(context);
-    detail::HaloExchange(context, {.sends = {}, .receives = {{0, 1, 8}}}, {}).record_send(program);
+    const detail::HaloExchange exchange(context, {.sends = {}, .receives = {{0, 1, 8}}}, {});
+    exchange.record_send(program);
+    exchange.record_wait(program);
     EXPECT_THAT(message_of<Timeout>([&] {
                   program.launch();
                   context.wait();

@@ -124,5 +124,29 @@ TEST(GpuSchedules, KeepEveryEdgeAndNeverDeadlockInAnyOrder) {
   }
 }
 
+TEST(GpuSchedules, OrderSendsAndWaitsBetweenRanksAsThoseBetweenGpus) {
+  const Buffer memory(context_for(Target::cpu), 2);
+  detail::Dag dag;
+  const auto add = [&](int gpu, detail::Contact contact, std::vector<Access> accesses) {
+    detail::Node node = detail::make_node({.name = "node", .accesses = std::move(accesses)}, true);
+    node.gpu = gpu;
+    node.contact = contact;
+    dag.add(node);
+  };
+  add(0, detail::Contact::sends, {});
+  add(0, detail::Contact::none, {{memory.slice(0, 1), Mode::write}});
+  add(1, detail::Contact::none, {{memory, Mode::read_write}});
+  add(0, detail::Contact::waits, {});
+  add(0, detail::Contact::none, {{memory.slice(1, 1), Mode::read}});
+  const std::array<std::size_t, 5> members{0, 1, 2, 3, 4};
+  const std::vector<detail::Step> steps = detail::gpu_schedules_of(dag, members, 2)[0].steps;
+  ASSERT_EQ(steps.size(), 7U);
+  EXPECT_TRUE(std::holds_alternative<detail::Signal>(steps[2].work));
+  EXPECT_THAT(steps[2].after, testing::ElementsAre(0, 1));
+  EXPECT_THAT(steps[3].after, testing::ElementsAre(2)) << "the wait for a rank";
+  EXPECT_TRUE(std::holds_alternative<detail::Await>(steps[4].work));
+  EXPECT_THAT(steps[4].after, testing::Contains(3));
+}
+
 } // namespace
 } // namespace halograph::test

@@ -22,6 +22,14 @@ protected:
     return dag_.nodes().back().predecessors;
   }
 
+  /// The same behind a fence.
+  std::vector<std::size_t> add_fenced(std::vector<Access> accesses) {
+    detail::Node node = detail::make_node({.name = "node", .accesses = std::move(accesses)}, true);
+    node.fenced = true;
+    dag_.add(node);
+    return dag_.nodes().back().predecessors;
+  }
+
   [[nodiscard]] const Dag& dag() const { return dag_; }
 
 private:
@@ -53,6 +61,18 @@ TEST_F(DagTest, AChainHasOneEdgeANode) {
     EXPECT_THAT(add({{ends[i % 2], Mode::write}, {ends[1 - i % 2], Mode::read}}),
                 ElementsAre(i - 1));
   }
+}
+
+TEST_F(DagTest, AllAfterAFenceComesAfterAllBeforeIt) {
+  const Buffer a = buffer();
+  const Buffer b = buffer();
+  add({{a, Mode::write}});
+  add({{a, Mode::read}});
+  add({{buffer(), Mode::write}});
+  EXPECT_THAT(add_fenced({{b, Mode::write}}), ElementsAre(1, 2));
+  EXPECT_THAT(add({{a, Mode::read}}), ElementsAre(1, 2));
+  EXPECT_THAT(add({{a, Mode::read}, {b, Mode::read}}), ElementsAre(3));
+  EXPECT_THAT(add_fenced({}), ElementsAre(4, 5));
 }
 
 TEST_F(DagTest, EveryConflictInARandomProgramIsOrdered) {

@@ -1,8 +1,7 @@
 #include "graph/context/parts.hpp"
-#include "graph/program/recorder.hpp"
+#include "graph/context/storage.hpp"
 #include "graph/transport/halo_exchange.hpp"
 #include "graph/transport/ipc_windows.hpp"
-#include "graph/transport/staging.hpp"
 #include "support/affine.hpp"
 #include "support/arrays.hpp"
 #include "support/mpi_spy.hpp"
@@ -15,10 +14,10 @@ namespace {
 using detail::HaloExchange;
 using detail::ipc_windows_of;
 using detail::policies_of;
-using detail::recorder_of;
 
 HALOGRAPH_SUITE_ON_TARGETS(Exchanges);
 HALOGRAPH_SUITE_ON_POLICIES(ExchangesByPolicy);
+HALOGRAPH_SUITE_ON(CapturedExchanges, Target::cuda_captured);
 
 /// To the next rank and to the last, with the tags 0 and 1.
 detail::HaloFaces both_ways(const Context& context, std::size_t bytes) {
@@ -105,31 +104,16 @@ std::vector<MpiCall> faces_given_to_mpi(Ring& ring) {
   return MpiSpy::calls(spied_numbers * sizeof(std::int64_t));
 }
 
-detail::Messages messages_of(const Program& program) {
-  for (const detail::Node& node : recorder_of(program).dag().nodes()) {
-    if (const auto* messages = std::get_if<detail::Messages>(&node.work)) {
-      return *messages;
-    }
-  }
-  return {};
-}
-
 /// At one end of a face's way: the memory that the kernel uses, and then any other that MPI got.
 std::string memories_of(Ring& ring, const std::vector<MpiCall>& calls, bool sends,
                         std::size_t way) {
   const int peer = (sends ? ring.faces().sends : ring.faces().receives)[way].peer;
   const auto call = std::ranges::find_if(
       calls, [&](const MpiCall& each) { return each.sends == sends && each.peer == peer; });
-  const detail::Messages all = messages_of(ring.lap());
-  const std::vector<detail::Message>& recorded = sends ? all.sends : all.receives;
-  const auto message = std::ranges::find(recorded, peer, &detail::Message::peer);
-  if (call == calls.end() || message == recorded.end()) {
+  if (call == calls.end()) {
     return "no message";
   }
   const Buffer& face = sends ? ring.exchange().outgoing(way) : ring.exchange().incoming(way);
-  EXPECT_TRUE(message->buffer.overlaps(face));
-  EXPECT_EQ(call->bytes.data(), detail::Region::of(mpi_buffer(*message)).bytes().data());
-
   const auto name = [](const std::byte* address) {
     return is_gpu_memory(address) ? "GPU" : "host";
   };
@@ -165,6 +149,16 @@ TEST_P(ExchangesByPolicy, MpiIsGivenTheMemoryThatThePolicyNames) {
     EXPECT_EQ(memories_of(ring, calls, false, way), expected("copy-read", "gdr-recv"));
   }
   EXPECT_EQ(calls.size(), ranks() > 2 ? 4U : 2U) << "one message to and from each neighbour";
+}
+
+TEST_P(CapturedExchanges, ALargeFaceGoesInPieces) {
+  constexpr std::size_t bytes = 8 << 20;
+  Ring ring(context_with({.tuning = {.force = Policy::basic}}), bytes / sizeof(std::int64_t));
+  const std::vector<MpiCall> calls = faces_given_to_mpi(ring);
+  EXPECT_FALSE(calls.empty());
+  for (const MpiCall& call : calls) {
+    EXPECT_LE(call.bytes.size(), bytes / 16);
+  }
 }
 
 TEST_P(Exchanges, AWindowIsLentAgainOnlyWhenNoRankHoldsIt) {

@@ -158,11 +158,11 @@ TEST_P(CoarseInterface, ASecondApplicationAllocatesNothing) {
   }
 }
 
-TEST_P(CapturedCoarse, AnApplicationIsOneGraphOrThreeWithMpi) {
+TEST_P(CapturedCoarse, AnApplicationIsOneGraphEvenWithMpi) {
   const Context context = context_with({.tuning = {.force = Policy::basic}});
   for (const bool halos : {false, true}) {
     const auto [before, after] = around_second_application(context, halos);
-    EXPECT_EQ(after.graph_launches - before.graph_launches, halos || ranks() > 1 ? 3 : 1);
+    EXPECT_EQ(after.graph_launches - before.graph_launches, 1);
     EXPECT_EQ(after.tasks, before.tasks);
   }
 }

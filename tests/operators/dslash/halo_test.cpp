@@ -1,10 +1,12 @@
 // Halos and all-reduces under every policy, with slow neighbours, and on several GPUs.
 
+#include "graph/transport/policies.hpp"
 #include "graph/util/environment.hpp"
 #include "support/delay.hpp"
 #include "support/systems.hpp"
 
 #include <random>
+#include <thread>
 
 namespace halograph::test {
 namespace {
@@ -122,10 +124,31 @@ TEST_P(Halos, TwoLatticesInTwoContextsAndPrecisionsInterleave) {
   }
 }
 
+TEST_P(HalosByPolicy, ThreadsSolveInAContextEachAtOnce) {
+  if (ranks() > 1 && target() != Target::cpu && policy() == Policy::peer) {
+    GTEST_SKIP() << "between GPUs, peer needs the ranks to call their contexts in the same order";
+  }
+  const std::array contexts{forced(), forced()};
+  const auto solve_in = [](const Context& context, std::chrono::milliseconds late) {
+    const CoarseOperator m = shifted_twins(halo_lattice(context), {.n = 4}, 2.5).ours;
+    const auto v = random_vectors(m.lattice(), m.shape(), 3, 1);
+    const Solver solver(m, {.tolerance = 1e-4});
+    std::this_thread::sleep_for(late);
+    m.apply(v[1], v[0]);
+    EXPECT_EQ(solver.solve(v[2], v[1]).status, SolveStatus::converged);
+    axpy(-1, v[0], v[2]);
+    EXPECT_LE(norm(v[2]), 1e-3 * norm(v[0]));
+  };
+  // Neighbours begin with different ones.
+  const int rank = contexts[0].rank();
+  const std::jthread first(solve_in, contexts[0], rank % 2 * 50ms);
+  solve_in(contexts[1], (1 - rank % 2) * 50ms);
+}
+
 TEST_P(HalosByPolicy, ASolveGivesTheSameBits) {
   const auto [x, launches] = solved(forced());
   EXPECT_EQ(x, solved(baseline()).x);
-  EXPECT_EQ(launches == 1, target() == Target::cuda_captured && policy() == Policy::peer)
+  EXPECT_EQ(launches == 1, target() == Target::cuda_captured && !detail::is_gdr(policy()))
       << launches;
 }
 
@@ -142,18 +165,21 @@ TEST_P(Halos, PeerFallsBackOnMpiBetweenNodes) {
   if (ranks() == 1) {
     GTEST_SKIP() << "it takes two ranks";
   }
+  const auto is_here = [](int rank) { return rank < ranks() / 2; };
   detail::EnvironmentDefaults environment;
-  environment.force("HALOGRAPH_NODE", context().rank() == 0 ? "here" : "there");
+  environment.force("HALOGRAPH_NODE", is_here(context().rank()) ? "here" : "there");
   for (const Policy fallback : {Policy::basic, Policy::zero_copy}) {
     const Context apart = context_with({.tuning = {.force = Policy::peer, .enable = {fallback}}});
     for (int rank = 0; rank < ranks(); ++rank) {
-      EXPECT_EQ(apart.reaches(rank), (rank == 0) == (apart.rank() == 0));
+      EXPECT_EQ(apart.reaches(rank), is_here(rank) == is_here(apart.rank()));
     }
     EXPECT_EQ(CoarseOperator(halo_lattice(apart), {.n = 2}).route().fallback, fallback);
     for (const Form form : forms) {
       EXPECT_EQ(chain(apart, {.n = 4, .form = form}), chain(context(), {.n = 4, .form = form}));
     }
-    EXPECT_EQ(solved(apart).x, solved(context()).x);
+    const auto [x, launches] = solved(apart);
+    EXPECT_EQ(x, solved(context()).x);
+    EXPECT_EQ(launches, GetParam() == Target::cuda_captured ? 1 : 0);
   }
 }
 
@@ -230,11 +256,11 @@ TEST_P(Halos, SeveralGpusOfARankGiveTheSameBitsWithEveryMethod) {
 }
 
 TEST_P(HalosCaptured, SeveralGpusOfARankSolveInOneLaunchEach) {
-  if (ranks() > 1) {
-    GTEST_SKIP() << "it is for one rank";
+  for (const Policy policy : {Policy::peer, Policy::basic}) {
+    const Context two = context_with({.gpu_ids = test_gpus(2), .tuning = {.force = policy}});
+    EXPECT_EQ(two.reaches((two.rank() + 1) % ranks()), policy == Policy::peer);
+    EXPECT_EQ(solved(two).launches, 2);
   }
-  const Context three = context_with({.gpu_ids = test_gpus(3), .tuning = {.force = Policy::peer}});
-  EXPECT_EQ(solved(three).launches, 3);
 }
 
 } // namespace

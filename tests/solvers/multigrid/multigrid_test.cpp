@@ -162,18 +162,15 @@ TEST_P(Multigrids, ASolveRepeatsItsBits) {
   EXPECT_NE(solutions[0], solutions[2]);
 }
 
-TEST_P(CapturedMultigrids, ASolveIsOneGraphLaunch) {
-  if (ranks() > 1) {
-    GTEST_SKIP() << "ranks that share a GPU send messages, which the host does";
-  }
-  const WilsonTwins d = wilson_twins(Lattice(context(), {4, 4, 2, 4}), {.mass = 0.2});
+TEST_P(CapturedMultigrids, ASolveIsOneGraphLaunchThroughMpiToo) {
+  const Context by_mpi = context_with({.tuning = {.disable = {Policy::peer}}});
+  const Lattice lattice(by_mpi, {4, 4, 2, 4 * ranks()}, {.self_halo = true});
+  const WilsonTwins d = wilson_twins(lattice, {.mass = 0.2});
   const Solver solver =
-      Multigrid(d.ours, {.coarsenings = {{.vectors = 4}, {.vectors = 2}}}).solver();
-  const Vector b = vector_of(solver.lattice(), {12}, random_field(1));
-  const Vector x(b.lattice(), b.shape());
-  const std::int64_t before = context().counters().graph_launches;
-  EXPECT_EQ(solver.solve(x, b).status, SolveStatus::converged);
-  EXPECT_EQ(context().counters().graph_launches, before + 1);
+      Multigrid(d.ours, {.coarsenings = {{.vectors = 4}, {.vectors = 2}}}).solver({.sources = 2});
+  const std::int64_t before = by_mpi.counters().graph_launches;
+  solve_and_check(solver, d.plain);
+  EXPECT_EQ(by_mpi.counters().graph_launches, before + 1);
 }
 
 TEST_P(Multigrids, DefaultsFitTheLatticeAndItsGrid) {

@@ -42,9 +42,7 @@ Outcome solve(const System& system, const Vector& x, const Vector& b, SolverOpti
   const Solver solver = even_odd ? Solver(system.exact, SchurOperator(inner), options)
                                  : Solver(system.exact, inner, options);
   progress.show({.iterations = 0, .residual = 1});
-  const Stopwatch clock;
-  solver.solve(x, b);
-  const double seconds = clock.seconds();
+  const auto [seconds, graph_launches] = timed_solve(solver, x, b);
 
   const std::vector<SolveReport> each = solver.reports();
   const SolveReport result = worst_of(each);
@@ -52,6 +50,7 @@ Outcome solve(const System& system, const Vector& x, const Vector& b, SolverOpti
                              even_odd ? Parity::even : Parity::both, options.sources};
   Json report = outcome_of(result);
   report["seconds"] = seconds;
+  report["graph_launches"] = graph_launches;
   report["solver"] = name_of(options.method, method_names());
   report["even_odd"] = even_odd;
   report.update(describe(inner, iterated));
@@ -67,6 +66,14 @@ Outcome solve(const System& system, const Vector& x, const Vector& b, SolverOpti
 }
 
 } // namespace
+
+SolveCost timed_solve(const Solver& solver, const Vector& x, const Vector& b) {
+  const Context& context = x.lattice().context();
+  const std::int64_t launches = context.counters().graph_launches;
+  const Stopwatch clock;
+  solver.solve(x, b);
+  return {clock.seconds(), context.counters().graph_launches - launches};
+}
 
 SolveReport worst_of(std::span<const SolveReport> reports) {
   SolveReport worst = std::ranges::max(reports, {}, [](const SolveReport& report) {

@@ -20,6 +20,13 @@ struct Outcome {
   std::string text;
 };
 
+struct SolveCost {
+  double seconds;
+  std::int64_t graph_launches; ///< of this rank
+};
+
+SolveCost timed_solve(const Solver& solver, const Vector& x, const Vector& b);
+
 /// With the status and history of the worst, and the largest of each figure.
 SolveReport worst_of(std::span<const SolveReport> reports);
 

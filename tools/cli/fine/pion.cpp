@@ -37,6 +37,7 @@ struct Solved {
   std::vector<double> correlator;
   std::vector<SolveReport> reports;
   double seconds = 0;
+  std::int64_t graph_launches = 0;
 };
 
 void solve_all(Solved& solved, const Solver& solver, Action action, ProgressLine& progress,
@@ -60,9 +61,9 @@ void solve_all(Solved& solved, const Solver& solver, Action action, ProgressLine
       embed(b, points, Embedding::walls);
     }
     progress.show({.iterations = 0, .residual = 1});
-    const Stopwatch clock;
-    solver.solve(x, b);
-    solved.seconds += clock.seconds();
+    const SolveCost cost = timed_solve(solver, x, b);
+    solved.seconds += cost.seconds;
+    solved.graph_launches += cost.graph_launches;
     std::ranges::copy(solver.reports(), std::back_inserter(solved.reports));
     if (has_walls) {
       extract(quark, x, Embedding::walls);
@@ -188,6 +189,7 @@ Outcome pion(const Fermion& fermion, const Propagation& how, const MultigridOpti
   Json report = outcome_of(worst);
   report["correlator"] = solved.correlator;
   report["seconds"] = solved.seconds;
+  report["graph_launches"] = solved.graph_launches;
   report["setup_seconds"] = setup_seconds;
   report["solver"] = name_of(method, propagation_names());
   report["even_odd"] = even_odd;

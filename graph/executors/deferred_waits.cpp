@@ -1,0 +1,50 @@
+#include "graph/executors/deferred_waits.hpp"
+
+#include "graph/starpu/tasks.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace halograph::detail {
+namespace {
+
+bool is_for_the_caller(const Engine& engine, const Node& node) {
+  if (std::holds_alternative<Messages>(node.work)) {
+    return !engine.workers_may_use_mpi;
+  }
+  // A wait holds a worker, which another thread's context may need before the other rank can send.
+  return node.contact == Contact::waits && !node.on_gpu && Runtime::has_several_contexts();
+}
+
+} // namespace
+
+bool DeferredWaits::defer(std::size_t node) {
+  if (!is_for_the_caller(*engine_, dag_->nodes()[node])) {
+    return false;
+  }
+  TaskTracker& tracker = engine_->queue.tracker();
+  starpu_task* task = make_cpu_task("communicate", handles_of(dag_->nodes()[node], {}));
+  task->priority = 1;
+  submit(tracker, task, [&tracker] { tracker.mark(); });
+  nodes_.push_back(node);
+  return true;
+}
+
+void DeferredWaits::finish_before(const Node& node) {
+  if (std::ranges::find_first_of(node.predecessors, nodes_) != node.predecessors.end()) {
+    finish();
+  }
+}
+
+void DeferredWaits::finish() {
+  const std::vector<std::size_t> due = std::exchange(nodes_, {});
+  if (!due.empty()) {
+    engine_->queue.tracker().wait_for_marks(engine_->watchdog, static_cast<int>(due.size()));
+  }
+  for (const std::size_t node : due) {
+    engine_->host_steps.run(dag_->nodes()[node], {});
+    engine_->watchdog.check();
+  }
+}
+
+} // namespace halograph::detail
