@@ -24,7 +24,8 @@ def of_rank(tasks: list[Task], exchanges: list[Exchange]) -> Report:
     by_task: dict[str, float] = defaultdict(float)
     for task in tasks:
         by_task[task.name] += task.end - task.start
-    work = [task for task in tasks if task.name != "graph"]  # which lasts as long as its stages
+    # The one lasts as long as its stages, and the other waits for an all-reduce.
+    work = [task for task in tasks if task.name not in ("graph", "gather")]
     busy = traces.covered(span, ((task.start, task.end) for task in work))
     computing = traces.covered(
         span, ((task.start, task.end) for task in work if task.name not in traces.TRANSIT)

@@ -15,6 +15,8 @@ from benchmarks import halograph_home
 Interval = tuple[float, float]  # in milliseconds
 
 TRANSIT = {"pack", "copy", "send", "receive", "communicate", "message"}
+# A CUDA graph's waits for MPI: for a halo, and for an all-reduce.
+AWAITS_MPI = {"communicate", "gather"}
 
 
 class TraceError(Exception):
@@ -142,7 +144,7 @@ def in_rows(tasks: Iterable[Task]) -> Iterator[tuple[Task, str]]:
     free_from: dict[tuple[int, str], list[float]] = defaultdict(list)
     for task in sorted(tasks, key=lambda task: task.start):
         if task.gpu is not None:
-            group = f"CUDA{task.gpu}_{'mpi' if task.name == 'communicate' else 'graph'}"
+            group = f"CUDA{task.gpu}_{'mpi' if task.name in AWAITS_MPI else 'graph'}"
         else:
             group = "mpi" if task.worker is None else f"worker{task.worker}_"
         rows = free_from[task.rank, group]
@@ -168,7 +170,8 @@ def applications(tasks: list[Task]) -> Iterator[list[Task]]:
     """The runs of one rank's tasks from a first pack to the last kernel that reads its ghosts."""
     run: list[Task] = []
     for task in tasks:
-        goes_on = reads_ghosts(task) or (task.name == "receive" and run and reads_ghosts(run[-1]))
+        awaits_more = task.name in ("receive", "communicate") and run and reads_ghosts(run[-1])
+        goes_on = reads_ghosts(task) or awaits_more
         if run and (task.rank != run[0].rank or (any(map(reads_ghosts, run)) and not goes_on)):
             if any(map(reads_ghosts, run)):
                 yield run

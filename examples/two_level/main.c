@@ -76,12 +76,11 @@ static double galerkin_error(const Coarse* coarse, const Field* f) {
 }
 
 int main(int argc, char** argv) {
-  int level = 0;
   int rank = 0;
   int ranks[4] = {1, 1, 1, 1};
   const int periodic[4] = {1, 1, 1, 1};
   MPI_Comm cart = MPI_COMM_NULL;
-  MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &level);
+  MPI_Init(&argc, &argv);
   MPI_Comm_size(MPI_COMM_WORLD, &ranks[3]);
   MPI_Cart_create(MPI_COMM_WORLD, 4, ranks, periodic, 1, &cart);
   MPI_Comm_rank(cart, &rank);

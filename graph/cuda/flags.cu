@@ -91,14 +91,16 @@ __global__ void handshake_kernel(const __grid_constant__ Handshake handshake) {
 }
 
 __global__ void loop_test_kernel(const __grid_constant__ LoopTest test) {
+  volatile WatchdogFlags& flags = *test.meeting.wait_limit.flags;
+  // The flag is microseconds away, so it is read ahead. If it is stale, there is one more trip.
+  const bool has_expired = threadIdx.x == 0 && test.may_expire && flags.expired != 0;
 #if __CUDA_ARCH__ >= 900
   cudaGridDependencySynchronize();
 #endif
   shake(test.meeting);
   if (threadIdx.x == 0) {
-    volatile WatchdogFlags& flags = *test.meeting.wait_limit.flags;
     const bool goes_on = *static_cast<const volatile std::int32_t*>(test.condition) != 0;
-    cudaGraphSetConditional(test.handle, goes_on && !(test.may_expire && flags.expired != 0));
+    cudaGraphSetConditional(test.handle, goes_on && !has_expired);
     flags.pulse = static_cast<std::uint32_t>(clock64());
   }
   __syncwarp();

@@ -98,8 +98,8 @@ typedef struct halograph_context_info {
   int64_t device_bytes; /* held now */
 } halograph_context_info;
 
-/* Works on a duplicate of comm. If MPI is not running, starts it and finalises it at exit;
- * otherwise it must provide MPI_THREAD_MULTIPLE. A StarPU that is running is used as it is. */
+/* Works on a duplicate of comm. If MPI is not running, starts it and finalises it at exit.
+ * Any thread level will do. A StarPU that is running is used as it is. */
 halograph_status halograph_context_create(MPI_Comm comm, const halograph_context_options* options,
                                           halograph_context** context);
 

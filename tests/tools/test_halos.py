@@ -30,6 +30,13 @@ class Policies(Case):
                     self.assertEqual((report["policy"], report["tunings"]), (policy, 0))
                     self.assertTrue((np.load(self.out) == first).all())
 
+    @unittest.skipIf(BACKEND == "cpu", "the cpu backend has no graphs")
+    def test_two_ranks_without_peer_solve_in_one_launch_each(self):
+        solve = self.command("solve", "--disable-policies", "peer", "--tune", "off")
+        report = self.report(solve, ranks=2)
+        self.assertEqual((report["policy"], report["graph_launches"]), ("basic", 1))
+        self.assertLess(distance(self.exact(np.load(self.out)), self.a), 1e-9)
+
     def test_an_unusable_one_is_refused(self):
         left_out = self.report(INFO)["left_out"]
         if not left_out:
@@ -126,6 +133,7 @@ class Faults(Case):
 
     def test_a_stalled_rank_is_named_within_the_time_out(self):
         # A stopped process does not stop its CUDA graph, so peer's solve must not be a single one.
+        # Under basic, that graph waits for the stopped process.
         for policy, executor in [("peer", "tasks"), ("basic", "auto")]:
             job, pid = self.endless_solve("--policy", policy, "--executor", executor)
             os.kill(pid, signal.SIGSTOP)

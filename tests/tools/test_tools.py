@@ -104,6 +104,10 @@ class Traces(Case):
                 tasks = traces.read(self.trace, self.folder)
                 steps = [task.iteration for task in tasks if task.name == "dot"]
                 self.assertEqual(steps, 2 * [1, 2, 3, 4, 5])
+                if policy == "basic":  # its messages and all-reduces are inside the graph too
+                    stages = Counter(task.name for task in tasks if task.gpu is not None)
+                    self.assertEqual(stages["communicate"], 2 * self.EXCHANGES)
+                    self.assertGreater(stages["gather"], 2 * self.STEPS)
         done = tool("draw_trace.py", self.folder)
         self.assertEqual(done.returncode, 1)
         self.assertIn("holds no trace", done.stderr)
@@ -181,8 +185,12 @@ class HiddenShare(unittest.TestCase):
         second += [("receive", 53, 54), ("exterior_t", 100, 101), ("pack", 200, 201)]
         tasks = [traces.Task(0, job, *task) for job, task in enumerate(first + second)]
         tasks += [traces.Task(1, 0, "pack", 0, 3), traces.Task(1, 1, "fused", 3, 9)]
+        relayed = [("pack", 0, 1), ("send", 1, 2), ("interior", 1, 5), ("communicate", 2, 4)]
+        relayed += [("exterior_z", 5, 6), ("communicate", 4, 7), ("exterior_t", 7, 8)]
+        relayed += [("send", 9, 10), ("gather", 10, 20)]
+        tasks += [traces.Task(2, job, *task) for job, task in enumerate(relayed)]
         found = [(exchange.span, exchange.hidden) for exchange in traces.exchanges(tasks)]
-        self.assertEqual(found, [((0, 10), 5), ((50, 54), 3), ((0, 3), 0)])
+        self.assertEqual(found, [((0, 10), 5), ((50, 54), 3), ((0, 3), 0), ((0, 7), 4)])
 
 
 class Scaling(OnGauge):
@@ -240,6 +248,26 @@ class Scaling(OnGauge):
         self.assertEqual(scaling_model.link("5,50").time(1_000_000), 25)
         times = [scaling_model.modelled(10, 12, 6, on_link) for on_link in (1, 5, 20)]
         self.assertEqual(times, [11, 12, 26])
+
+    def test_the_model_of_a_solve_counts_what_follows_the_set_up(self):
+        try:
+            traces.find_converter()
+        except traces.TraceError as error:
+            self.skipTest(str(error))
+        own = ["--command", COMMAND, "--gauge", self.file, "--out", self.folder / "scaling.csv"]
+        own += ["--counts", "1,8,64,65", "--network", "1000,50"]
+        solve = ["--mass", 2, "--vectors", 2, "--tune", "off", "--tol", 0.5, "--backend", BACKEND]
+        counts = []
+        for passes in (1, 2):
+            done = tool("scaling_model.py", *own, "--", *solve, "--setup-passes", passes)
+            self.assertEqual(done.returncode, 0, done.stderr)
+            counts.append([int(self.rows()[0][f"counted_{k}"]) for k in ("exchanges", "reductions")])
+        self.assertEqual(counts[0], counts[1])
+        self.assertGreater(min(counts[0]), 0)
+        alone, *many = (float(row["model_s"]) for row in self.rows())
+        self.assertEqual(alone, float(self.rows()[0]["measured_no_halo_s"]))
+        steps = [round((seconds - many[0]) * 1000 / counts[0][1]) + 1 for seconds in many]
+        self.assertEqual(steps, [1, 6, 8])
 
 
 class AgainstQuda(Case):

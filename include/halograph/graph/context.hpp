@@ -78,15 +78,16 @@ struct Counters {
 ///
 /// Copies refer to the same context, and whatever is made from it keeps it alive. One thread at a
 /// time may use a context and its objects. Calls are collective unless they only ask a question,
-/// and ranks that share several contexts must call them in the same order.
+/// and a thread that uses several contexts calls them in the same order on all ranks.
 class Context {
 public:
   /// Works on `MPI_COMM_WORLD`.
   explicit Context(const ContextOptions& options = {});
 
-  /// Works on a duplicate of `comm`. If MPI is not running, starts it and finalises it at exit;
-  /// otherwise it must provide `MPI_THREAD_MULTIPLE`. If the program has started StarPU, its
-  /// workers and GPUs are used, and left running between calls.
+  /// Works on a duplicate of `comm`. If MPI is not running, starts it and finalises it at exit.
+  /// Any thread level will do: below `MPI_THREAD_MULTIPLE` only the calling thread uses MPI, and a
+  /// call that communicates lasts until it has. If the program has started StarPU, its workers and
+  /// GPUs are used, and left running between calls.
   explicit Context(MPI_Comm comm, const ContextOptions& options = {});
 
   [[nodiscard]] int rank() const;

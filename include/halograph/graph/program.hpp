@@ -32,8 +32,8 @@ public:
   /// Records a loop that repeats what `body` adds to this program, for as long as the one
   /// `std::int32_t` in the device buffer `condition` is not zero. Loops nest.
   ///
-  /// In a CUDA graph it is a conditional node, and its codelets must not allocate. With a message
-  /// or a host codelet inside, the host runs the loop.
+  /// In a CUDA graph it is a conditional node, and its codelets must not allocate. With a host
+  /// codelet inside, or a halo under a `gdr` policy, the host runs the loop.
   ///
   /// A trip of a conditional node costs as much as six kernels. So if every codelet of the body has
   /// the condition among its buffers, a graph tests it only after `unroll` trips, from 1 to 64.
@@ -46,7 +46,8 @@ public:
   void submit(const std::vector<Binding>& bindings = {});
 
   /// As `submit`, but a captured program goes straight from this thread onto the GPU, which saves
-  /// the trip through StarPU. The call then lasts until the program's last message has arrived.
+  /// the trip through StarPU. If it has MPI messages, the call lasts until the last has arrived,
+  /// or until the end of a graph that holds one.
   void launch(const std::vector<Binding>& bindings = {});
 
   /// This rank's nodes and edges, in Graphviz's language. GPU nodes are boxes.
