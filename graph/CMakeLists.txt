@@ -37,6 +37,7 @@ target_sources(halograph PRIVATE
   starpu/tasks.cpp
   starpu/trace.cpp
   transport/all_gather.cpp
+  transport/cache_hints.cpp
   transport/halo_exchange.cpp
   transport/ipc_channel.cpp
   transport/ipc_transport.cpp

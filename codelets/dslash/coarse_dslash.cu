@@ -4,6 +4,9 @@
 // holds a packet from there of each of the nine legs: nine independent loads. Its first nine are
 // issued before the preceding kernel has ended, since links do not depend on it. The vectors are
 // staged in shared memory, and the threads' sums are added there in a fixed order.
+//
+// In an exterior, most sites have one leg. There a block asks the L2 cache for all its links at
+// once, and then goes through only the legs that it has.
 
 #include "codelets/dslash/packet.cuh"
 
@@ -17,13 +20,20 @@ struct Arguments {
   int resident_sites; ///< those whose links should stay in the L2 cache
 };
 
+template <class Function>
+__device__ void for_each_bit(unsigned bits, Function function) {
+  for (; bits != 0; bits &= bits - 1) {
+    function(__ffs(static_cast<int>(bits)) - 1);
+  }
+}
+
 /// `N` is 0 in the general kernel, which takes it from the plan.
 ///
 /// threadIdx.x counts packets down a column, threadIdx.y columns, and threadIdx.z sites. The
 /// operator sums over columns, so a block takes a slab of rows; its adjoint sums over rows, and
 /// takes a slab of columns. Here `Dagger` says which legs are taken: those that multiply by an
 /// adjoint, or the rest.
-template <class Stored, int N, bool Dagger>
+template <class Stored, int N, bool Dagger, bool Exterior>
 __global__ void __launch_bounds__(max_dslash_threads, 1)
     coarse_dslash_kernel(const __grid_constant__ Arguments arguments) {
   using Real = RealFor<Stored>;
@@ -82,22 +92,32 @@ __global__ void __launch_bounds__(max_dslash_threads, 1)
   const int my_output = static_cast<int>(Dagger ? threadIdx.y : threadIdx.x * width);
   const int group = static_cast<int>(Dagger ? threadIdx.x : threadIdx.y);
   const int step = Dagger ? groups * width : groups;
-  int term = Dagger ? group * width : group;
-  const auto offset = [&] {
+  const int first_term = Dagger ? group * width : group;
+  const auto offset = [&](int term) {
     return Dagger ? (first_output + my_output) * n + term : term * n + first_output + my_output;
   };
 
   const std::uint64_t policy = ptx::cache_policy(site < arguments.resident_sites);
   Links packet[legs] = {};
-  const auto load = [&](int l) {
+  const auto load = [&](int l, int term) {
     if (const Complex<Stored>* matrix = leg[l].matrix; matrix != nullptr) {
-      packet[l].load(matrix + offset(), policy);
+      packet[l].load(matrix + offset(term), policy);
     }
   };
+  unsigned taken = 0; // a bit for each leg of an exterior
 #pragma unroll
   for (int l = 0; l < legs; ++l) {
-    load(l);
+    if constexpr (Exterior) {
+      taken |= leg[l].matrix != nullptr ? 1U << l : 0;
+    } else {
+      load(l, first_term);
+    }
   }
+  for_each_bit(taken, [&](int l) {
+    for (int term = first_term; term < n; term += step) {
+      ptx::prefetch(leg[l].matrix + offset(term));
+    }
+  });
   if (thread == 0) {
     site_offset = offset_of(dslash.plan, site);
   }
@@ -118,22 +138,46 @@ __global__ void __launch_bounds__(max_dslash_threads, 1)
   const Real first_diagonal = thread < 2 * slab ? diagonal(thread) : 0; // arrives during the sums
 
   Complex<Real> sum[outputs] = {};
-  for (bool more = true; more;) {
-    const Complex<Real>* vector = vectors + term;
-    term += step;
-    more = term < n;
+  const auto add = [&](const Links& links, const Complex<Real>* vector) {
 #pragma unroll
-    for (int l = 0; l < legs; ++l) {
+    for (int w = 0; w < width; ++w) {
+      if constexpr (Dagger) {
+        sum[0] = multiply_add(conj(links[w]), vector[w], sum[0]);
+      } else {
+        sum[w] = multiply_add(links[w], vector[0], sum[w]);
+      }
+    }
+  };
+  if constexpr (Exterior) {
+    for_each_bit(taken, [&](int l) {
+      constexpr int batch = 3; // loads in flight
+      for (int term = first_term; term < n; term += batch * step) {
 #pragma unroll
-      for (int w = 0; w < width; ++w) {
-        if constexpr (Dagger) {
-          sum[0] = multiply_add(conj(packet[l][w]), vector[l * n + w], sum[0]);
-        } else {
-          sum[w] = multiply_add(packet[l][w], vector[l * n], sum[w]);
+        for (int b = 0; b < batch; ++b) {
+          if (term + b * step < n) {
+            packet[b].load(leg[l].matrix + offset(term + b * step), policy);
+          }
+        }
+#pragma unroll
+        for (int b = 0; b < batch; ++b) {
+          if (term + b * step < n) {
+            add(packet[b], vectors + l * n + term + b * step);
+          }
         }
       }
-      if (more) {
-        load(l);
+    });
+  } else {
+    int term = first_term;
+    for (bool more = true; more;) {
+      const Complex<Real>* vector = vectors + term;
+      term += step;
+      more = term < n;
+#pragma unroll
+      for (int l = 0; l < legs; ++l) {
+        add(packet[l], vector + l * n);
+        if (more) {
+          load(l, term);
+        }
       }
     }
   }
@@ -163,7 +207,11 @@ void launch_legs(const DslashArgs& dslash, bool adjoint, std::optional<DslashSha
   plan.dagger = adjoint;
   const DslashShape shape = tuned ? *tuned : choose_shape(plan, queue.gpu());
   const auto kernel = find_kernel(plan, TunedSizes{}, [&]<class Stored, int N>(Stored, Size<N>) {
-    return adjoint ? coarse_dslash_kernel<Stored, N, true> : coarse_dslash_kernel<Stored, N, false>;
+    const auto of = [&]<bool Exterior>(std::bool_constant<Exterior>) {
+      return adjoint ? coarse_dslash_kernel<Stored, N, true, Exterior>
+                     : coarse_dslash_kernel<Stored, N, false, Exterior>;
+    };
+    return is_exterior(plan) ? of(std::true_type{}) : of(std::false_type{});
   });
   queue.launch(kernel, launch_for(plan, shape),
                {.dslash = dslash,

@@ -15,9 +15,12 @@ constexpr void write_ghost_site(void* record, int n, const Complex<Real>* from, 
   auto* to = static_cast<Complex<Stored>*>(record);
   Real largest = 0;
   if constexpr (std::is_integral_v<Stored>) {
-    team.for_each(
-        n, [&](int i) { largest = max_magnitude(max_magnitude(largest, from[i].re), from[i].im); });
-    largest = static_cast<Real>(team.max(largest));
+    team.for_each(divide_up(n, 2), [&](int i) { // two loads in flight
+      for (const Complex<Real> number : {from[i], from[n - 1 - i]}) {
+        largest = max_magnitude(max_magnitude(largest, number.re), number.im);
+      }
+    });
+    largest = team.max(largest);
     if (team.leads()) {
       void* step = static_cast<std::byte*>(record) + ghost_step_offset(n, sizeof(Complex<Stored>));
       *static_cast<float*>(step) = largest / std::numeric_limits<Stored>::max();
@@ -46,6 +49,7 @@ inline std::array<std::byte*, directions> bound(const FaceBuffers& faces, const 
 template <class Stored>
 struct HaloPack {
   using Real = RealFor<Stored>;
+  static constexpr bool takes_over = true; // finding a site takes as long as packing it
 
   Geometry geometry;
   Faces faces;
@@ -60,11 +64,13 @@ struct HaloPack {
     const int source = item % sources;
     const int site = geometry.face_site(place, direction, vector.held);
     if (site == no_site) {
+      team.take_over();
       return;
     }
     const Complex<Real>* from = vector.find(geometry, site, geometry.parity(site), source);
     void* record = buffers[direction] +
                    static_cast<std::size_t>(place * sources.value() + source) * site_bytes;
+    team.take_over();
     write_ghost_site<Stored>(record, vector.per_site, from, team);
   }
 };

@@ -34,6 +34,8 @@ struct Warp {
 
   __device__ static bool leads() { return threadIdx.x == 0; }
 
+  __device__ static void take_over() { take_over_briefly(); }
+
   __device__ static void sync() { __syncwarp(); }
 
   template <class Real>
@@ -43,6 +45,11 @@ struct Warp {
 
   __device__ static double max(double value) {
     return butterfly(value, [](double a, double b) { return max_magnitude(a, b); });
+  }
+
+  /// Magnitudes are in the order of their bits, with NaNs last.
+  __device__ static float max(float magnitude) {
+    return __uint_as_float(__reduce_max_sync(~0U, __float_as_uint(magnitude)));
   }
 
   __device__ static void raise(std::uint64_t& target, std::uint64_t value) {
@@ -94,7 +101,9 @@ template <class Body, class Team>
 __global__ void __launch_bounds__(teams_in_block* Warp::size, 3)
     run_teams(const __grid_constant__ TeamArguments<Body> arguments) {
   const auto item = static_cast<int>(blockIdx.x * blockDim.y + threadIdx.y);
-  take_over_briefly();
+  if constexpr (!requires { requires Body::takes_over; }) {
+    take_over_briefly();
+  }
   if (item < arguments.items) {
     arguments.body(item, Team{});
   }

@@ -37,6 +37,10 @@ struct Solo {
   /// True for one member.
   static constexpr bool leads() { return true; }
 
+  /// A body that says `takes_over` calls this before it touches any buffer. Until then, it may run
+  /// beside the preceding kernel.
+  static void take_over() {}
+
   /// Lets each member see what the others have written.
   static void sync() {}
 
@@ -53,7 +57,10 @@ struct Solo {
   static Real sum(Real value) {
     return value;
   }
-  static constexpr double max(double value) { return value; }
+  template <class Real>
+  static constexpr Real max(Real magnitude) {
+    return magnitude;
+  }
 
   /// Raises `target`, which other teams may be raising too, to at least `value`.
   static void raise(std::uint64_t& target, std::uint64_t value) {

@@ -9,17 +9,21 @@
 namespace halograph::detail::cuda {
 namespace {
 
-/// Whether `kernel` may start while its one predecessor, another kernel, is still running. Code
-/// built for GPUs before compute capability 9.0 has no instruction to wait with.
+bool is_kernel(cudaGraphNode_t node) {
+  cudaGraphNodeType type{};
+  check(cudaGraphNodeGetType(node, &type), "reading a node's type");
+  return type == cudaGraphNodeTypeKernel;
+}
+
+/// Whether `kernel` may start while its predecessors, other kernels, are still running. Code built
+/// for GPUs before compute capability 9.0 has no instruction to wait with.
 bool can_start_early(const void* kernel, const GraphNodes& predecessors) {
-  if (predecessors.size() != 1) {
+  if (predecessors.empty() || !std::ranges::all_of(predecessors, is_kernel)) {
     return false;
   }
-  cudaGraphNodeType type{};
-  check(cudaGraphNodeGetType(predecessors[0], &type), "reading a node's type");
   cudaFuncAttributes attributes{};
   check(cudaFuncGetAttributes(&attributes, kernel), "loading a kernel");
-  return type == cudaGraphNodeTypeKernel && attributes.ptxVersion >= 90;
+  return attributes.ptxVersion >= 90;
 }
 
 /// Lets a kernel's blocks go before those of others that are ready, such as a large interior's.

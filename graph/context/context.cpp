@@ -43,6 +43,11 @@ Relay* relay_of(const Context& context) {
   return relay ? &*relay : nullptr;
 }
 
+bool is_on_node(const Context& context, int rank) {
+  return rank == context.rank() ||
+         std::ranges::count(engine_of(context)->devices.share().neighbours, rank) > 0;
+}
+
 Waiting waiting_in(const Context& context) {
   return {.guard = nullptr,
           .limit = watchdog_of(context).wait_limit(),

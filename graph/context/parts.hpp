@@ -30,6 +30,9 @@ Watchdog& watchdog_of(const Context& context);
 /// Null unless its graphs drive MPI.
 Relay* relay_of(const Context& context);
 
+/// Whether `rank` is on this one's node.
+bool is_on_node(const Context& context, int rank);
+
 /// With no guard.
 Waiting waiting_in(const Context& context);
 

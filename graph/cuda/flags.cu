@@ -46,11 +46,6 @@ struct GpuCore {
     }
   }
 
-  __device__ static void publish(std::uint32_t& flag, std::uint32_t count) {
-    ::cuda::atomic_ref<std::uint32_t, ::cuda::thread_scope_device>(flag).store(
-        count, ::cuda::memory_order_release);
-  }
-
   __device__ static void release(std::uint32_t& flag, std::uint32_t count) {
     Flag(flag).store(count, ::cuda::memory_order_release);
   }

@@ -23,8 +23,6 @@ struct HostCore {
     std::atomic_ref(flag).store(count, std::memory_order_release);
   }
 
-  static void publish(std::uint32_t& flag, std::uint32_t count) { release(flag, count); }
-
   static std::uint32_t acquire(std::uint32_t& flag) {
     return std::atomic_ref(flag).load(std::memory_order_acquire);
   }

@@ -7,49 +7,70 @@
 #include "graph/transport/host_core.hpp"
 
 #include <algorithm>
+#include <cstdint>
+#include <memory>
 #include <utility>
 
 namespace halograph::detail {
 namespace {
 
-/// The host writes the count, and the GPU the flags after it, so they share no cache line.
-constexpr std::size_t count_words = 32;
-
-RelayChunks chunks_of(const RelayChannel::Way& way) {
-  if (!way.staged || way.host.size() == 0) {
+/// A flag rises only when all that the GPU has written before it has crossed the bus. So a sender
+/// keeps little in flight, and the host can begin early.
+RelayChunks chunks_of(const RelayChannel::Way& way, bool sending) {
+  const std::size_t bytes = way.host.size();
+  if (!way.staged || bytes == 0) {
     return {};
   }
-  const std::size_t bytes = way.host.size();
-  const std::size_t each = bytes <= (128 << 10) ? 4096 : 16384;
+  constexpr int most_blocks = 16;
+  const std::size_t each = bytes <= (sending ? 1 << 20 : 128 << 10) ? 4 << 10 : 16 << 10;
   const auto count = static_cast<int>((bytes - 1) / each + 1);
-  return {bytes, each, count, std::min(count, 16)};
+  return {bytes, each, count, std::min(count, most_blocks)};
 }
 
 std::byte* address_of(const Buffer& buffer) {
   return Region::of(buffer).bytes().data();
 }
 
+/// Where `message` ends in `whole`.
+std::size_t end_of(const MpiMessage& message, const Buffer& whole) {
+  return static_cast<std::size_t>(std::to_address(message.bytes.end()) - address_of(whole));
+}
+
+CacheHints::Ranges within_node(const Context& context, const std::vector<MpiMessage>& messages) {
+  CacheHints::Ranges ranges;
+  for (const MpiMessage& message : messages) {
+    if (is_on_node(context, message.peer)) {
+      ranges.push_back(message.bytes);
+    }
+  }
+  return ranges;
+}
+
 } // namespace
 
-RelayChannel::RelayChannel(const Context& context, int gpu, Way out, Way in,
+RelayChannel::Lane::Lane(const Context& context, int gpu, const Way& way, bool sending)
+    : host(way.host), chunks(chunks_of(way, sending)),
+      passed(
+          buffer_on(context, gpu, static_cast<std::size_t>(chunks.blocks) * sizeof(std::uint32_t))),
+      flag_memory(context, static_cast<std::size_t>(chunks.count) * sizeof(RelayFlag),
+                  Memory::host),
+      flags(static_cast<RelayFlag*>(static_cast<void*>(address_of(flag_memory))),
+            static_cast<std::size_t>(chunks.count)) {}
+
+RelayChannel::RelayChannel(const Context& context, int gpu, const Way& out, const Way& in,
                            std::vector<Phase> phases)
-    : out_(std::move(out)), in_(std::move(in)), out_chunks_(chunks_of(out_)),
-      in_chunks_(chunks_of(in_)), phases_(std::move(phases)),
-      counts_(buffer_on(context, gpu, sizeof(RelayCounts))),
-      flags_(context,
-             (count_words + static_cast<std::size_t>(out_chunks_.count)) * sizeof(std::uint32_t),
-             Memory::host),
-      arrived_(static_cast<std::uint32_t*>(static_cast<void*>(address_of(flags_)))),
-      ready_(arrived_ + count_words) {}
+    : out_(context, gpu, out, true), in_(context, gpu, in, false), phases_(std::move(phases)),
+      hints_(within_node(context, phases_[0].sends), within_node(context, phases_[0].receives)) {}
 
 RelayTransfer RelayChannel::transfer(Contact contact, std::byte* device, Waiting waiting) const {
   const bool sending = contact == Contact::sends;
+  const Lane& lane = sending ? out_ : in_;
   waiting.limit.nanoseconds *= 2; // the host can name a rank, so it should be the first to give up
-  return {.to = sending ? address_of(out_.host) : device,
-          .from = sending ? device : address_of(in_.host),
-          .chunks = sending ? out_chunks_ : in_chunks_,
-          .flags = sending ? ready_ : arrived_,
-          .counts = static_cast<RelayCounts*>(static_cast<void*>(address_of(counts_))),
+  return {.to = sending ? address_of(lane.host) : device,
+          .from = sending ? device : address_of(lane.host),
+          .chunks = lane.chunks,
+          .flags = lane.flags.data(),
+          .passed = static_cast<std::uint32_t*>(static_cast<void*>(address_of(lane.passed))),
           .sending = sending,
           .waiting = waiting};
 }
@@ -59,7 +80,7 @@ void RelayChannel::record(Program& program, Contact contact, const char* name, c
   Recorder& recorder = recorder_of(program);
   // From the one kernel to the other, MPI has both of the host's buffers.
   Codelet codelet{.name = name,
-                  .accesses = {{counts_, Mode::read_write},
+                  .accesses = {{(contact == Contact::sends ? out_ : in_).passed, Mode::read_write},
                                {out_.host, Mode::read_write},
                                {in_.host, Mode::write},
                                {device, contact == Contact::sends ? Mode::read : Mode::write},
@@ -74,72 +95,74 @@ void RelayChannel::record(Program& program, Contact contact, const char* name, c
 }
 
 bool RelayChannel::is_ready(const MpiMessage& send) const {
-  const auto end =
-      static_cast<std::size_t>(std::to_address(send.bytes.end()) - address_of(out_.host));
-  return ready_chunks_ == out_chunks_.count ||
-         end <= static_cast<std::size_t>(ready_chunks_) * out_chunks_.each;
+  return out_.raised == out_.flags.size() ||
+         end_of(send, out_.host) <= out_.raised * out_.chunks.each;
 }
 
-void RelayChannel::report_arrived(int chunks) const {
-  HostCore::release(*arrived_, exchanges_ * static_cast<std::uint32_t>(in_chunks_.count) +
-                                   static_cast<std::uint32_t>(chunks));
+void RelayChannel::report_arrived(std::size_t chunks) {
+  for (; in_.raised < chunks; ++in_.raised) {
+    HostCore::release(in_.flags[in_.raised].count, exchange_);
+  }
 }
 
 void RelayChannel::report_early_arrivals(const PendingMessages& pending) {
   const std::vector<MpiMessage>& receives = phases_[0].receives;
-  if (phases_.size() > 1 || phases_[0].then || in_chunks_.count == 1) {
+  if (phases_.size() > 1 || phases_[0].then || in_.flags.size() == 1) {
     return;
   }
-  std::size_t bytes = 0;
   for (; early_arrivals_ < receives.size() && pending.has_arrived(early_arrivals_);
        ++early_arrivals_) {
-    bytes = static_cast<std::size_t>(std::to_address(receives[early_arrivals_].bytes.end()) -
-                                     address_of(in_.host));
-  }
-  if (bytes > 0) {
-    report_arrived(std::min(static_cast<int>(bytes / in_chunks_.each), in_chunks_.count - 1));
+    const std::size_t whole = end_of(receives[early_arrivals_], in_.host) / in_.chunks.each;
+    report_arrived(std::min(whole, in_.flags.size() - 1));
   }
 }
 
-bool RelayChannel::advance(const Communicator& communicator) {
-  const int ready_before = ready_chunks_;
-  while (ready_chunks_ < out_chunks_.count &&
-         HostCore::acquire(ready_[ready_chunks_]) == exchanges_ + 1) {
-    ++ready_chunks_;
+void RelayChannel::end_phase(const Communicator& communicator) {
+  if (phases_[phase_].then) {
+    phases_[phase_].then();
   }
-  if (ready_chunks_ == 0) {
+  if (++phase_ < phases_.size()) {
+    pending_ = communicator.begin(phases_[phase_].sends, phases_[phase_].receives);
+    return;
+  }
+  report_arrived(in_.flags.size());
+  pending_.reset();
+  ++exchange_;
+  out_.raised = in_.raised = phase_ = early_arrivals_ = 0;
+  hints_.restart();
+}
+
+bool RelayChannel::advance(const Communicator& communicator) {
+  const std::size_t raised_before = out_.raised;
+  while (out_.raised < out_.flags.size() &&
+         HostCore::acquire(out_.flags[out_.raised].count) == exchange_) {
+    ++out_.raised;
+  }
+  if (out_.raised == 0) {
+    hints_.give_some();
     return false;
   }
   const Phase& phase = phases_[phase_];
   if (!pending_) {
     pending_ = communicator.begin(phase.sends, phase.receives);
   }
-  bool moved = ready_chunks_ > ready_before;
-  if (pending_->sent() < phase.sends.size() && is_ready(phase.sends[pending_->sent()])) {
+  bool moved = out_.raised > raised_before;
+  if (pending_->sent() < phase.sends.size()) {
+    if (!is_ready(phase.sends[pending_->sent()])) {
+      return moved; // it is about to be, and an idle MPI might give up the core
+    }
     pending_->send_next();
     moved = true;
   }
   const bool has_news = !pending_->test().empty();
-  if (!pending_->is_done() || ready_chunks_ < out_chunks_.count) {
-    if (has_news) {
-      report_early_arrivals(*pending_);
-    }
-    return moved || has_news;
-  }
-  if (phase.then) {
-    phase.then();
-  }
-  if (++phase_ < phases_.size()) {
-    pending_ = communicator.begin(phases_[phase_].sends, phases_[phase_].receives);
+  if (pending_->is_done() && out_.raised == out_.flags.size()) {
+    end_phase(communicator);
     return true;
   }
-  report_arrived(in_chunks_.count);
-  pending_.reset();
-  ++exchanges_;
-  ready_chunks_ = 0;
-  phase_ = 0;
-  early_arrivals_ = 0;
-  return true;
+  if (has_news) {
+    report_early_arrivals(*pending_);
+  }
+  return moved || has_news;
 }
 
 } // namespace halograph::detail

@@ -2,6 +2,7 @@
 
 #include "graph/mpi/collectives.hpp"
 #include "graph/program/contact.hpp"
+#include "graph/transport/cache_hints.hpp"
 #include "graph/transport/relay_protocol.hpp"
 
 #include <halograph/graph/program.hpp>
@@ -9,6 +10,7 @@
 #include <memory>
 #include <optional>
 #include <set>
+#include <span>
 #include <vector>
 
 namespace halograph::detail {
@@ -31,7 +33,8 @@ public:
   /// The sends of `phases` lie in `out.host`, and the receives in `in.host`. If there is one phase
   /// with no `then`, both lists are in the order of their addresses, and each message is copied as
   /// soon as it can be.
-  RelayChannel(const Context& context, int gpu, Way out, Way in, std::vector<Phase> phases);
+  RelayChannel(const Context& context, int gpu, const Way& out, const Way& in,
+               std::vector<Phase> phases);
 
   /// `from` and `to` are the device's buffers of the staged ways. A receive must follow each send
   /// before the next. `guard` is as for an `IpcChannel`.
@@ -55,25 +58,32 @@ public:
   }
 
 private:
+  /// All that belongs to one of the two kernels.
+  struct Lane {
+    Lane(const Context& context, int gpu, const Way& way, bool sending);
+
+    Buffer host;
+    RelayChunks chunks;
+    Buffer passed;
+    Buffer flag_memory;
+    std::span<RelayFlag> flags;
+    std::size_t raised = 0; ///< of those, in the present exchange
+  };
+
   void record(Program& program, Contact contact, const char* name, const Buffer& device,
               const Buffer& guard);
 
   [[nodiscard]] bool is_ready(const MpiMessage& send) const;
   void report_early_arrivals(const PendingMessages& pending);
-  void report_arrived(int chunks) const;
+  void report_arrived(std::size_t chunks);
+  void end_phase(const Communicator& communicator);
 
-  Way out_;
-  Way in_;
-  RelayChunks out_chunks_;
-  RelayChunks in_chunks_;
+  Lane out_;
+  Lane in_;
   std::vector<Phase> phases_;
-  Buffer counts_; ///< a `RelayCounts`
-  Buffer flags_;
-  std::uint32_t* arrived_; ///< in `flags_`
-  std::uint32_t* ready_;
+  CacheHints hints_;
 
-  std::uint32_t exchanges_ = 0; ///< that have ended
-  int ready_chunks_ = 0;        ///< of the present one, as are the rest
+  std::uint32_t exchange_ = 1; ///< the present one, as are the rest
   std::size_t phase_ = 0;
   std::size_t early_arrivals_ = 0;
   std::optional<PendingMessages> pending_;

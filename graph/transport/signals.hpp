@@ -38,13 +38,15 @@ struct Waiting {
   }
 };
 
-/// Returns when `read()` has reached `count`, or the context's time is out.
-template <class Core, class Read>
-HALOGRAPH_ON_EITHER void await_count(Read& read, std::uint32_t count, std::int32_t awaited,
+/// Returns when `flag` has reached `count`, or the context's time is out.
+template <class Core>
+HALOGRAPH_ON_EITHER void await_count(std::uint32_t& flag, std::uint32_t count, std::int32_t awaited,
                                      const WaitLimit& wait_limit) {
   // The watchdog's flags are microseconds away from a GPU, so a short wait leaves them alone.
   constexpr std::uint64_t glance = 1'000'000;
-  const auto is_raised = [&] { return static_cast<std::int32_t>(read() - count) >= 0; };
+  const auto is_raised = [&] {
+    return static_cast<std::int32_t>(Core::acquire(flag) - count) >= 0;
+  };
   if (is_raised()) {
     return;
   }
@@ -76,8 +78,7 @@ HALOGRAPH_ON_EITHER void await_count(Read& read, std::uint32_t count, std::int32
 template <class Core>
 HALOGRAPH_ON_EITHER void await_signal(std::uint32_t& flag, std::uint32_t& passed,
                                       std::int32_t awaited, const WaitLimit& wait_limit) {
-  const auto read = [&] { return Core::acquire(flag); };
-  await_count<Core>(read, ++passed, awaited, wait_limit);
+  await_count<Core>(flag, ++passed, awaited, wait_limit);
 }
 
 } // namespace halograph::detail
