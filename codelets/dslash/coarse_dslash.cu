@@ -5,8 +5,8 @@
 // issued before the preceding kernel has ended, since links do not depend on it. The vectors are
 // staged in shared memory, and the threads' sums are added there in a fixed order.
 //
-// In an exterior, most sites have one leg. There a block asks the L2 cache for all its links at
-// once, and then goes through only the legs that it has.
+// In an exterior, most sites have one leg. There a thread holds a few packets of one matrix at a
+// time, and a block goes through only the legs that it has.
 
 #include "codelets/dslash/packet.cuh"
 
@@ -19,13 +19,6 @@ struct Arguments {
   Divisor pairs;      ///< N / 2
   int resident_sites; ///< those whose links should stay in the L2 cache
 };
-
-template <class Function>
-__device__ void for_each_bit(unsigned bits, Function function) {
-  for (; bits != 0; bits &= bits - 1) {
-    function(__ffs(static_cast<int>(bits)) - 1);
-  }
-}
 
 /// `N` is 0 in the general kernel, which takes it from the plan.
 ///
@@ -104,20 +97,12 @@ __global__ void __launch_bounds__(max_dslash_threads, 1)
       packet[l].load(matrix + offset(term), policy);
     }
   };
-  unsigned taken = 0; // a bit for each leg of an exterior
+  if constexpr (!Exterior) {
 #pragma unroll
-  for (int l = 0; l < legs; ++l) {
-    if constexpr (Exterior) {
-      taken |= leg[l].matrix != nullptr ? 1U << l : 0;
-    } else {
+    for (int l = 0; l < legs; ++l) {
       load(l, first_term);
     }
   }
-  for_each_bit(taken, [&](int l) {
-    for (int term = first_term; term < n; term += step) {
-      ptx::prefetch(leg[l].matrix + offset(term));
-    }
-  });
   if (thread == 0) {
     site_offset = offset_of(dslash.plan, site);
   }
@@ -149,13 +134,15 @@ __global__ void __launch_bounds__(max_dslash_threads, 1)
     }
   };
   if constexpr (Exterior) {
-    for_each_bit(taken, [&](int l) {
-      constexpr int batch = 3; // loads in flight
-      for (int term = first_term; term < n; term += batch * step) {
+    constexpr int batch = 3; // loads in flight
+#pragma unroll 1
+    for (int l = 0; l < directions; ++l) {
+      const Complex<Stored>* matrix = leg[l].matrix;
+      for (int term = first_term; matrix != nullptr && term < n; term += batch * step) {
 #pragma unroll
         for (int b = 0; b < batch; ++b) {
           if (term + b * step < n) {
-            packet[b].load(leg[l].matrix + offset(term + b * step), policy);
+            packet[b].load(matrix + offset(term + b * step), policy);
           }
         }
 #pragma unroll
@@ -165,7 +152,7 @@ __global__ void __launch_bounds__(max_dslash_threads, 1)
           }
         }
       }
-    });
+    }
   } else {
     int term = first_term;
     for (bool more = true; more;) {

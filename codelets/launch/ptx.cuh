@@ -67,12 +67,7 @@ inline __device__ void finish_copies() {
   asm volatile("cp.async.wait_all;" ::: "memory");
 }
 
-/// Into the L2 cache: the 32 bytes around `at`.
-inline __device__ void prefetch(const void* at) {
-  asm volatile("prefetch.global.L2 [%0];" : : "l"(at));
-}
-
-/// The same for a range. Both arguments are multiples of 16.
+/// Into the L2 cache. Both arguments are multiples of 16.
 inline __device__ void prefetch([[maybe_unused]] const void* from, [[maybe_unused]] int bytes) {
 #if __CUDA_ARCH__ >= 900
   asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" : : "l"(from), "r"(bytes));

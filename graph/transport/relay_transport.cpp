@@ -22,8 +22,8 @@ std::size_t piece_bytes_for(std::size_t bytes, Sides sides) {
     return std::size_t{1} << 30; // within what MPI can count
   }
   constexpr std::size_t page = 4096;
-  const std::size_t share = ((bytes - 1) / (8 * page) + 1) * page;
-  return std::clamp<std::size_t>(share, 28 << 10, 256 << 10);
+  const std::size_t share = ((bytes - 1) / (4 * page) + 1) * page;
+  return std::clamp<std::size_t>(share, 12 << 10, 256 << 10);
 }
 
 /// A GPU's faces in one direction.

@@ -1,9 +1,12 @@
 #include "codelets/timing/stopwatch.hpp"
 #include "fields/geometry/domains.hpp"
+#include "fields/layout/formats.hpp"
 #include "graph/util/text.hpp"
 #include "solvers/multigrid/coarsening_plan.hpp"
 #include "solvers/multigrid/multigrid_state.hpp"
 #include "solvers/multigrid/near_null.hpp"
+
+#include <algorithm>
 
 namespace halograph {
 namespace detail {
@@ -16,6 +19,9 @@ CoarseOperator operator_below(const Level& level, const Transfer& transfer,
   coarse.n = transfer.coarse_shape().n;
   coarse.precision = Precision::f32;
   coarse.links = options.links.value_or(on_gpu ? Precision::i16 : Precision::f32);
+  if (is_fixed(*coarse.links)) { // halos need be no more exact than those
+    coarse.halo = std::max(coarse.halo.value_or(Precision::f32), Precision::i16);
+  }
   return {transfer.coarse_lattice(), coarse};
 }
 

@@ -261,7 +261,8 @@ class Scaling(OnGauge):
         for passes in (1, 2):
             done = tool("scaling_model.py", *own, "--", *solve, "--setup-passes", passes)
             self.assertEqual(done.returncode, 0, done.stderr)
-            counts.append([int(self.rows()[0][f"counted_{k}"]) for k in ("exchanges", "reductions")])
+            row = self.rows()[0]
+            counts.append([int(row["counted_exchanges"]), int(row["counted_reductions"])])
         self.assertEqual(counts[0], counts[1])
         self.assertGreater(min(counts[0]), 0)
         alone, *many = (float(row["model_s"]) for row in self.rows())

@@ -37,7 +37,8 @@ struct MultigridOptions {
   /// last would be large.
   int levels = 0;
   std::vector<Coarsening> coarsenings = {}; ///< of the first few coarse levels
-  /// Of the coarse operators: f32, i16 or i8. By default i16 on a GPU, and f32 on CPUs.
+  /// Of the coarse operators: f32, i16 or i8. By default i16 on a GPU, and f32 on CPUs. With
+  /// fixed point, their halos are i16, or i8 if the fine operator's are.
   std::optional<Precision> links = {};
   std::uint32_t seed = 1; ///< of the vectors that the set-up starts from
   std::function<void(const SetupProgress&)> progress = {};
