@@ -52,7 +52,8 @@ DslashShape choose_shape(const DslashPlan& plan, const GpuTraits& gpu) {
   const std::int64_t waves = divide_up(std::int64_t{items_of(plan)} * packets, at_once);
   const bool small = waves <= 4;
   const int light_passes = sites_a_block(number_bytes, tuned_n(plan)) > 1 ? 2 : 1;
-  const int least_passes = packets < 256 ? light_passes : is_exterior(plan) ? 6 : 3;
+  const int heavy_passes = is_exterior(plan) ? 6 : 3; // an exterior's site has few legs
+  const int least_passes = packets < 256 ? light_passes : heavy_passes;
   const int passes = small ? static_cast<int>(waves)
                            : std::max(plan.dagger ? 1 : least_passes, divide_up(terms, 48));
   const std::int64_t most_threads = small || plan.dagger ? 512 : 800;

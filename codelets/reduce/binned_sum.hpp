@@ -10,6 +10,7 @@
 #include "codelets/launch/team.hpp"
 #include "fields/layout/formats.hpp"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cmath>
@@ -42,9 +43,8 @@ struct BinnedSum {
     BinnedSum sum{{}, highest};
     for (int i = 0; i < bins; ++i) {
       const int shift = place - (highest - i) * bits; // from -52 to 67
-      const std::uint64_t moved = shift < 0      ? mantissa >> -shift
-                                  : shift < bits ? mantissa << shift
-                                                 : 0;
+      const std::uint64_t moved =
+          shift < 0 ? mantissa >> -shift : mantissa << std::min(shift, int{bits});
       const auto piece = static_cast<std::int64_t>(moved & std::uint64_t{mask});
       sum.bin[i] = term < 0 ? -piece : piece;
     }
@@ -76,8 +76,12 @@ struct BinnedSum {
 private:
   /// The bin of that number, which is zero if it is not kept.
   [[nodiscard]] constexpr std::int64_t at(std::int64_t number) const {
-    const std::int64_t i = top - number;
-    return i == 0 ? bin[0] : i == 1 ? bin[1] : i == 2 ? bin[2] : 0;
+    switch (top - number) { // an index that varied would put the bins into a GPU's local memory
+    case 0: return bin[0];
+    case 1: return bin[1];
+    case 2: return bin[2];
+    default: return 0;
+    }
   }
 };
 

@@ -22,7 +22,8 @@ RelayChunks chunks_of(const RelayChannel::Way& way, bool sending) {
     return {};
   }
   constexpr int most_blocks = 16;
-  const std::size_t each = bytes <= (128 << 10) ? 4 << 10 : sending ? 8 << 10 : 16 << 10;
+  const std::size_t large = sending ? 8 << 10 : 16 << 10;
+  const std::size_t each = bytes <= (128 << 10) ? 4 << 10 : large;
   const auto count = static_cast<int>((bytes - 1) / each + 1);
   return {bytes, each, count, std::min(count, most_blocks)};
 }

@@ -141,6 +141,7 @@ TEST_P(PlayedRelays, ContextsOnThreadsTakeTurnsInTheSameOrderOnAllRanks) {
   }
   {
     std::vector<std::jthread> threads;
+    threads.reserve(relays.size());
     for (int i = 0; const auto& relay : relays) {
       threads.emplace_back([&relay, own = i++] {
         for (int launch = 0; launch < 5; ++launch) {

@@ -123,8 +123,12 @@ TEST_P(Multigrids, OddExtentsAndOtherPrecisionsAreSolvedToo) {
       {.mass = -0.2, .csw = 1, .precision = Precision::f32, .f32_halo = Precision::f32});
   MultigridOptions coarsest = few;
   coarsest.links = Precision::i8;
-  solve_and_check(Multigrid(single.ours, coarsest).solver({.tolerance = 1e-5, .sources = 2}),
-                  single.plain, 1e-5);
+  const Multigrid fixed(single.ours, coarsest);
+  solve_and_check(fixed.solver({.tolerance = 1e-5, .sources = 2}), single.plain, 1e-5);
+  EXPECT_EQ(fixed.coarse_levels()[0].coarse.options().halo, Precision::i16);
+  coarsest.links = Precision::f32;
+  EXPECT_EQ(Multigrid(single.ours, coarsest).coarse_levels()[0].coarse.options().halo,
+            Precision::f32);
 }
 
 TEST_P(Multigrids, TrivialOperatorsAndZeroSourcesAreSolved) {
