@@ -2,6 +2,7 @@
 
 #include "codelets/dslash/multi_rhs_dslash.hpp"
 #include "codelets/dslash/symmetric_dslash.hpp"
+#include "fields/geometry/domains.hpp"
 #include "graph/context/parts.hpp"
 #include "graph/machine/gpus.hpp"
 #include "operators/coarse/coarse_state.hpp"
@@ -68,6 +69,41 @@ TEST_P(LaunchShapes, AllThatTheTunerMayChooseAgree) {
         expect_all_agree(m, 1, i % 3 == 0);
         expect_all_agree(m, i / 2 % 2 == i % 2 ? 3 : 17, i % 3 == 1);
         ++i;
+      }
+    }
+  }
+}
+
+TEST_P(LaunchShapes, AllThatAnExteriorMayHaveAgreeWithNoHalo) {
+  if (GetParam() != Target::cuda_captured || ranks() > 1) {
+    GTEST_SKIP() << "it is for one rank with a GPU's default executor";
+  }
+  const Extents extents{3, 1, 4, 3}; // so a site has from two to five legs that leave
+  const Lattice whole(context(), extents);
+  const Lattice cut(context(), extents, {.self_halo = true});
+  for (int i = 0; const int n : {12, 48, 70}) {
+    for (const Precision links : {Precision::f32, Precision::i16, Precision::i8}) {
+      const CoarseOptions options{.n = n, .precision = Precision::f32, .links = links};
+      const bool dagger = ++i % 2 == 0;
+      const CoarseOperator plain = random_twins(whole, options).ours;
+      const auto v = random_vectors(whole, plain.shape(), 2, 1);
+      plain.apply(v[1], v[0], v[0], {.dagger = dagger});
+
+      const CoarseOperator m = random_twins(cut, options).ours;
+      const auto w = random_vectors(cut, m.shape(), 2, 1);
+      const CoarseKernels kernels(state_of(m)->links());
+      const Application job{.out = w[1], .in_a = w[0], .in_b = w[0], .dagger = dagger};
+      const Stage stage{
+          .role = Role::exterior, .name = "", .halo = Precision::f32, .ghost_hops = cut_of(cut)};
+      DslashPipeline pipeline(Precision::f32, {{.peer = true, .mpi = Policy::basic}, Form::split});
+      for (const DslashShape& each :
+           shapes_for(kernels.plan(job, stage, 0), *gpu_traits_of(context()))) {
+        Program program(context());
+        pipeline.record(program, kernels, job, [&](Role) { return each; });
+        program.launch();
+        ASSERT_LE(reference::relative_error(gathered(w[1]), gathered(v[1])), 2e-6)
+            << "n " << n << ", " << to_string(links) << ", slab " << each.slab << ", groups "
+            << each.groups;
       }
     }
   }
