@@ -7,6 +7,7 @@
 #include "graph/transport/host_core.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <memory>
 #include <utility>
@@ -22,8 +23,9 @@ RelayChunks chunks_of(const RelayChannel::Way& way, bool sending) {
     return {};
   }
   constexpr int most_blocks = 16;
-  const std::size_t large = sending ? 8 << 10 : 16 << 10;
-  const std::size_t each = bytes <= (128 << 10) ? 4 << 10 : large;
+  const std::size_t turns = sending ? 4 : 1; // of each block, at least
+  const std::size_t each =
+      std::clamp<std::size_t>(std::bit_floor(bytes / (turns * most_blocks)), 4 << 10, 16 << 10);
   const auto count = static_cast<int>((bytes - 1) / each + 1);
   return {bytes, each, count, std::min(count, most_blocks)};
 }

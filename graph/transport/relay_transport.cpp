@@ -21,9 +21,10 @@ std::size_t piece_bytes_for(std::size_t bytes, Sides sides) {
   if (sides.send == Side::mapped && sides.receive == Side::mapped) {
     return std::size_t{1} << 30; // within what MPI can count
   }
-  constexpr std::size_t page = 4096;
-  const std::size_t share = ((bytes - 1) / (4 * page) + 1) * page;
-  return std::clamp<std::size_t>(share, 12 << 10, 256 << 10);
+  // Below 48 kB, another message costs more than it hides.
+  constexpr std::size_t page = 4 << 10;
+  const std::size_t pieces = std::clamp<std::size_t>(bytes / (48 << 10), 1, 8);
+  return std::min<std::size_t>(((bytes - 1) / (pieces * page) + 1) * page, 256 << 10);
 }
 
 /// A GPU's faces in one direction.
