@@ -1,5 +1,6 @@
 #include "graph/executors/deferred_waits.hpp"
 
+#include "graph/executors/task_messages.hpp"
 #include "graph/starpu/tasks.hpp"
 
 #include <algorithm>
@@ -9,11 +10,14 @@ namespace halograph::detail {
 namespace {
 
 bool is_for_the_caller(const Engine& engine, const Node& node) {
-  if (std::holds_alternative<Messages>(node.work)) {
-    return !engine.workers_may_use_mpi;
+  const auto* messages = std::get_if<Messages>(&node.work);
+  if (messages != nullptr && !engine.workers_may_use_mpi) {
+    return true;
   }
-  // A wait holds a worker, which another thread's context may need before the other rank can send.
-  return node.contact == Contact::waits && !node.on_gpu && Runtime::has_several_contexts();
+  // Another thread's context may need that worker before the other rank can send.
+  const bool blocks = messages != nullptr ? holds_a_worker(engine, *messages)
+                                          : node.contact == Contact::waits && !node.on_gpu;
+  return blocks && Runtime::has_several_contexts();
 }
 
 } // namespace
@@ -23,7 +27,7 @@ bool DeferredWaits::defer(std::size_t node) {
     return false;
   }
   TaskTracker& tracker = engine_->queue.tracker();
-  starpu_task* task = make_cpu_task("communicate", handles_of(dag_->nodes()[node], {}));
+  starpu_task* task = make_cpu_task("communicate", handles_in_turn(*engine_, dag_->nodes()[node]));
   task->priority = 1;
   submit(tracker, task, [&tracker] { tracker.mark(); });
   nodes_.push_back(node);

@@ -82,23 +82,31 @@ void submit_host_messages(Engine& engine, const Messages& messages) {
 }
 
 /// For those that StarPU-MPI cannot take, and in the caller's StarPU, which may lack it: one task
-/// with plain MPI, which runs in turn with all others that may block.
+/// with plain MPI.
 void submit_plain_messages(Engine& engine, const Node& node) {
-  Handles handles = handles_of(node, {});
-  std::erase_if(handles, [&](const auto& entry) {
-    return entry.handle == engine.devices.runtime().ordering_handle();
-  });
-  handles.push_back({engine.devices.runtime().ordering_handle(), STARPU_RW});
   submit_together(
-      engine.queue.tracker(), handles,
+      engine.queue.tracker(), handles_in_turn(engine, node),
       {{make_cpu_task("communicate", {}), [&engine, &node] { engine.host_steps.run(node, {}); }}});
 }
 
 } // namespace
 
+Handles handles_in_turn(Engine& engine, const Node& node) {
+  Handles handles = handles_of(node, {});
+  std::erase_if(handles, [&](const auto& entry) {
+    return entry.handle == engine.devices.runtime().ordering_handle();
+  });
+  handles.push_back({engine.devices.runtime().ordering_handle(), STARPU_RW});
+  return handles;
+}
+
+bool holds_a_worker(const Engine& engine, const Messages& messages) {
+  return engine.devices.channel().comm == MPI_COMM_NULL || messages.plain;
+}
+
 void submit_messages(Engine& engine, const Node& node) {
   const auto& messages = std::get<Messages>(node.work);
-  if (engine.devices.channel().comm == MPI_COMM_NULL || messages.plain) {
+  if (holds_a_worker(engine, messages)) {
     submit_plain_messages(engine, node);
   } else {
     submit_host_messages(engine, messages);

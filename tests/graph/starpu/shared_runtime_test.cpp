@@ -9,6 +9,8 @@
 #include <starpu.h>
 #include <starpu_mpi.h>
 
+#include <thread>
+
 namespace halograph::test {
 namespace {
 
@@ -161,6 +163,29 @@ TEST_P(CallersRuntime, TheCallersStarpuRunsItsOwnTasksBeforeBetweenAndAfter) {
     expect_working(context);
   }
   EXPECT_EQ(starpu_is_initialized(), 0);
+}
+
+TEST_P(CallersRuntime, ThreadsShareItsOneWorkerInAnyOrder) {
+  starpu_conf conf = configuration();
+  ASSERT_EQ(starpu_init(&conf), 0);
+  {
+    const std::array contexts{Context(options()), Context(options())};
+    const auto apply_in = [](const Context& context, bool is_late) {
+      const Twins m = operator_on(context);
+      const auto v = random_vectors(m.ours.lattice(), m.ours.shape(), 2, a_seed);
+      const auto field = reference::field_of(gathered(v[0]));
+      m.ours.apply(v[1], v[0]); // which tunes
+      context.wait();
+      std::this_thread::sleep_for(std::chrono::milliseconds(is_late ? 100 : 0));
+      m.ours.apply(v[1], v[0]);
+      EXPECT_LT(reference::relative_error(gathered(v[1]), reference::apply(m.plain, field, field)),
+                1e-13);
+    };
+    const bool is_odd = contexts[0].rank() % 2 == 1;
+    const std::jthread first(apply_in, contexts[0], is_odd);
+    apply_in(contexts[1], !is_odd);
+  }
+  starpu_shutdown();
 }
 
 TEST_P(CallersRuntime, TheCallersStarpuMpiCarriesItsOwnMessagesAndMayBeRestarted) {
