@@ -145,9 +145,9 @@ void GpuGraph::record(const GpuSchedule& schedule, const SlotValues& values,
   for (const auto& [work, after] : schedule.steps) {
     come_after(after);
     if (const auto* const* node = std::get_if<const Node*>(&work)) {
-      setting_.timer->stamp(**node, Moment::begin, gpu_, capture.stream());
+      record_stamp(**node, Moment::begin, capture);
       record_codelet(*schedule.dag, **node, values, capture);
-      setting_.timer->stamp(**node, Moment::end, gpu_, capture.stream());
+      record_stamp(**node, Moment::end, capture);
     } else if (const auto* cycle = std::get_if<Cycle>(&work)) {
       record_loop(*cycle, values, capture);
     } else if (const auto* signal = std::get_if<Signal>(&work)) {
@@ -180,6 +180,13 @@ void GpuGraph::record_loop(const Cycle& cycle, const SlotValues& values, const C
 }
 
 // NOLINTEND(misc-no-recursion)
+
+void GpuGraph::record_stamp(const Node& node, Moment moment, const Capture& capture) const {
+  if (*setting_.timer) {
+    setting_.timer->stamp(node, moment, gpu_, capture.stream());
+    hasten(capture.frontier().at(0)); // or an urgent node would wait behind its own stamp
+  }
+}
 
 void GpuGraph::record_handshake(unsigned to, unsigned from, const Capture& capture) const {
   CaptureQueue queue(capture, device().traits, {});

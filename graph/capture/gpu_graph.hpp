@@ -38,6 +38,7 @@ private:
   void record_codelet(const Dag& dag, const Node& node, const SlotValues& values,
                       const Capture& capture);
   void record_loop(const Cycle& cycle, const SlotValues& values, const Capture& capture);
+  void record_stamp(const Node& node, Moment moment, const Capture& capture) const;
   void record_handshake(unsigned to, unsigned from, const Capture& capture) const;
 
   int gpu_;

@@ -11,13 +11,12 @@ namespace {
 Recorder::Rules rules_for(const Engine& engine, Executor executor) {
   const bool captured = executor == Executor::captured;
   // With several GPUs, every block would read a loop's guard from afar, and a fence would join them
-  // all. A trace counts the trips, and times a message by the wait for it.
-  const bool is_streamlined =
-      captured && engine.devices.gpu_count() == 1 && !engine.devices.runtime().is_tracing();
+  // all. A trace counts the trips.
+  const bool on_one_gpu = captured && engine.devices.gpu_count() == 1;
   return {.loops_in_graphs = captured,
-          .unrolls = is_streamlined,
+          .unrolls = on_one_gpu && !engine.devices.runtime().is_tracing(),
           .relays = captured && engine.relay.has_value(),
-          .fences = is_streamlined,
+          .fences = on_one_gpu,
           .ordering_token = engine.ordering_token};
 }
 
