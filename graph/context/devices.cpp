@@ -81,6 +81,9 @@ Devices::Devices(const Communicator& communicator, const ContextOptions& options
       gpus_->time_stages(stages_file(options.trace, communicator.rank()));
     }
   });
+  if (!options.trace.empty() && channel_.comm == MPI_COMM_NULL) {
+    align_traces(communicator);
+  }
 }
 
 bool Devices::mpi_takes_gpu_memory() const {

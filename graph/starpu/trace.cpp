@@ -3,6 +3,13 @@
 #include <starpu.h>
 #include <unistd.h>
 
+#if defined(STARPU_USE_FXT) && __has_include(<fxt/fut.h>)
+#define CONFIG_FUT
+#include <fxt/fut.h>
+#pragma weak fut_getstampedbuffer // StarPU brings the library
+#pragma weak fut_commitstampedbuffer
+#endif
+
 #include <algorithm>
 #include <array>
 #include <fstream>
@@ -96,6 +103,18 @@ void prepare_trace(const fs::path& folder, const Communicator& communicator) {
       }
     }
   });
+}
+
+void align_traces(const Communicator& communicator) {
+  communicator.barrier();
+#ifdef CONFIG_FUT
+  // starpu_fxt_tool reads the rank, the number of ranks, a key of the run, and 0 for "now".
+  constexpr int starpu_mpi_barrier = 0x5203;
+  FUT_DO_ALWAYS_PROBE4(starpu_mpi_barrier, communicator.rank(), communicator.size(), 0, 0);
+#else
+  require(communicator.size() == 1,
+          "trace: several ranks need MPI_THREAD_MULTIPLE, or a build with FxT's headers");
+#endif
 }
 
 fs::path stages_file(const fs::path& folder, int rank) {

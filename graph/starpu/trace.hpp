@@ -16,6 +16,10 @@ unsigned colour_of(std::string_view task);
 /// `InvalidArgument` if a trace cannot be made. Collective.
 void prepare_trace(const std::filesystem::path& folder, const Communicator& communicator);
 
+/// Gives a trace the ranks' numbers and a common time, as StarPU-MPI does where it runs. StarPU
+/// must be tracing. Collective.
+void align_traces(const Communicator& communicator);
+
 /// Where a rank writes the times of the nodes inside its graphs.
 std::filesystem::path stages_file(const std::filesystem::path& folder, int rank);
 

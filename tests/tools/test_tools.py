@@ -112,6 +112,13 @@ class Traces(Case):
         self.assertEqual(done.returncode, 1)
         self.assertIn("holds no trace", done.stderr)
 
+    def test_a_driver_with_plain_mpi_init_has_its_ranks_in_the_trace(self):
+        driver = [Path(COMMAND).with_name("halograph_tests"), "--gtest_filter=TracedDriver.*"]
+        asked = {"HALOGRAPH_TEST_THREADS": "single", "HALOGRAPH_TEST_TRACE": str(self.trace)}
+        subprocess.run([*MPIEXEC, "2", *driver], env=os.environ | asked, timeout=300, check=True)
+        tasks = traces.read(self.trace, self.folder)
+        self.assertEqual({exchange.rank for exchange in traces.exchanges(tasks)}, {0, 1})
+
     def test_without_r_it_prints_the_times_and_writes_for_perfetto(self):
         self.record("--policy", "basic", form="fused")
         (self.folder / "starpu_fxt_tool").symlink_to(traces.find_converter())

@@ -2,6 +2,7 @@
 
 #include "graph/starpu/calibration_folder.hpp"
 #include "graph/transport/halo_exchange.hpp"
+#include "graph/util/environment.hpp"
 #include "support/affine.hpp"
 #include "support/leaks.hpp"
 #include "support/systems.hpp"
@@ -175,6 +176,16 @@ TEST_F(FreshProcess, BadOptionsAreRefused) {
     EXPECT_THAT(refusal({.timeout = {}}), HasSubstr("timeout"));
     EXPECT_THAT(message_of([] { return Context(MPI_COMM_NULL); }), HasSubstr("MPI_COMM_NULL"));
   });
+}
+
+// test_tools.py runs this under a launcher, and reads the trace.
+TEST(TracedDriver, AppliesAnOperator) {
+  const std::string folder = detail::environment("HALOGRAPH_TEST_TRACE");
+  if (folder.empty()) {
+    GTEST_SKIP() << "it takes HALOGRAPH_TEST_TRACE";
+  }
+  const Context context({.backend = Backend::cpu, .trace = folder});
+  EXPECT_LE(application_error(random_twins({context, {2, 2, 2, 4}}, {.n = 4})), 1e-14);
 }
 
 TEST_F(FreshProcess, OnlyTheFirstContextIsTracedAndLaterOnesLeaveItsTraceAlone) {
