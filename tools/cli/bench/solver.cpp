@@ -1,4 +1,5 @@
 #include "bench/bench.hpp"
+#include "coarse/solve.hpp"
 
 #include <solvers.hpp>
 
@@ -85,11 +86,9 @@ ExitStatus run(const BenchSolver& command) {
   }
   SolveReport result;
   const double seconds = seconds_per_call(context, [&] { result = solver.solve(x, b); });
-  const std::int64_t launches = context.counters().graph_launches;
-  solver.solve(x, b);
 
   Json report = describe(m, half);
-  report["graph_launches"] = context.counters().graph_launches - launches;
+  report["graph_launches"] = timed_solve(solver, x, b).graph_launches;
   double error = residual_gap(x, b, command.sources - 1, command);
   if (command.sources > 1) {
     error = worse(error, residual_gap(x, b, 0, command));
