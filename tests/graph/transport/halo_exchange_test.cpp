@@ -1,7 +1,9 @@
 #include "graph/context/parts.hpp"
 #include "graph/context/storage.hpp"
+#include "graph/program/recorder.hpp"
 #include "graph/transport/halo_exchange.hpp"
 #include "graph/transport/ipc_windows.hpp"
+#include "graph/transport/staging.hpp"
 #include "support/affine.hpp"
 #include "support/arrays.hpp"
 #include "support/mpi_spy.hpp"
@@ -104,6 +106,24 @@ std::vector<MpiCall> faces_given_to_mpi(Ring& ring) {
   return MpiSpy::calls(spied_numbers * sizeof(std::int64_t));
 }
 
+/// Unless the relay makes the calls, they are those of the program's node of messages.
+void expect_as_recorded(const Program& program, const MpiCall& call, const Buffer& face) {
+  const std::span nodes(detail::recorder_of(program).dag().nodes());
+  if (std::ranges::any_of(nodes, [](const detail::Node& node) { return !node.relayed.empty(); })) {
+    return;
+  }
+  const auto node = std::ranges::find_if(nodes, [](const detail::Node& each) {
+    return std::holds_alternative<detail::Messages>(each.work);
+  });
+  ASSERT_TRUE(node != nodes.end());
+  const auto& all = std::get<detail::Messages>(node->work);
+  const std::vector<detail::Message>& recorded = call.sends ? all.sends : all.receives;
+  const auto message = std::ranges::find(recorded, call.peer, &detail::Message::peer);
+  ASSERT_TRUE(message != recorded.end());
+  EXPECT_TRUE(message->buffer.overlaps(face));
+  EXPECT_EQ(call.bytes.data(), detail::Region::of(mpi_buffer(*message)).bytes().data());
+}
+
 /// At one end of a face's way: the memory that the kernel uses, and then any other that MPI got.
 std::string memories_of(Ring& ring, const std::vector<MpiCall>& calls, bool sends,
                         std::size_t way) {
@@ -114,6 +134,8 @@ std::string memories_of(Ring& ring, const std::vector<MpiCall>& calls, bool send
     return "no message";
   }
   const Buffer& face = sends ? ring.exchange().outgoing(way) : ring.exchange().incoming(way);
+  expect_as_recorded(ring.lap(), *call, face);
+
   const auto name = [](const std::byte* address) {
     return is_gpu_memory(address) ? "GPU" : "host";
   };
