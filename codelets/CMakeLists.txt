@@ -6,12 +6,12 @@ target_sources(halograph PRIVATE
   dslash/multi_rhs_dslash.cpp
   dslash/symmetric_dslash.cpp
   dslash/symmetric_schur.cpp
-  even_odd/batch_invert.cpp
   even_odd/even_odd_links.cpp
   fine/clover.cpp
   fine/domain_wall_dslash.cpp
   fine/fine_dslash.cpp
   fine/gauge.cpp
+  fine/half_fields.cpp
   fine/slices.cpp
   fine/staggered_dslash.cpp
   fine/wilson_dslash.cpp
@@ -36,11 +36,11 @@ if(HALOGRAPH_WITH_CUDA)
     dslash/multi_rhs_dslash.cu
     dslash/symmetric_dslash.cu
     dslash/symmetric_schur.cu
-    even_odd/batch_invert.cu
     even_odd/even_odd_links.cu
     fine/clover.cu
     fine/domain_wall_dslash.cu
     fine/gauge.cu
+    fine/half_fields.cu
     fine/slices.cu
     fine/staggered_dslash.cu
     fine/wilson_dslash.cu
@@ -64,3 +64,11 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set_source_files_properties(simd/avx512.cpp TARGET_DIRECTORY halograph PROPERTIES
     COMPILE_OPTIONS "-mavx512f;-mfma")
 endif()
+
+# Vectors wider than the baseline's pass only between functions that are inlined: see simd/lanes.hpp.
+target_compile_options(halograph_internals INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-Wno-psabi>)
+
+# These take the longest to compile, and so are left to run beside the rest.
+set_source_files_properties(fine/domain_wall_dslash.cpp fine/staggered_dslash.cpp
+  fine/wilson_dslash.cpp transfer/transfer.cpp
+  TARGET_DIRECTORY halograph PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -21,10 +21,12 @@ target_sources(halograph PRIVATE
   fine/domain_wall_operator.cpp
   fine/fine_operator.cpp
   fine/fine_state.cpp
+  fine/half_wilson.cpp
   fine/padded_gauge.cpp
   fine/slices.cpp
   fine/staggered_operator.cpp
   fine/wilson_operator.cpp
+  fine/wilson_state.cpp
   io/checked_source.cpp
   io/chunk_stream.cpp
   io/vector_io.cpp

@@ -1,6 +1,7 @@
 #include "wilson.hpp"
 
 #include <cmath>
+#include <map>
 
 namespace reference {
 namespace {
@@ -97,6 +98,33 @@ void add_hop(Values& out, const Wilson& d, const Field& in, const Flags& flags,
   add(out, -0.5 * boundary, projector, step > 0 ? u : dagger(u), in, site_index(d.lattice, y));
 }
 
+/// X^-1 b at `x`, by elimination.
+Values divide_by_clover(const Wilson& d, Values b, const Coordinates& x) {
+  Matrix<12> clover = matrix<12>([&](auto i, auto j) { return i == j ? 4 + d.mass : 0; });
+  for (int mu = 0; mu < 4; ++mu) {
+    for (int nu = mu + 1; nu < 4; ++nu) {
+      const Spin spin = gammas[mu] * gammas[nu];
+      const Colour colour = field_strength(d, x, mu, nu);
+      clover = matrix<12>([&](auto i, auto j) {
+        return clover[i][j] - d.csw / 2 * spin[i / 3][j / 3] * colour[i % 3][j % 3];
+      });
+    }
+  }
+  for (int k = 0; k < 12; ++k) {
+    for (int i = 0; i < 12; ++i) {
+      const Complex factor = i != k ? clover[i][k] / clover[k][k] : 0;
+      b[i] -= factor * b[k];
+      for (int j = 0; j < 12; ++j) {
+        clover[i][j] -= factor * clover[k][j];
+      }
+    }
+  }
+  for (int k = 0; k < 12; ++k) {
+    b[k] /= clover[k][k];
+  }
+  return b;
+}
+
 } // namespace
 
 Field random_gauge(std::uint32_t seed, double disorder) {
@@ -143,6 +171,27 @@ Values apply_at(const Wilson& d, const Field& in, const Flags& flags, const Coor
       add_hop(out, d, in, flags, x, mu, 1);
       add_hop(out, d, in, flags, x, mu, -1);
     }
+  }
+  return out;
+}
+
+Values schur_at(const Wilson& d, const Field& in, const Coordinates& x) {
+  if ((x[0] + x[1] + x[2] + x[3]) % 2 != 0) {
+    return Values(12);
+  }
+  const auto hop = [&](const Field& from, const Coordinates& to) {
+    return divide_by_clover(d, apply_at(d, from, {.clover = false}, to), to);
+  };
+  std::map<std::int64_t, Values> neighbours;
+  const Field middle = [&](std::int64_t index) {
+    if (!neighbours.contains(index / 12)) {
+      neighbours[index / 12] = hop(in, site_coordinates(d.lattice, index / 12));
+    }
+    return neighbours[index / 12][index % 12];
+  };
+  Values out = hop(middle, x);
+  for (int i = 0; i < 12; ++i) {
+    out[i] = in(site_index(d.lattice, x) * 12 + i) - out[i];
   }
   return out;
 }

@@ -20,4 +20,7 @@ Field random_gauge(std::uint32_t seed, double disorder);
 /// The 12 numbers of the result at `x`.
 Values apply_at(const Wilson& d, const Field& in, const Flags& flags, const Coordinates& x);
 
+/// The same for the symmetric even Schur operator 1 - X^-1 D X^-1 D, where X is positive.
+Values schur_at(const Wilson& d, const Field& in, const Coordinates& x);
+
 } // namespace reference

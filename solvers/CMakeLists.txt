@@ -11,4 +11,5 @@ target_sources(halograph PRIVATE
   multigrid/coarsening_plan.cpp
   multigrid/level.cpp
   multigrid/multigrid.cpp
-  multigrid/near_null.cpp)
+  multigrid/near_null.cpp
+  multigrid/polynomial_smoother.cpp)

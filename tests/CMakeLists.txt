@@ -38,6 +38,7 @@ add_executable(halograph_tests
   fields/layout/milc_links_test.cpp
   codelets/dslash/launch_shape_test.cpp
   codelets/fine/swizzle_test.cpp
+  codelets/launch/half_test.cpp
   codelets/reduce/binned_sum_test.cpp
   codelets/simd/simd_test.cpp
   operators/blas/blas_test.cpp
@@ -55,6 +56,7 @@ add_executable(halograph_tests
   operators/fine/domain_wall_test.cpp
   operators/fine/staggered_test.cpp
   operators/fine/wilson_test.cpp
+  operators/fine/wilson_formats_test.cpp
   operators/io/arrays_test.cpp
   operators/io/stream_test.cpp
   operators/io/vectors_test.cpp

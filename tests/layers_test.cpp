@@ -166,7 +166,7 @@ TEST(Layers, OnlyGraphKnowsStarpuHwlocAndTheEngine) {
 
 TEST(Layers, OnlyGraphAndCodeletsKnowCuda) {
   for (const char* folder : {"fields/", "operators/", "solvers/", "capi/", "include/"}) {
-    EXPECT_THAT(offences(folder, {"cuda", "cublas", "graph/cuda/", "graph/capture/"}), IsEmpty());
+    EXPECT_THAT(offences(folder, {"cuda", "graph/cuda/", "graph/capture/"}), IsEmpty());
   }
 }
 

@@ -121,7 +121,8 @@ def count_communication(pion: list[str]) -> tuple[int, int]:
         benchmarks.run_bench([*pion, "--tile", "1,1,1,2", "--grid", "1,1,1,2", "--trace", name])
         tasks = traces.read(folder, folder)
     set_up = max(task.end for task in tasks if task.name == "coarsen")
-    solves = [task for task in tasks if task.start > set_up]
+    begin = min(task.start for task in tasks if task.name == "norm" and task.start > set_up)
+    solves = [task for task in tasks if task.start >= begin]
     return sum(1 for _ in traces.exchanges(solves)), sum(task.name == "reduce" for task in solves)
 
 

@@ -11,7 +11,7 @@ Weight bound_weight(const Weights& weights, const Operands& at) {
 
 Codelet combine_codelet(std::span<const Arrays> y, const Weights& keep, std::span<const Arrays> x,
                         const Weights& a, int pitch) {
-  constexpr int stretch = 32;
+  const int stretch = stretch_for(stack_of(y[0]));
   const Stretches stretches(stack_of(y[0]), stretch);
   const int outputs = count_of(y);
   const int terms = count_of(x);
@@ -27,6 +27,13 @@ Codelet combine_codelet(std::span<const Arrays> y, const Weights& keep, std::spa
   const std::vector xs(x.begin(), x.end());
   return with_real(y[0].precision, [&]<class Out>(Out) {
     return with_real((x.empty() ? y : x)[0].precision, [&]<class In>(In) {
+      if (outputs == 1 && terms <= 1) {
+        return team_codelet("axpy", accesses, work, [=](const Operands& at) {
+          return Axpby<Out, In>{stretches, at.get<Pair<Out>>(ys[0].buffer),
+                                xs.empty() ? nullptr : at.get<Pair<In>>(xs[0].buffer),
+                                bound_weight(keep, at), bound_weight(a, at)};
+        });
+      }
       return team_codelet("axpy", accesses, work, [=](const Operands& at) {
         Combine<Out, In> body{.stretches = stretches,
                               .y = {},

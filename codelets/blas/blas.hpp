@@ -66,6 +66,34 @@ struct Combine {
   }
 };
 
+/// The same for one y and at most one x, with none of the work that lists take.
+template <class Out, class In>
+struct Axpby {
+  using Real = decltype(Out{} * In{});
+
+  Stretches stretches;
+  Pair<Out>* y;
+  const Pair<In>* x; ///< may be null
+  Weight keep;
+  Weight a;
+
+  template <class Team>
+  constexpr void operator()(int item, Team team) const {
+    const int source = stretches.source_of(item, team);
+    const auto kept = convert<Real>(keep.at(source, 0));
+    const auto weight = x != nullptr ? convert<Real>(a.at(source, 0)) : Complex<Real>{};
+    Pair<Out>* const to = y;
+    const Pair<In>* const from = x;
+    const bool keeps = !is_zero(kept);
+    const bool adds = !is_zero(weight);
+    stretches.for_each(item, team, [=](std::int64_t at) {
+      const Pair<Real> own = keeps ? convert<Real>(to[at]) : Pair<Real>{};
+      const Pair<Real> term = adds ? convert<Real>(from[at]) : Pair<Real>{};
+      to[at] = convert<Out>(multiply_add(weight, term, multiply_add(kept, own, {})));
+    });
+  }
+};
+
 /// A `Weight` before it is bound.
 struct Weights {
   Scalar factor{1, 0};

@@ -26,8 +26,9 @@ constexpr int clover_leg = LinkLayout::clover_slot;
 struct DslashFactors {
   double hop;
   double clover;
-  double twist = 0; ///< mu, in the clover term X + i mu G
-  double wall = 0;  ///< of the hop across the wall of a fifth dimension
+  double twist = 0;    ///< mu, in the clover term X + i mu G
+  double wall = 0;     ///< of the hop across the wall of a fifth dimension
+  bool in_su3 = false; ///< whether two rows of a Wilson operator's link give its third
 };
 
 /// Which sites a kernel writes, and which of their legs it takes.

@@ -1,13 +1,17 @@
 #include "codelets/fine/domain_wall_dslash.hpp"
 
+#include "codelets/fine/fine_codelet.hpp"
+
 namespace halograph::detail {
 
 Codelet domain_wall_codelet(const DslashCall& call, const Buffer& links) {
-  return fine_dslash_codelet(
-      call, {links}, {.numbers = spinor_numbers, .flops = 165},
-      [=]<class Real, bool Whole>(Real, const SiteWalk<Whole>& walk, const Operands& at) {
-        return DomainWallDslash<Real, Whole>{walk, {at.get<Complex<Real>>(links)}};
-      });
+  return with_real(call.plan.links, [&]<class Real>(Real) {
+    return fine_dslash_codelet<Real, DslashTraits{}>(
+        call, {links}, {.numbers = spinor_numbers, .flops = 165},
+        [=]<KernelKind Kind>(const SiteWalk<Kind>& walk, const Operands& at) {
+          return DomainWallDslash<Real, Kind>{walk, {at.get<Complex<Real>>(links)}};
+        });
+  });
 }
 
 Codelet invert_fifth_codelet(const DslashCall& call) {

@@ -4,13 +4,13 @@
 namespace halograph::detail {
 
 // With fewer registers than these leave, too few loads are in flight.
-template <class Real, bool Whole>
-constexpr int resident_blocks<DomainWallDslash<Real, Whole>> = sizeof(Real) == 4 ? 4 : 2;
+template <class Real, KernelKind Kind>
+constexpr int resident_blocks<DomainWallDslash<Real, Kind>> = sizeof(Real) == 4 ? 4 : 2;
 
-template void launch_threads(const DomainWallDslash<double, false>&, int, CudaQueue&);
-template void launch_threads(const DomainWallDslash<double, true>&, int, CudaQueue&);
-template void launch_threads(const DomainWallDslash<float, false>&, int, CudaQueue&);
-template void launch_threads(const DomainWallDslash<float, true>&, int, CudaQueue&);
+template void launch_threads(const DomainWallDslash<double, with_halos>&, int, CudaQueue&);
+template void launch_threads(const DomainWallDslash<double, without_halos>&, int, CudaQueue&);
+template void launch_threads(const DomainWallDslash<float, with_halos>&, int, CudaQueue&);
+template void launch_threads(const DomainWallDslash<float, without_halos>&, int, CudaQueue&);
 
 template void launch_threads(const SitePack<double, DomainWallFace>&, int, CudaQueue&);
 template void launch_threads(const SitePack<float, DomainWallFace>&, int, CudaQueue&);

@@ -42,76 +42,108 @@ constexpr bool hops_forward(int pair, bool dagger) {
 }
 
 /// out = addend + X in_b + D in_a. D is the Wilson hop term on each slice, and X the rest.
-template <class Real, bool Whole>
+template <class Stored, KernelKind Kind>
 struct DomainWallDslash {
-  SiteWalk<Whole> walk;
-  SharedHopMatrices<const Complex<Real>> links;
+  using Number = Stored;
+
+  SiteWalk<Kind> walk;
+  SharedHopMatrices<const Complex<Stored>> links;
 
   template <class Thread>
   constexpr void operator()(int item, Thread thread) const {
-    const Spot at = walk.spot(item);
-    if (at.idle || !walk.is_needed()) {
+    using Real = typename Thread::Real;
+    const auto at = walk.spots(item, thread);
+    if (Thread::lanes_where(at.busy != 0) == 0 || !walk.is_needed()) {
       return;
     }
     const DslashArgs& dslash = walk.dslash;
-    const auto factor = static_cast<Real>(factor_of(dslash, 0));
-    Spinor<Real> hops{};
+    const auto matrices = walk.reader(links, at, thread);
+    Spinor<Real> sum{};
     unrolled<dimensions>([&](auto mu) {
-      add_hop<mu()>(hops, at, thread);
-      add_hop<dimensions + mu()>(hops, at, thread);
+      Thread::template repeat<2>([&](int side) {
+        const int direction = mu + side * dimensions;
+        if (const auto hop = walk.hops(at, direction, 1, thread); hop.taken != 0) {
+          const Real sign = Thread::filled(projector_sign(direction, dslash.plan.dagger));
+          const ColourMatrix<Real> u = read_matrix(matrices, direction);
+          HalfSpinor<Real> half{};
+          if (hop.taken != hop.leaving) {
+            half = project<mu>(read<Thread>(dslash.in_a, hop.positions.each, at.slice), sign);
+          }
+          thread.replace(half, hop.leaving, [=, this, &at](int lane) {
+            return walk.template ghost<Stored, half_spinor_numbers>(at, lane, 0, direction, 1,
+                                                                    thread);
+          });
+          add_projected<mu>(sum, times(u, half), sign);
+        }
+      });
     });
-    const int own = walk.position(at);
-    std::array<Pair<Real>, spinor_pairs> sums{};
-    for (int i = 0; i < spinor_pairs; ++i) {
-      sums[i] = {factor * hops[2 * i], factor * hops[2 * i + 1]};
+    const auto own = walk.positions(at, thread).each;
+    for (Complex<Real>& number : sum) {
+      number = Thread::filled(factor_of(dslash, 0)) * number;
     }
     if (dslash.plan.clover) {
-      add_within_site(sums, own, at.slice);
+      add_within_site<Thread>(sum, own, at.slice);
     }
-    for (int i = 0; i < spinor_pairs && dslash.addend != nullptr; ++i) {
-      sums[i] = sums[i] + read(dslash.addend, own, i, at.slice);
+    if (dslash.addend != nullptr) {
+      const Spinor<Real> addend = read<Thread>(dslash.addend, own, at.slice);
+      unrolled<spinor_numbers>([&](auto i) { sum[i] = sum[i] + addend[i]; });
     }
-    for (int i = 0; i < spinor_pairs; ++i) {
-      thread.write_once(static_cast<Pair<Real>*>(dslash.out) +
-                            pair_offset(walk.order.fifth, own, i, at.slice),
-                        sums[i]);
-    }
+    unrolled<spinor_pairs>([&](auto i) {
+      thread.write(find<Thread>(static_cast<Complex<Stored>*>(dslash.out), own, at.slice, i),
+                   std::array{sum[2 * i], sum[2 * i + 1]});
+    });
   }
 
 private:
-  [[nodiscard]] constexpr Pair<Real> read(const void* vector, int position, int pair,
-                                          int slice) const {
-    return static_cast<const Pair<Real>*>(
-        vector)[pair_offset(walk.order.fifth, position, pair, slice)];
+  template <class Thread>
+  using Ints = typename Thread::Int;
+
+  template <class Thread, class Entry>
+  [[nodiscard]] constexpr auto find(Entry* vector, const Ints<Thread>& positions,
+                                    const Ints<Thread>& slices, int pair) const {
+    const int ls = walk.order.slices.value();
+    // A single lane is only asked for what it has, and its compiler is told so.
+    const auto first = positions * (spinor_pairs * ls) + slices;
+    return Thread::template places<2>(vector + 2 * pair * ls,
+                                      Thread::width == 1 ? first & INT_MAX : first);
   }
 
-  template <int Direction, class Thread>
-  constexpr void add_hop(Spinor<Real>& sum, const Spot& at, Thread thread) const {
-    constexpr int mu = dimension_of(Direction);
-    if (const Hop hop = walk.hop(at, Direction); hop.taken) {
-      const Real sign = projector_sign<Real>(Direction, walk.dslash.plan.dagger);
-      const ColourMatrix<Real> u = walk.matrix(links, at, Direction, thread);
-      const HalfSpinor<Real> half =
-          hop.leaves ? walk.template ghost<Real, half_spinor_numbers>(at, Direction)
-                     : project<mu>(read_slice<Real>(walk.dslash.in_a, walk.order.fifth,
-                                                    hop.position, at.slice),
-                                   sign);
-      add_projected<mu>(sum, times(u, half), sign);
-    }
+  template <class Thread>
+  [[nodiscard]] constexpr auto read(const void* vector, const Ints<Thread>& positions,
+                                    const Ints<Thread>& slices, int pair) const {
+    return Thread::template read<2>(
+        find<Thread>(static_cast<const Complex<Stored>*>(vector), positions, slices, pair));
   }
 
-  constexpr void add_within_site(std::array<Pair<Real>, spinor_pairs>& sums, int own,
-                                 int slice) const {
+  template <class Thread>
+  [[nodiscard]] constexpr auto read(const void* vector, const Ints<Thread>& positions,
+                                    const Ints<Thread>& slices) const {
+    Spinor<typename Thread::Real> psi; // NOLINT(*-member-init)
+    unrolled<spinor_pairs>([&](auto i) {
+      const auto pair = read<Thread>(vector, positions, slices, i);
+      psi[2 * i] = pair[0];
+      psi[2 * i + 1] = pair[1];
+    });
+    return psi;
+  }
+
+  template <class Thread, class Real>
+  constexpr void add_within_site(Spinor<Real>& sum, const Ints<Thread>& own,
+                                 const Ints<Thread>& slices) const {
     const DslashArgs& dslash = walk.dslash;
-    const FifthDimension& fifth = walk.order.fifth;
-    const auto diagonal = static_cast<Real>(dslash.factors->clover);
-    const auto wall = static_cast<Real>(dslash.factors->wall);
-    for (int i = 0; i < spinor_pairs; ++i) {
+    const int last = walk.order.slices.value() - 1;
+    const Real diagonal = Thread::filled(dslash.factors->clover);
+    unrolled<spinor_pairs>([&](auto i) {
       const bool forward = hops_forward(i, dslash.plan.dagger);
-      const Real factor = fifth.at_wall(slice, forward) ? wall : -1;
-      sums[i] = sums[i] + diagonal * read(dslash.in_b, own, i, slice) +
-                factor * read(dslash.in_b, own, i, fifth.next(slice, forward));
-    }
+      const auto at_wall = slices == (forward ? last : 0);
+      const Real factor = Thread::choose(Thread::lanes_where(at_wall), dslash.factors->wall, -1);
+      const auto here = read<Thread>(dslash.in_b, own, slices, i);
+      const auto next =
+          read<Thread>(dslash.in_b, own, at_wall ? last - slices : slices + (forward ? 1 : -1), i);
+      for (int k = 0; k < 2; ++k) {
+        sum[2 * i + k] = sum[2 * i + k] + diagonal * here[k] + factor * next[k];
+      }
+    });
   }
 };
 

@@ -4,20 +4,53 @@
 
 namespace halograph::detail {
 
-SpotOrder spot_order(const DslashCall& call) {
-  // Of three vectors, which leaves an H100's cache room for two such slabs.
-  constexpr std::int64_t slab_bytes = 16 << 20;
+namespace {
+
+int sources_each(const DslashCall& call) {
+  // More would spread the sites in flight over too much of the last cache.
+  constexpr int most = 16;
+  constexpr int threads_to_fill = 1024; // a multiprocessor a few times over
+  const int sources = call.plan.sources;
+  const int to_fill = divide_up(call.multiprocessors * threads_to_fill,
+                                std::max(items_of(call.plan) * call.slices, 1));
+  // An exterior kernel takes too few hops to gain from keeping their links.
+  return call.multiprocessors > 0 && is_exterior(call.plan)
+             ? 1
+             : divide_up(sources, std::max(to_fill, divide_up(sources, most)));
+}
+
+TileOrder tile_order(const DslashCall& call) {
   const DslashPlan& plan = call.plan;
+  // For two time slices of three vectors.
+  const std::int64_t cache_bytes = call.multiprocessors > 0 ? 16 << 20 : 4 << 20;
+  const bool mixes = plan.parity == Parity::both && plan.clover;
   const std::int64_t site_bytes =
-      std::int64_t{3} * plan.n * complex_bytes(plan.links) * plan.sources;
-  const Interleaving points(items_of(plan) * call.slices, plan.sources);
+      std::int64_t{mixes ? 12 : 6} * plan.n * complex_bytes(plan.links) * plan.sources;
+  // With slices, a block of a GPU has only a few sites, which had better not be one row.
+  const bool has_few_sites = call.multiprocessors > 0 && call.slices > 1;
+  return {plan.geometry,
+          plan.parity,
+          {.row = has_few_sites ? 2 : plan.geometry.extent(0),
+           .across = call.multiprocessors > 0 ? 2 : 1, // a CPU needs long runs more
+           .column = static_cast<int>(cache_bytes / site_bytes),
+           .mixes_parities = mixes}};
+}
+
+} // namespace
+
+SpotOrder spot_order(const DslashCall& call, bool many) {
+  const DslashPlan& plan = call.plan;
+  const Geometry& geometry = plan.geometry;
+  const int each = many && geometry.sites() % 2 == 0 ? sources_each(call) : 1;
+  const Interleaving points(items_of(plan) * call.slices, divide_up(plan.sources, each));
+  const Positions positions{geometry.sites(Parity::even), geometry.sites(Parity::odd),
+                            position_in(geometry, plan.parity, plan.sources, 0, Parity::odd, 0)};
   return {.points = points,
           .blocks = {points.items() / threads_in_block, call.swizzle},
-          .sites = {plan.geometry, is_exterior(plan) ? 0 : items_of(plan),
-                    static_cast<int>(slab_bytes / site_bytes)},
-          .fifth = FifthDimension(call.slices),
-          .positions = {plan.geometry.sites(Parity::even), plan.geometry.sites(Parity::odd),
-                        position_in(plan.geometry, plan.parity, plan.sources, 0, Parity::odd, 0)}};
+          .sites = tile_order(call),
+          .slices = Divisor(call.slices),
+          .positions = positions,
+          .sources_each = each};
 }
 
 void require_threads(const VectorShape& written, const Geometry& geometry, int slices) {

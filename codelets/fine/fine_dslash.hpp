@@ -9,11 +9,14 @@
 
 #include "codelets/dslash/coarse_dslash.hpp"
 #include "codelets/dslash/halo_pack.hpp"
+#include "codelets/launch/half.hpp"
 #include "codelets/launch/thread_body.hpp"
 #include "codelets/launch/vector_part.hpp"
 #include "fields/geometry/fifth_dimension.hpp"
 #include "fields/geometry/site_order.hpp"
-#include "fields/layout/spin.hpp"
+
+#include <climits>
+#include <new>
 
 namespace halograph::detail {
 
@@ -21,19 +24,24 @@ namespace halograph::detail {
 template <class Number, int Tile = site_tile>
 using HopMatrices = SiteTiles<Number, directions * link_numbers, Tile>;
 
-/// What a thread writes: one source at one site, and on one slice if there are several.
-struct Spot {
-  int site;
-  Parity parity;
+// An `Int` is the thread's: an int, or on a CPU one for each lane.
+
+/// What each lane writes: one site, on one slice if there are several, from one source on.
+template <class Int>
+struct Spots {
+  Int site;
+  Int odd; ///< 1 or 0
+  Int slice;
+  Int busy; ///< 1, or 0 if it has no site and may only help its warp
   int source;
-  int slice;
-  bool idle; ///< it has none, and may only help its warp
 };
 
-struct Hop {
-  bool taken;   ///< by this kernel
-  bool leaves;  ///< the domain, and so reads a ghost
-  int position; ///< in `in_a`; negative if that is not to be read
+/// The same hop of each lane. The masks have a bit for each.
+template <class Int>
+struct Hops {
+  Records<Int> positions; ///< in `in_a`; negative where that is not to be read
+  unsigned taken;         ///< by this kernel
+  unsigned leaving;       ///< taken, and out of the domain, so that it reads a ghost
 };
 
 /// `position_in` for a call's vectors, with all worked out that would cost each hop a branch.
@@ -42,10 +50,11 @@ struct Positions {
   int odd_sites;
   int first_odd;
 
-  [[nodiscard]] constexpr int of(int site, Parity parity, int source) const {
-    const int even = source * even_sites;
-    const int odd = source * odd_sites + first_odd;
-    return (site >> 1) + (parity == Parity::odd ? odd : even);
+  template <class Int>
+  [[nodiscard]] constexpr Int of(const Int& site, const Int& odd, int source) const {
+    const int of_even = source * even_sites;
+    const int of_odd = source * odd_sites + first_odd;
+    return (site >> 1) + (odd != 0 ? Int{} + of_odd : Int{} + of_even);
   }
 };
 
@@ -53,85 +62,193 @@ struct Positions {
 struct SpotOrder {
   Interleaving points;
   Swizzle blocks;
-  SlabOrder sites;
-  FifthDimension fifth;
+  TileOrder sites;
+  Divisor slices;
   Positions positions;
+  int sources_each; ///< of a lane; more than 1 only where both parities have as many sites
 };
 
-/// A `Whole` kernel takes all hops within the domain, and so has no branch between their loads.
+/// A `whole` kernel takes all hops within the domain, and so has no branch between their loads. In
+/// one for `many` sources, a lane takes them one after another, and keeps what they share.
+struct KernelKind {
+  bool whole;
+  bool many;
+};
+
+constexpr KernelKind without_halos{.whole = true, .many = false};
+constexpr KernelKind with_halos{.whole = false, .many = false};
+
 /// `Depth` is that of the halo.
-template <bool Whole, int Depth = 1>
+template <KernelKind Kind, int Depth = 1>
 struct SiteWalk {
   DslashArgs dslash;
   SpotOrder order;
 
   [[nodiscard]] constexpr bool is_needed() const { return detail::is_needed(dslash); }
 
-  [[nodiscard]] constexpr Spot spot(int item) const {
+  template <class Thread, class Int = typename Thread::Int>
+  [[nodiscard]] constexpr Spots<Int> spots(int item, Thread /*thread*/) const {
     const DslashPlan& plan = dslash.plan;
     const auto block = static_cast<int>(static_cast<unsigned>(item) / threads_in_block);
-    const auto [index, source] =
+    const Interleaving::Item first =
         order.points[item + (order.blocks[block] - block) * threads_in_block];
-    const Point point = order.fifth.point(index);
-    int site = no_site;
-    if (index < order.points.indices()) {
-      const int k = order.sites[point.site];
-      site = Whole ? plan.geometry.nth_site(k, plan.parity) : site_of(plan, k, Depth);
+    const Int index = Thread::counting(first.index);
+    const Int point = index / order.slices;
+    const Int none = Int{} + no_site;
+    Int site{};
+    if (!Kind.whole && is_exterior(plan)) {
+      site = Thread::ints([&](int lane) {
+        return first.index + lane < order.points.indices()
+                   ? site_of(plan, Thread::in_lane(point, lane), Depth)
+                   : no_site;
+      });
+    } else {
+      const int evens = plan.parity == Parity::odd ? 0 : order.positions.even_sites;
+      const Int k = order.sites[point];
+      const Int pair = 2 * (k < evens ? k : k - evens);
+      site = pair + (plan.geometry.oddness(pair) ^ (k < evens ? Int{} : Int{} + 1));
+      site = index < order.points.indices() ? site : none;
     }
-    if (site == no_site) {
-      return {0, Parity::even, 0, 0, true};
-    }
-    return {site, plan.parity == Parity::both ? plan.geometry.parity(site) : plan.parity, source,
-            point.slice, false};
+    const Int busy = site != none ? Int{} + 1 : Int{};
+    site = site != none ? site : Int{};
+    return {site, plan.geometry.oddness(site), index - point * order.slices.value(), busy,
+            first.group * order.sources_each};
   }
 
-  /// In `out`, `in_b` and `addend`; negative if it is idle.
-  [[nodiscard]] constexpr int position(const Spot& at) const {
-    return at.idle ? -1 : order.positions.of(at.site, at.parity, at.source);
+  /// In `out`, `in_b` and `addend`; negative where it is idle.
+  template <class Thread, class Int>
+  [[nodiscard]] constexpr Records<Int> positions(const Spots<Int>& at, Thread /*thread*/) const {
+    return Thread::records(
+        kept<Thread>(at.busy != 0 ? order.positions.of(at.site, at.odd, at.source) : Int{} - 1));
   }
 
   /// `distance` is odd, and at most `Depth`.
-  [[nodiscard]] constexpr Hop hop(const Spot& at, int direction, int distance = 1) const {
+  template <class Thread, class Int>
+  [[nodiscard]] constexpr Hops<Int> hops(const Spots<Int>& at, int direction, int distance,
+                                         Thread /*thread*/) const {
     const DslashPlan& plan = dslash.plan;
     const Geometry& geometry = plan.geometry;
     const int mu = dimension_of(direction);
-    const bool leaves =
-        !Whole && plan.cut.has(mu) && geometry.on_face(at.site, direction, distance);
-    const bool taken = Whole || (!at.idle && takes_hop(plan, direction, leaves));
-    const int steps = geometry.displacement(at.site, direction, distance);
-    const auto parity = static_cast<Parity>(static_cast<int>(at.parity) ^ (steps & 1));
-    const int position =
-        order.positions.of(at.site + steps * geometry.stride(mu), parity, at.source);
-    return {taken, leaves, at.idle || leaves || !taken ? -1 : position};
-  }
-
-  /// The `N` numbers that were packed at the end of a hop that leaves.
-  template <class Real, int N>
-  [[nodiscard]] constexpr std::array<Complex<Real>, N> ghost(const Spot& at, int direction,
-                                                             int distance = 1) const {
-    const DslashPlan& plan = dslash.plan;
-    const int place = plan.geometry.ghost_place(at.site, direction, plan.parity, Depth, distance);
-    const int record = order.fifth.index({place * plan.sources + at.source, at.slice});
-    return read_ghost_site<Real, N>(static_cast<const std::byte*>(dslash.ghosts[direction]) +
-                                        static_cast<std::size_t>(record) *
-                                            ghost_site_bytes(N, plan.halo),
-                                    plan.halo);
-  }
-
-  /// Links in tiles are streamed past the caches. Others are for many threads, and stay there.
-  template <class Real, int Tile, class Thread>
-  [[nodiscard]] constexpr ColourMatrix<Real> matrix(HopMatrices<const Complex<Real>, Tile> links,
-                                                    const Spot& at, int direction,
-                                                    Thread thread) const {
-    const Complex<Real>* from =
-        links.find(dslash.plan.geometry, at.site, at.parity) + direction * link_numbers * Tile;
-    ColourMatrix<Real> u{};
-    for (int i = 0; i < link_numbers; ++i) {
-      u[i] = Tile > 1 ? thread.read_once(from + i * Tile) : from[i];
+    const Int steps = geometry.displacement(at.site, direction, distance);
+    const Int position =
+        order.positions.of(at.site + steps * geometry.stride(mu), at.odd ^ (steps & 1), at.source);
+    if (Kind.whole) { // an idle lane reads any record, which is cheaper than a test
+      return {Thread::records(kept<Thread>(at.busy != 0 ? position : Int{}) & INT_MAX), ~0U, 0};
     }
-    return u;
+    const Int leaves = plan.cut.has(mu)
+                           ? (geometry.on_face(at.site, direction, distance) ? at.busy : Int{})
+                           : Int{};
+    const Int stays = takes_hop(plan, direction, false) ? at.busy - leaves : Int{};
+    const unsigned leaving =
+        takes_hop(plan, direction, true) ? Thread::lanes_where(leaves != 0) : 0;
+    return {Thread::records(kept<Thread>(stays != 0 ? position : Int{} - 1)),
+            Thread::lanes_where(stays != 0) | leaving, leaving};
+  }
+
+  /// What reads a field in `SiteTiles` at the spots, by the number's index.
+  template <class Field, class Thread, class Int>
+  [[nodiscard]] constexpr auto reader(Field field, const Spots<Int>& at, Thread /*thread*/) const {
+    return Thread::tiles(field, (at.site >> 1) + at.odd * order.positions.even_sites);
+  }
+
+  /// What stands for `function`, of the indices below `Count`. For many sources it has worked out
+  /// all results once.
+  template <int Count, class Thread, class Function>
+  [[nodiscard]] static constexpr auto shared(Thread /*thread*/, Function function) {
+    if constexpr (Kind.many) {
+      return tabulated<Count, Thread>(function);
+    } else {
+      return function;
+    }
+  }
+
+  /// Calls `function` with the steps from the spots' source to each of theirs, and with whether
+  /// another follows.
+  template <class Function>
+  constexpr void for_each_source(int first_source, Function function) const {
+    if constexpr (Kind.many) {
+      const int count = std::min(order.sources_each, dslash.plan.sources - first_source);
+      for (int step = 0; step < count; ++step) {
+        function(step, step + 1 < count);
+      }
+    } else {
+      function(0, false);
+    }
+  }
+
+  /// A vector of `N` numbers a site, moved so that the spots' positions find a later source.
+  template <int N, class Number, class Void>
+  [[nodiscard]] constexpr Number* later(Void* vector, int step) const {
+    return static_cast<Number*>(vector) + (Kind.many && vector != nullptr
+                                               ? std::int64_t{step} * order.positions.even_sites * N
+                                               : 0);
+  }
+
+  /// Has a CPU fetch what these records will be for the next source, or else for the first of the
+  /// next item. Its own prefetchers cannot follow so many streams.
+  template <int N, class Number, class Thread, class Int>
+  constexpr void look_ahead(const void* vector, const Records<Int>& at, int step, bool more,
+                            Thread /*thread*/) const {
+    if constexpr (Thread::width > 1) {
+      Thread::template prefetch<N>(more ? later<N, const Number>(vector, step + 1)
+                                        : later<N, const Number>(vector, 0) + Thread::width * N,
+                                   at);
+    }
+  }
+
+  /// The `N` numbers that were packed at the end of a lane's hop that leaves, for a later source.
+  template <class Stored, int N, class Thread, class Int>
+  [[nodiscard]] constexpr std::array<Complex<Stored>, N>
+  ghost(const Spots<Int>& at, int lane, int step, int direction, int distance,
+        Thread /*thread*/) const {
+    const DslashPlan& plan = dslash.plan;
+    const int place = plan.geometry.ghost_place(Thread::in_lane(at.site, lane), direction,
+                                                plan.parity, Depth, distance);
+    const int record = (place * plan.sources + at.source + step) * order.slices.value() +
+                       Thread::in_lane(at.slice, lane);
+    const void* from = static_cast<const std::byte*>(dslash.ghosts[direction]) +
+                       static_cast<std::size_t>(record) * ghost_site_bytes(N, plan.halo);
+    if constexpr (Paired<Stored>) {
+      return *static_cast<const std::array<Complex<Stored>, N>*>(from);
+    } else {
+      return read_ghost_site<Stored, N>(from, plan.halo);
+    }
+  }
+
+private:
+  template <class Thread, class Int>
+  static constexpr Int kept(const Int& positions) {
+    return Kind.many ? Thread::kept(positions) : positions;
+  }
+
+  template <class Result, int Count>
+  struct Table {
+    std::array<Result, Count> results;
+
+    constexpr const Result& operator()(int i) const { return results[i]; }
+  };
+
+  template <int Count, class Thread, class Function>
+  static constexpr auto tabulated(Function function) {
+    Table<decltype(function(0)), Count> table; // NOLINT(*-member-init)
+    Thread::template repeat<Count>([&](int i) {
+      if constexpr (Thread::width > 1) { // with no copy
+        new (&table.results[i]) auto(function(i));
+      } else {
+        table.results[i] = function(i);
+      }
+    });
+    return table;
   }
 };
+
+/// The matrix of a direction, from the `reader` of `HopMatrices`.
+template <class Reader>
+constexpr auto read_matrix(const Reader& links, int direction) {
+  std::array<decltype(links[0]), link_numbers> u; // NOLINT(*-member-init)
+  unrolled<link_numbers>([&](auto i) { u[i] = links[direction * link_numbers + i]; });
+  return u;
+}
 
 /// One kernel on one domain, as the pipeline asks for it. Of `buffers`, the links are empty.
 struct DslashCall {
@@ -140,47 +257,18 @@ struct DslashCall {
   DslashBuffers buffers;
   int slices = 1;
   int swizzle = 1;
+  int multiprocessors = 0; ///< of the GPU that runs it, if one does
+  Buffer weights = {};     ///< see `Application`
 };
 
-SpotOrder spot_order(const DslashCall& call);
+/// If lanes can take `many` sources, they take as many as leaves the device enough of them.
+SpotOrder spot_order(const DslashCall& call, bool many);
 
 /// Throws unless an `int` can count the threads of each kernel that serves `written`.
 void require_threads(const VectorShape& written, const Geometry& geometry, int slices);
 
 /// Those worth timing, with the plain order first; none for a kernel of few blocks.
 std::vector<DslashShape> swizzles_for(const DslashPlan& plan, int slices, const GpuTraits& gpu);
-
-/// What a dslash's thread moves and does for each hop.
-struct HopCost {
-  int numbers;
-  double flops;
-};
-
-/// `bind(real, walk, operands)` makes the body, for a type of reals and a `SiteWalk`. Beside the
-/// call's buffers it may read `fields`.
-template <int Depth = 1, class Bind>
-Codelet fine_dslash_codelet(const DslashCall& call, std::initializer_list<Buffer> fields,
-                            HopCost cost, Bind bind) {
-  const DslashPlan& plan = call.plan;
-  Codelet outline = dslash_outline(call.name, plan, call.buffers);
-  for (const Buffer& field : fields) {
-    outline.accesses.push_back({field, Mode::read});
-  }
-  const SpotOrder order = spot_order(call);
-  const Workload work{.items = order.points.items(),
-                      .bytes_per_item = directions * cost.numbers * complex_bytes(plan.links),
-                      .flops = cost.flops * static_cast<double>(matrices_read(plan)) *
-                               plan.sources * call.slices};
-  const auto make = [&]<class Real, bool Whole>(Real, std::bool_constant<Whole>) {
-    return with_thread_body(outline, work, [=, buffers = call.buffers](const Operands& at) {
-      return bind(Real{}, SiteWalk<Whole, Depth>{bound(plan, buffers, at), order}, at);
-    });
-  };
-  const bool whole = plan.inner_hops && plan.cut.empty() && plan.hops == all_directions;
-  return with_real(plan.links, [&](auto real) {
-    return whole ? make(real, std::true_type()) : make(real, std::false_type());
-  });
-}
 
 struct FaceSpot {
   FifthDimension fifth;
@@ -232,14 +320,15 @@ struct PackCall {
   FaceBuffers faces;
 };
 
-template <class Face>
+/// For halos in any precision, or `Only` in one.
+template <class Face, class Only = void>
 Codelet site_pack_codelet(const PackCall& call) {
   const GhostShape& shape = call.shape;
   const auto [n, depth, slices] = shape.layout;
   const Faces places(call.geometry, shape.which, shape.parity, depth);
   const Workload work{.items = places.size() * shape.sources * slices,
                       .bytes_per_item = 4 * n * complex_bytes(shape.precision)};
-  return with_storage(shape.precision, [&]<class Stored>(Stored) {
+  const auto make = [&]<class Stored>(Stored) {
     return with_thread_body(
         {.name = "pack", .accesses = pack_accesses(call.vector.buffer, call.faces)}, work,
         [call, places](const Operands& at) {
@@ -255,7 +344,12 @@ Codelet site_pack_codelet(const PackCall& call) {
               .buffers = bound(call.faces, at),
               .record_bytes = ghost_site_bytes(layout.n, call.shape.precision)};
         });
-  });
+  };
+  if constexpr (std::is_void_v<Only>) {
+    return with_storage(shape.precision, make);
+  } else {
+    return make(Only{});
+  }
 }
 
 } // namespace halograph::detail

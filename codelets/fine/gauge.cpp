@@ -15,6 +15,19 @@ Codelet build_hops(const PaddedPart& gauge, const Buffer& hops) {
 
 } // namespace
 
+Codelet check_su3_codelet(const Geometry& geometry, const Buffer& hops, unsigned flipped,
+                          Precision precision, const Buffer& found) {
+  return with_real(precision, [&]<class Real>(Real) {
+    return with_thread_body(
+        {.name = "measure", .accesses = {{hops, Mode::read}, {found, Mode::read_write}}},
+        {.items = geometry.sites(), .bytes_per_item = directions * sizeof(GaugeLink)},
+        [=](const Operands& at) {
+          return CheckSu3<Real>{
+              geometry, {at.get<Complex<Real>>(hops)}, flipped, at.get<std::uint64_t>(found)};
+        });
+  });
+}
+
 Codelet store_gauge_codelet(const StagedChunk& from, const PaddedPart& gauge,
                             const DomainSigns& signs) {
   const Chunk& chunk = from.chunk;

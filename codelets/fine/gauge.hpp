@@ -107,6 +107,45 @@ struct BuildHops {
   }
 };
 
+/// Looks for links whose third row does not follow from the others, to rounding error. An item is a
+/// site.
+template <class Real>
+struct CheckSu3 {
+  Geometry geometry;
+  HopMatrices<const Complex<Real>> hops;
+  unsigned flipped; ///< the directions whose links are minus those of SU(3) on the domain's face
+  std::uint64_t* found; ///< the complement of the first such site; or 0
+
+  template <class Thread>
+  constexpr void operator()(int site, Thread thread) const {
+    constexpr double tolerance = 8 * std::numeric_limits<Real>::epsilon();
+    const Complex<Real>* from = hops.find(geometry, site, geometry.parity(site));
+    bool follows = true;
+    for (int d = 0; d < directions; ++d) {
+      ColourMatrix<Real> u{};
+      for (int i = 0; i < link_numbers; ++i) {
+        u[i] = from[(d * link_numbers + i) * site_tile];
+      }
+      const Real sign = (flipped >> d & 1U) != 0 && geometry.on_face(site, d) ? -1 : 1;
+      const ColourVector<Real> row = third_row(u);
+      // Measured against the row itself, so that small links are not all alike.
+      double error2 = 0;
+      double size2 = 0;
+      for (int i = 0; i < colours; ++i) {
+        error2 += abs2(sign * row[i] - u[2 * colours + i]);
+        size2 += abs2(u[2 * colours + i]);
+      }
+      follows = follows && error2 <= tolerance * tolerance * size2 && size2 < 2;
+    }
+    if (!follows) {
+      thread.raise(*found, ~static_cast<std::uint64_t>(site));
+    }
+  }
+};
+
+Codelet check_su3_codelet(const Geometry& geometry, const Buffer& hops, unsigned flipped,
+                          Precision precision, const Buffer& found);
+
 Codelet store_gauge_codelet(const StagedChunk& from, const PaddedPart& gauge,
                             const DomainSigns& signs);
 Codelet copy_gauge_face_codelet(const PaddedPart& gauge, int direction, int first_place,

@@ -1,16 +1,21 @@
 #include "codelets/fine/staggered_dslash.hpp"
 
+#include "codelets/fine/fine_codelet.hpp"
+
 namespace halograph::detail {
 
 Codelet staggered_codelet(const DslashCall& call, const Buffer& one_hop, const Buffer& three_hop) {
-  const auto bind = [=]<class Real, bool Whole, int Depth>(Real, const SiteWalk<Whole, Depth>& walk,
-                                                           const Operands& at) {
-    return StaggeredDslash<Real, Whole, Depth>{
-        walk, {at.get<Complex<Real>>(one_hop)}, {at.get<Complex<Real>>(three_hop)}};
-  };
-  return three_hop
-             ? fine_dslash_codelet<3>(call, {one_hop, three_hop}, {2 * link_numbers, 144}, bind)
-             : fine_dslash_codelet<1>(call, {one_hop}, {link_numbers, 72}, bind);
+  return with_real(call.plan.links, [&]<class Real>(Real) {
+    const auto bind = [=]<KernelKind Kind, int Depth>(const SiteWalk<Kind, Depth>& walk,
+                                                      const Operands& at) {
+      return StaggeredDslash<Real, Kind, Depth>{
+          walk, {at.get<Complex<Real>>(one_hop)}, {at.get<Complex<Real>>(three_hop)}};
+    };
+    return three_hop ? fine_dslash_codelet<Real, DslashTraits{.depth = 3, .many_on_cpu = true}>(
+                           call, {one_hop, three_hop}, {2 * link_numbers, 144}, bind)
+                     : fine_dslash_codelet<Real, DslashTraits{.many_on_cpu = true}>(
+                           call, {one_hop}, {link_numbers, 72}, bind);
+  });
 }
 
 } // namespace halograph::detail

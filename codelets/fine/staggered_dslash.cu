@@ -3,17 +3,17 @@
 
 namespace halograph::detail {
 
-template <class Real, bool Whole, int Depth>
-constexpr int resident_blocks<StaggeredDslash<Real, Whole, Depth>> = sizeof(Real) == 4 ? 6 : 4;
+template <class Real, KernelKind Kind, int Depth>
+constexpr int resident_blocks<StaggeredDslash<Real, Kind, Depth>> = sizeof(Real) == 4 ? 6 : 4;
 
-template void launch_threads(const StaggeredDslash<double, false, 1>&, int, CudaQueue&);
-template void launch_threads(const StaggeredDslash<double, false, 3>&, int, CudaQueue&);
-template void launch_threads(const StaggeredDslash<double, true, 1>&, int, CudaQueue&);
-template void launch_threads(const StaggeredDslash<double, true, 3>&, int, CudaQueue&);
-template void launch_threads(const StaggeredDslash<float, false, 1>&, int, CudaQueue&);
-template void launch_threads(const StaggeredDslash<float, false, 3>&, int, CudaQueue&);
-template void launch_threads(const StaggeredDslash<float, true, 1>&, int, CudaQueue&);
-template void launch_threads(const StaggeredDslash<float, true, 3>&, int, CudaQueue&);
+template void launch_threads(const StaggeredDslash<double, with_halos, 1>&, int, CudaQueue&);
+template void launch_threads(const StaggeredDslash<double, with_halos, 3>&, int, CudaQueue&);
+template void launch_threads(const StaggeredDslash<double, without_halos, 1>&, int, CudaQueue&);
+template void launch_threads(const StaggeredDslash<double, without_halos, 3>&, int, CudaQueue&);
+template void launch_threads(const StaggeredDslash<float, with_halos, 1>&, int, CudaQueue&);
+template void launch_threads(const StaggeredDslash<float, with_halos, 3>&, int, CudaQueue&);
+template void launch_threads(const StaggeredDslash<float, without_halos, 1>&, int, CudaQueue&);
+template void launch_threads(const StaggeredDslash<float, without_halos, 3>&, int, CudaQueue&);
 
 template void launch_threads(const SitePack<double, StaggeredFace>&, int, CudaQueue&);
 template void launch_threads(const SitePack<float, StaggeredFace>&, int, CudaQueue&);

@@ -8,58 +8,69 @@
 namespace halograph::detail {
 
 /// out = addend + X in_b + D in_a, where X is a number. `Depth` is 1, or with three-hop links 3.
-template <class Real, bool Whole, int Depth>
+template <class Stored, KernelKind Kind, int Depth>
 struct StaggeredDslash {
-  using Colours = ColourVector<Real>;
+  using Number = Stored;
+  using Entry = Complex<Stored>;
 
-  SiteWalk<Whole, Depth> walk;
-  HopMatrices<const Complex<Real>> one_hop;
-  HopMatrices<const Complex<Real>> three_hop;
+  SiteWalk<Kind, Depth> walk;
+  HopMatrices<const Complex<Stored>> one_hop;
+  HopMatrices<const Complex<Stored>> three_hop;
 
   template <class Thread>
   constexpr void operator()(int item, Thread thread) const {
-    const Spot at = walk.spot(item);
-    if (at.idle || !walk.is_needed()) {
+    using Real = typename Thread::Real;
+    const auto at = walk.spots(item, thread);
+    if (Thread::lanes_where(at.busy != 0) == 0 || !walk.is_needed()) {
       return;
     }
+    // Leg l goes in direction l / lengths.
+    constexpr int lengths = Depth == 3 ? 2 : 1;
+    constexpr int count = directions * lengths;
+    const auto distance = [](int l) { return l % lengths == 0 ? 1 : 3; };
+    const auto near = walk.reader(one_hop, at, thread);
+    const auto far = walk.reader(Depth == 3 ? three_hop : one_hop, at, thread);
+    const auto hops = walk.template shared<count>(
+        thread, [&](int l) { return walk.hops(at, l / lengths, distance(l), thread); });
+    const auto links = walk.template shared<count>(
+        thread, [&](int l) { return read_matrix(distance(l) == 1 ? near : far, l / lengths); });
+    const auto first = walk.positions(at, thread);
+
     const DslashArgs& dslash = walk.dslash;
-    Colours hops{};
-    unrolled<directions>([&](auto d) {
-      add_hop(hops, at, d(), 1, thread);
-      if constexpr (Depth == 3) {
-        add_hop(hops, at, d(), 3, thread);
+    const Real one = Thread::filled(1);
+    const Real factor = Thread::filled((dslash.plan.dagger ? -1 : 1) * factor_of(dslash, 0));
+    walk.for_each_source(at.source, [&](int step, bool more) {
+      const auto read = [&](const void* vector, const auto& positions) {
+        return thread.template read<colours>(
+            walk.template later<colours, const Entry>(vector, step), positions);
+      };
+      ColourVector<Real> sum_of_hops{};
+      Thread::template repeat<count>([&](int l) {
+        if (const auto& hop = hops(l); hop.taken != 0) {
+          const auto& u = links(l);
+          walk.template look_ahead<colours, Entry>(dslash.in_a, hop.positions, step, more, thread);
+          ColourVector<Real> in = read(dslash.in_a, hop.positions);
+          thread.replace(in, hop.leaving, [=, this, &at](int lane) {
+            return walk.template ghost<Stored, colours>(at, lane, step, l / lengths, distance(l),
+                                                        thread);
+          });
+          add(sum_of_hops, is_forward(l / lengths) ? one : -one, times(u, in));
+        }
+      });
+      walk.template look_ahead<colours, Entry>(dslash.out, first, step, more, thread);
+      auto sum = dslash.addend != nullptr ? read(dslash.addend, first) : ColourVector<Real>{};
+      add(sum, factor, sum_of_hops);
+      if (dslash.plan.clover) {
+        add(sum, Thread::filled(dslash.factors->clover), read(dslash.in_b, first));
       }
+      thread.store(walk.template later<colours, Entry>(dslash.out, step), first, sum);
     });
-    const int own = walk.position(at);
-    const auto factor = static_cast<Real>(factor_of(dslash, 0));
-    Colours sum = dslash.addend != nullptr ? read(dslash.addend, own) : Colours{};
-    add(sum, dslash.plan.dagger ? -factor : factor, hops);
-    if (dslash.plan.clover) {
-      add(sum, static_cast<Real>(dslash.factors->clover), read(dslash.in_b, own));
-    }
-    static_cast<Colours*>(dslash.out)[own] = sum;
   }
 
 private:
-  static constexpr Colours read(const void* vector, int position) {
-    return static_cast<const Colours*>(vector)[position];
-  }
-
-  static constexpr void add(Colours& sum, Real factor, const Colours& term) {
-    for (int i = 0; i < colours; ++i) {
-      sum[i] = sum[i] + factor * term[i];
-    }
-  }
-
-  template <class Thread>
-  constexpr void add_hop(Colours& sum, const Spot& at, int direction, int distance,
-                         Thread thread) const {
-    if (const Hop hop = walk.hop(at, direction, distance); hop.taken) {
-      const auto u = walk.matrix(distance == 1 ? one_hop : three_hop, at, direction, thread);
-      const Colours in = hop.leaves ? walk.template ghost<Real, colours>(at, direction, distance)
-                                    : read(walk.dslash.in_a, hop.position);
-      add(sum, is_forward(direction) ? 1 : -1, times(u, in));
-    }
+  template <class Real>
+  static constexpr void add(ColourVector<Real>& sum, Real factor, const ColourVector<Real>& term) {
+    unrolled<colours>([&](auto i) { sum[i] = sum[i] + factor * term[i]; });
   }
 };
 

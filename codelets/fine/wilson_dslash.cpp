@@ -1,15 +1,26 @@
 #include "codelets/fine/wilson_dslash.hpp"
 
+#include "codelets/fine/fine_codelet.hpp"
+
 namespace halograph::detail {
 
-Codelet wilson_codelet(const DslashCall& call, const Buffer& links, const Buffer& clover,
-                       bool scaled) {
-  return fine_dslash_codelet(
-      call, {links, clover}, {.numbers = spinor_numbers, .flops = 165},
-      [=]<class Real, bool Whole>(Real, const SiteWalk<Whole>& walk, const Operands& at) {
-        return WilsonDslash<Real, Whole>{
-            walk, {at.get<Complex<Real>>(links)}, {at.get<Complex<Real>>(clover)}, scaled};
-      });
+Codelet wilson_codelet(const DslashCall& call, const WilsonBuffers& d) {
+  const auto make = [&]<class Stored>(Stored) {
+    constexpr DslashTraits traits{.many_on_cpu = true, .many_on_gpu = sizeof(Stored) == 4};
+    return fine_dslash_codelet<Stored, traits>(
+        call, {d.links, d.clover, call.weights}, {.numbers = call.plan.n, .flops = 165},
+        [d, weights = call.weights]<KernelKind Kind>(const SiteWalk<Kind>& walk,
+                                                     const Operands& at) {
+          return WilsonDslash<Stored, Kind>{
+              .walk = walk,
+              .links = {at.get<typename WilsonFields<Stored>::LinkEntry>(d.links)},
+              .clover = {at.get<Complex<Stored>>(d.clover)},
+              .flipped = d.flipped,
+              .scaled = d.scaled,
+              .weights = at.get<StepWeights>(weights)};
+        });
+  };
+  return call.plan.n == packed_spinor_numbers ? make(HalfPair{}) : with_real(call.plan.links, make);
 }
 
 } // namespace halograph::detail

@@ -3,16 +3,30 @@
 
 namespace halograph::detail {
 
-// The most that leave a kernel without spills to speak of.
-template <class Real, bool Whole>
-constexpr int resident_blocks<WilsonDslash<Real, Whole>> =
-    (sizeof(Real) == 4 ? 4 : 2) + (Whole ? 1 : 0);
+// The most that leave a kernel without spills to speak of. For many sources, the links of all eight
+// hops stay in registers.
+template <KernelKind Kind>
+constexpr int resident_blocks<WilsonDslash<double, Kind>> = 2;
+template <KernelKind Kind>
+constexpr int resident_blocks<WilsonDslash<float, Kind>> = Kind.many ? 2 : 4 - int{Kind.whole};
+template <KernelKind Kind>
+constexpr int resident_blocks<WilsonDslash<HalfPair, Kind>> = Kind.many ? 3 : 5;
 
-template void launch_threads(const WilsonDslash<double, false>&, int, CudaQueue&);
-template void launch_threads(const WilsonDslash<double, true>&, int, CudaQueue&);
-template void launch_threads(const WilsonDslash<float, false>&, int, CudaQueue&);
-template void launch_threads(const WilsonDslash<float, true>&, int, CudaQueue&);
+constexpr KernelKind many_with_halos{.whole = false, .many = true};
+constexpr KernelKind many_without_halos{.whole = true, .many = true};
 
+template void launch_threads(const WilsonDslash<double, with_halos>&, int, CudaQueue&);
+template void launch_threads(const WilsonDslash<double, without_halos>&, int, CudaQueue&);
+template void launch_threads(const WilsonDslash<float, with_halos>&, int, CudaQueue&);
+template void launch_threads(const WilsonDslash<float, without_halos>&, int, CudaQueue&);
+template void launch_threads(const WilsonDslash<float, many_with_halos>&, int, CudaQueue&);
+template void launch_threads(const WilsonDslash<float, many_without_halos>&, int, CudaQueue&);
+template void launch_threads(const WilsonDslash<HalfPair, with_halos>&, int, CudaQueue&);
+template void launch_threads(const WilsonDslash<HalfPair, without_halos>&, int, CudaQueue&);
+template void launch_threads(const WilsonDslash<HalfPair, many_with_halos>&, int, CudaQueue&);
+template void launch_threads(const WilsonDslash<HalfPair, many_without_halos>&, int, CudaQueue&);
+
+template void launch_threads(const SitePack<float, HalfWilsonFace>&, int, CudaQueue&);
 template void launch_threads(const SitePack<double, WilsonFace>&, int, CudaQueue&);
 template void launch_threads(const SitePack<float, WilsonFace>&, int, CudaQueue&);
 template void launch_threads(const SitePack<std::int16_t, WilsonFace>&, int, CudaQueue&);

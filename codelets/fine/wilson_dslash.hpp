@@ -1,7 +1,7 @@
 #pragma once
 
-// The Wilson-clover dslash. In f32 a hop term moves 768 bytes a site: 576 of links, and a spinor
-// in and out.
+// The Wilson-clover dslash. In f32 a hop term moves 576 bytes a site: 384 of links in SU(3), whose
+// third rows are not read, and a spinor in and out.
 
 #include "codelets/fine/fine_dslash.hpp"
 
@@ -11,127 +11,237 @@ namespace halograph::detail {
 template <class Number>
 using CloverBlocks = SiteTiles<Number, 2 * chiral_block_numbers>;
 
+/// The fields of f64, f32 or `HalfPair`.
+template <class Stored>
+struct WilsonFields {
+  static constexpr int halves = Paired<Stored> ? 2 : 1;
+  static constexpr int spinor = spinor_numbers / halves;
+  static constexpr int clover = 2 * chiral_block_numbers / halves;
+
+  using LinkEntry = std::conditional_t<Paired<Stored>, Stored, Complex<Stored>>;
+  using Links = HopMatrices<const LinkEntry>;
+  using Clover = SiteTiles<const Complex<Stored>, clover>;
+};
+
+/// What a step of a polynomial multiplies its two terms by.
+struct StepWeights {
+  double hops;
+  double addend;
+};
+
+/// One domain's operator.
+struct WilsonBuffers {
+  Buffer links;
+  Buffer clover; ///< may be empty
+  /// The directions whose links carry the time boundary's minus sign on the domain's face.
+  unsigned flipped = 0;
+  bool scaled = false;
+};
+
 /// out = addend + X in_b + D in_a, or with `scaled` addend + X (in_b + D in_a). X is the dslash's
 /// clover factor plus the blocks, if there are any.
-template <class Real, bool Whole>
+template <class Stored, KernelKind Kind>
 struct WilsonDslash {
-  SiteWalk<Whole> walk;
-  HopMatrices<const Complex<Real>> links;
-  CloverBlocks<const Complex<Real>> clover;
+  using Number = Stored;
+  using Entry = Complex<Stored>;
+  using Fields = WilsonFields<Stored>;
+  static constexpr int n = Fields::spinor;
+
+  SiteWalk<Kind> walk;
+  typename Fields::Links links;
+  typename Fields::Clover clover;
+  unsigned flipped;
   bool scaled;
+  const StepWeights* weights;
+
+  [[nodiscard]] constexpr std::size_t stash_bytes() const {
+    return Kind.many && has_blocks() ? Fields::clover * sizeof(Complex<Stored>) : 0;
+  }
 
   template <class Thread>
   constexpr void operator()(int item, Thread thread) const {
+    using Real = typename Thread::Real;
     if (!walk.is_needed()) {
       return;
     }
     const DslashArgs& dslash = walk.dslash;
-    const Spot at = walk.spot(item);
-    const int own = walk.position(at);
-    typename Thread::template Port<Spinor<Real>> port;
-
-    // Each hop's loads are started before the last one's arithmetic.
-    Spinor<Real> sum{};
-    StartedHop hop = start_hop<0>(at, port, thread);
-    unrolled<directions>([&](auto d) {
-      const StartedHop last = hop;
-      if constexpr (d() + 1 < directions) {
-        hop = start_hop<d() + 1>(at, port, thread);
-      } else {
-        fetch(port, dslash.in_b, own);
+    const auto at = walk.spots(item, thread);
+    const auto first = walk.positions(at, thread);
+    const auto hops = walk.template shared<directions>(
+        thread, [&](int d) { return walk.hops(at, d, 1, thread); });
+    const auto source = [&](const void* vector, int step) {
+      return walk.template later<n, const Entry>(vector, step);
+    };
+    const auto prefetch = [&](int step) { // what no earlier tile has read
+      if (Thread::width == 1 && dslash.in_a != nullptr) {
+        Thread::template prefetch<n>(source(dslash.in_a, step), hops(directions - 1).positions);
       }
-      add_hop<d()>(sum, last, port.take(), at);
-    });
-    fetch(port, dslash.addend, own);
-    add_own_terms(sum, dslash.in_b != nullptr ? port.take() : Spinor<Real>{}, at, thread);
-    if (dslash.addend != nullptr) {
-      fetch(port, nullptr, own);
-      const Spinor<Real> addend = port.take();
-      for (int i = 0; i < spinor_numbers; ++i) {
-        sum[i] = sum[i] + addend[i];
+      if (dslash.addend != nullptr) {
+        Thread::template prefetch<n>(source(dslash.addend, step), first);
       }
+    };
+    if constexpr (Kind.many) {
+      prefetch(0);
     }
-    port.store(static_cast<Spinor<Real>*>(dslash.out), own, sum);
+    const auto entries = walk.reader(links, at, thread);
+    const auto matrices = walk.template shared<directions>(thread, [&](int d) {
+      return read_link<Thread>(entries, at.site, d,
+                               !Kind.many || Thread::width > 1 || hops(d).taken != 0);
+    });
+    auto stash = Thread::template stash<Complex<Real>, Fields::clover>();
+    if (Kind.many && has_blocks()) {
+      const auto blocks = walk.reader(clover, at, thread);
+      Thread::template repeat<Fields::clover>([&](int i) { stash[i] = blocks[i]; });
+    }
+    const decltype(first) addend_at{first.each, dslash.addend != nullptr ? first.row : -1};
+    const Factors<Real> by = factors<Thread>();
+
+    walk.for_each_source(at.source, [&](int step, bool more) {
+      if (more) {
+        prefetch(step + 1);
+      }
+      const auto start = [&](int d) {
+        return thread.template fetch<n>(source(dslash.in_a, step), hops(d).positions);
+      };
+      // Each hop's loads are started before the last one's arithmetic.
+      std::array<Complex<Real>, n> sum; // NOLINT(*-member-init)
+      unrolled<n>([&](auto i) { sum[i].re = sum[i].im = Thread::filled(0); });
+      auto fetched = start(0);
+      unrolled<dimensions>([&](auto mu) {
+        Thread::template repeat<2>([&](int side) {
+          const int d = mu + side * dimensions;
+          const auto last = fetched;
+          if (d + 1 < directions) {
+            fetched = start(side == 0 ? reversed(d) : mu + 1);
+          } else if (has_registers) {
+            fetched = thread.template fetch<n>(source(dslash.addend, step), addend_at);
+          }
+          Thread::template await<n, 1>();
+          if (const auto& hop = hops(d); hop.taken != 0) {
+            walk.template look_ahead<n, Entry>(dslash.in_a, hop.positions, step, more, thread);
+            const auto& u = matrices(d);
+            const Real sign = side == 1 ? by.forward_sign : -by.forward_sign;
+            auto half = project<mu>(Thread::template take<n>(last), sign);
+            thread.replace(half, hop.leaving, [=, this, &at](int lane) {
+              return walk.template ghost<Stored, n / 2>(at, lane, step, d, 1, thread);
+            });
+            add_projected<mu>(sum, times(u, half), sign);
+          }
+        });
+      });
+
+      walk.template look_ahead<n, Entry>(dslash.out, first, step, more, thread);
+      const auto in_b = [&] { return thread.template read<n>(source(dslash.in_b, step), first); };
+      if (!has_blocks()) {
+        add_clover_term<Thread>(sum, in_b, by, nullptr);
+      } else if constexpr (Kind.many) {
+        add_clover_term<Thread>(sum, in_b, by, stash);
+      } else {
+        add_clover_term<Thread>(sum, in_b, by, walk.reader(clover, at, thread));
+      }
+      if (dslash.addend != nullptr) {
+        Thread::template await<n, 0>();
+        const auto addend = has_registers
+                                ? Thread::template take<n>(fetched)
+                                : thread.template read<n>(source(dslash.addend, step), first);
+        unrolled<n>([&](auto i) { sum[i] = sum[i] + by.addend * addend[i]; });
+      }
+      thread.store(walk.template later<n, Entry>(dslash.out, step), first, sum);
+    });
   }
 
 private:
-  struct StartedHop {
-    ColourMatrix<Real> matrix;
-    bool taken;
-    bool leaves;
+  /// To fetch the addend during the last hop.
+  static constexpr bool has_registers = !Kind.many || Paired<Stored>;
+
+  template <class Real>
+  struct Factors {
+    Real forward_sign;
+    Real hops;
+    Real diagonal;
+    Real addend;
   };
 
-  template <class Port>
-  static constexpr void fetch(Port& port, const void* vector, int position) {
-    port.fetch(static_cast<const Spinor<Real>*>(vector), position);
+  [[nodiscard]] constexpr bool has_blocks() const {
+    return clover.numbers != nullptr && (scaled || walk.dslash.plan.clover);
   }
 
-  template <int Direction, class Port, class Thread>
-  constexpr StartedHop start_hop(const Spot& at, Port& port, Thread thread) const {
-    const Hop hop = walk.hop(at, Direction);
-    fetch(port, walk.dslash.in_a, hop.position);
-    return {hop.taken ? walk.matrix(links, at, Direction, thread) : ColourMatrix<Real>{}, hop.taken,
-            hop.leaves};
+  template <class Thread>
+  [[nodiscard]] constexpr Factors<typename Thread::Real> factors() const {
+    const DslashArgs& dslash = walk.dslash;
+    const StepWeights step = weights != nullptr ? *weights : StepWeights{1, 1};
+    return {Thread::filled(projector_sign(dimensions, dslash.plan.dagger)),
+            Thread::filled(step.hops * factor_of(dslash, 0)),
+            Thread::filled(dslash.factors->clover),
+            Thread::filled(is_exterior(dslash.plan) ? 1 : step.addend)};
   }
 
-  template <int Direction>
-  constexpr void add_hop(Spinor<Real>& sum, const StartedHop& hop, const Spinor<Real>& neighbour,
-                         const Spot& at) const {
-    constexpr int mu = dimension_of(Direction);
-    if (hop.taken) {
-      const Real sign = projector_sign<Real>(Direction, walk.dslash.plan.dagger);
-      const HalfSpinor<Real> half =
-          hop.leaves ? walk.template ghost<Real, half_spinor_numbers>(at, Direction)
-                     : project<mu>(neighbour, sign);
-      add_projected<mu>(sum, times(hop.matrix, half), sign);
-    }
-  }
-
-  template <int Half, class Thread>
-  [[nodiscard]] constexpr HalfSpinor<Real> times_clover(const HalfSpinor<Real>& in, const Spot& at,
-                                                        Thread thread) const {
-    HalfSpinor<Real> out{};
-    for (int i = 0; i < half_spinor_numbers; ++i) {
-      out[i] = static_cast<Real>(walk.dslash.factors->clover) * in[i];
-    }
-    if (clover.numbers == nullptr) {
-      return out;
-    }
-    ChiralBlock<Real> block{};
-    const Complex<Real>* from = clover.find(walk.dslash.plan.geometry, at.site, at.parity) +
-                                Half * chiral_block_numbers * site_tile;
-    for (int i = 0; i < chiral_block_numbers; ++i) {
-      block.packed[i] = thread.read_once(from + i * site_tile);
-    }
-    unrolled<half_spinor_numbers>([&](auto i) {
-      for (int j = 0; j < half_spinor_numbers; ++j) {
-        out[i] = i == j ? out[i] + block.at(i, j).re * in[j]
-                        : multiply_add(block.at(i, j), in[j], out[i]);
-      }
+  template <class Thread, class Reader>
+  [[nodiscard]] constexpr auto read_link(const Reader& entries, const typename Thread::Int& site,
+                                         int direction, bool is_used) const {
+    using Real = typename Thread::Real;
+    constexpr int two_rows = 2 * colours;
+    const bool in_su3 = walk.dslash.factors->in_su3;
+    decltype(read_matrix(entries, direction)) u; // NOLINT(*-member-init)
+    unrolled<two_rows>([&](auto i) {
+      u[i] = is_used ? entries[direction * link_numbers + i] : decltype(entries[0]){};
     });
-    return out;
+    auto row = third_row(u);
+    if (dimension_of(direction) == 3) {
+      const unsigned on_face =
+          Thread::lanes_where(walk.dslash.plan.geometry.on_face(site, direction));
+      const Real sign = Thread::choose((flipped >> direction & 1U) != 0 ? on_face : 0, -1, 1);
+      unrolled<colours>([&](auto i) { row[i] = sign * row[i]; });
+    }
+    unrolled<colours>([&](auto i) {
+      u[two_rows + i] =
+          in_su3 || !is_used ? row[i] : entries[direction * link_numbers + two_rows + i];
+    });
+    return u;
+  }
+
+  /// out += a block times its part of `in`.
+  template <class Real, std::size_t N, class Blocks>
+  static constexpr void add_block(std::array<Complex<Real>, N>& out,
+                                  const std::array<Complex<Real>, N>& in, const Blocks& blocks,
+                                  int chirality) {
+    ChiralBlock<Real> block; // NOLINT(*-member-init)
+    unrolled<chiral_block_numbers>(
+        [&](auto i) { block.packed[i] = blocks[chirality * chiral_block_numbers + i]; });
+    const int begin = chirality * half_spinor_numbers;
+    unrolled<half_spinor_numbers>([&](auto i) {
+      Complex<Real>& sum = out[begin + i];
+      unrolled<half_spinor_numbers>([&](auto j) {
+        sum = i == j ? sum + block.at(i, j).re * in[begin + j]
+                     : multiply_add(block.at(i, j), in[begin + j], sum);
+      });
+    });
   }
 
   /// Turns the sum of the hops into all but the addend.
-  template <class Thread>
-  constexpr void add_own_terms(Spinor<Real>& sum, const Spinor<Real>& in_b, const Spot& at,
-                               Thread thread) const {
-    const auto factor = static_cast<Real>(factor_of(walk.dslash, 0));
-    const Real before = scaled ? factor : 0;
-    const Real after = scaled ? 0 : factor;
-    unrolled<2>([&](auto chirality) {
-      constexpr int first = chirality() * half_spinor_numbers;
-      HalfSpinor<Real> half{};
-      if (scaled || walk.dslash.plan.clover) {
-        for (int i = 0; i < half_spinor_numbers; ++i) {
-          half[i] = in_b[first + i] + before * sum[first + i];
-        }
-        half = times_clover<chirality()>(half, at, thread);
-      }
-      for (int i = 0; i < half_spinor_numbers; ++i) {
-        sum[first + i] = half[i] + after * sum[first + i];
-      }
+  template <class Thread, class Real, class Input, class Blocks>
+  constexpr void add_clover_term(std::array<Complex<Real>, n>& sum, Input in_b,
+                                 const Factors<Real>& by, const Blocks& blocks) const {
+    if (!scaled && !walk.dslash.plan.clover) {
+      unrolled<n>([&](auto i) { sum[i] = by.hops * sum[i]; });
+      return;
+    }
+    const Real before = scaled ? by.hops : Thread::filled(0);
+    const Real after = scaled ? Thread::filled(0) : by.hops;
+    auto in = walk.dslash.in_b != nullptr ? in_b() : std::array<Complex<Real>, n>{};
+    unrolled<n>([&](auto i) {
+      in[i] = in[i] + before * sum[i];
+      sum[i] = after * sum[i] + by.diagonal * in[i];
     });
+    if constexpr (std::is_null_pointer_v<Blocks>) {
+      return;
+    } else if constexpr (Paired<Real>) {
+      sum = transposed(sum);
+      add_block(sum, transposed(in), blocks, 0);
+      sum = transposed(sum);
+    } else {
+      unrolled<2>([&](auto chirality) { add_block(sum, in, blocks, chirality); });
+    }
   }
 };
 
@@ -144,8 +254,17 @@ struct WilsonFace {
   }
 };
 
-/// `clover` may be empty.
-Codelet wilson_codelet(const DslashCall& call, const Buffer& links, const Buffer& clover,
-                       bool scaled);
+/// Rounds as the dslash does where it projects a neighbour itself.
+struct HalfWilsonFace {
+  static constexpr auto record(const Complex<float>* site, const FaceSpot& at) {
+    const auto words = *static_cast<const Numbers<HalfPair, packed_spinor_numbers>*>(
+        static_cast<const void*>(site));
+    return std::bit_cast<std::array<Complex<float>, packed_spinor_numbers / 2>>(
+        to_halves(project_face(from_halves(words.values), at.direction, at.dagger)));
+  }
+};
+
+/// The 16-bit one if the call's vectors have `packed_spinor_numbers`.
+Codelet wilson_codelet(const DslashCall& call, const WilsonBuffers& d);
 
 } // namespace halograph::detail

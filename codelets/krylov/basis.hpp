@@ -23,11 +23,16 @@ constexpr void back_substitute(Team team, int count, Upper upper, Scalar* rhs, S
   }
 }
 
-/// sum + the first `count` arrays of `block` times `weights`, at one place.
+/// The loads that a thread keeps in flight: for a long basis, and for a short one.
 template <class Real>
+constexpr int long_batch = 64 / sizeof(Real);
+constexpr int short_batch = 3;
+
+/// sum + the first `count` arrays of `block` times `weights`, at one place.
+template <int Batch, class Team, class Real>
 constexpr Pair<Real> add_terms(Pair<Real> sum, const Scalar* weights, int sign,
                                const Pair<Real>* block, std::int64_t pairs, int count) {
-  constexpr int batch = 64 / sizeof(Real); // loads in flight
+  constexpr int batch = std::is_same_v<Team, Solo> ? 1 : Batch;
   for (int first = 0; first < count; first += batch) {
     std::array<Pair<Real>, batch> terms{};
     std::array<Scalar, batch> by{};
@@ -46,7 +51,7 @@ constexpr Pair<Real> add_terms(Pair<Real> sum, const Scalar* weights, int sign,
 
 /// The items of an update of x and r.
 inline Stretches update_stretches(const Arrays& x) {
-  return {stack_of(x), 32};
+  return {stack_of(x), stretch_for(stack_of(x))};
 }
 
 /// For one that reads `bytes` in all.

@@ -145,8 +145,10 @@ struct Update {
     const std::int64_t pairs = stretches.stack().size();
     stretches.for_each(item, team, [&](std::int64_t at) {
       const Pair<Real> first = multiply_add(convert<Real>(weights[0]), r[at], {});
-      const Pair<Real> rest = add_terms(r[at], weights, -1, powers + at, pairs, count);
-      const Pair<Real> step = add_terms(first, weights + 1, 1, powers + at, pairs, count - 1);
+      const Pair<Real> rest =
+          add_terms<long_batch<Real>, Team>(r[at], weights, -1, powers + at, pairs, count);
+      const Pair<Real> step =
+          add_terms<long_batch<Real>, Team>(first, weights + 1, 1, powers + at, pairs, count - 1);
       x[at] = multiply_add(Complex<Real>{1, 0}, step, x[at]);
       r[at] = multiply_add(-shift, step, rest);
     });

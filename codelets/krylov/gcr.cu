@@ -10,5 +10,8 @@ template void launch_block_dot<krylov::gcr::Orthogonalise>(const BlockDot&, Prec
 template void launch_teams(const SumDomains<krylov::gcr::Orthogonalise>&, int, CudaQueue&);
 template void launch_teams(const krylov::gcr::Update<double>&, int, CudaQueue&);
 template void launch_teams(const krylov::gcr::Update<float>&, int, CudaQueue&);
+template void launch_teams(const krylov::gcr::Update<double, krylov::short_batch>&, int,
+                           CudaQueue&);
+template void launch_teams(const krylov::gcr::Update<float, krylov::short_batch>&, int, CudaQueue&);
 
 } // namespace halograph::detail

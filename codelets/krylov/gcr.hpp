@@ -145,8 +145,8 @@ private:
   }
 };
 
-/// Stores the step's q and z, takes r -= alpha q, and at the end of a cycle brings x up to date.
-template <class Real>
+/// Takes r -= alpha q, and stores the step's q and z, or at the end of a cycle brings x up to date.
+template <class Real, int Batch = long_batch<Real>>
 struct Update {
   Stretches stretches;
   ScalarSets sets;
@@ -169,17 +169,24 @@ struct Update {
     const Scalar* tables = tables_of<State>(scalars);
     const std::int64_t pairs = stretches.stack().size();
     stretches.for_each(item, team, [&](std::int64_t at) {
+      Pair<Real> direction{};
       if (k >= 0) {
-        const Pair<Real> direction = z[at];
+        direction = z[at];
         const Pair<Real> residual = r[at];
         const Pair<Real> q = multiply_add(
-            normaliser, add_terms(w[at], tables + column_at(basis, k), -1, qs + at, pairs, k), {});
-        qs[k * pairs + at] = q;
-        zs[k * pairs + at] = direction;
+            normaliser,
+            add_terms<Batch, Team>(w[at], tables + column_at(basis, k), -1, qs + at, pairs, k), {});
         r[at] = multiply_add(-alpha, q, residual);
+        if (flush == 0) {
+          qs[k * pairs + at] = q;
+          zs[k * pairs + at] = direction;
+        }
       }
       if (flush > 0) {
-        x[at] = add_terms(x[at], tables + weights_at(basis), 1, zs + at, pairs, flush);
+        const Scalar* weights = tables + weights_at(basis);
+        const Pair<Real> sum =
+            add_terms<Batch, Team>(x[at], weights, 1, zs + at, pairs, k >= 0 ? k : flush);
+        x[at] = k >= 0 ? multiply_add(convert<Real>(weights[k]), direction, sum) : sum;
       }
     });
   }
@@ -204,18 +211,23 @@ inline Codelet update_codelet(const Vectors& vectors, const Buffer& state) {
                                      {vectors.w, Mode::read},
                                      {state, Mode::read}};
   const Workload work = update_workload(vectors.x, vectors.qs.size() / 2 + 4 * vectors.r.size());
-  return with_real(vectors.x.precision, [&]<class Real>(Real) {
+  const auto make = [&]<class Real, int Batch>() {
     return team_codelet("axpy", accesses, work, [=](const Operands& at) {
       const auto get = [&](const Buffer& buffer) { return at.get<Pair<Real>>(buffer); };
-      return Update<Real>{.stretches = update_stretches(vectors.x),
-                          .sets = bound(ScalarBuffers{state, {}}, vectors.x.sources, at),
-                          .x = get(vectors.x.buffer),
-                          .r = get(vectors.r),
-                          .qs = get(vectors.qs),
-                          .zs = get(vectors.zs),
-                          .z = get(vectors.z),
-                          .w = get(vectors.w)};
+      return Update<Real, Batch>{.stretches = update_stretches(vectors.x),
+                                 .sets = bound(ScalarBuffers{state, {}}, vectors.x.sources, at),
+                                 .x = get(vectors.x.buffer),
+                                 .r = get(vectors.r),
+                                 .qs = get(vectors.qs),
+                                 .zs = get(vectors.zs),
+                                 .z = get(vectors.z),
+                                 .w = get(vectors.w)};
     });
+  };
+  return with_real(vectors.x.precision, [&]<class Real>(Real) {
+    return vectors.qs.size() <= short_batch * vectors.r.size()
+               ? make.template operator()<Real, short_batch>()
+               : make.template operator()<Real, long_batch<Real>>();
   });
 }
 

@@ -147,7 +147,8 @@ public:
   constexpr void begin_solve(double norm2) {
     b2 = norm2;
     lowest = std::numeric_limits<double>::infinity();
-    reach = settings.epsilon > 1e-10 ? 1e-3 : 1e-13;
+    const double in_f32 = has_dear_runs() ? 1e-5 : 1e-3;
+    reach = settings.epsilon > 1e-10 ? in_f32 : 1e-13;
     iterations = 0;
     fruitless = 0;
     outcome = Outcome::running;
@@ -223,7 +224,7 @@ public:
   /// Takes the square of the residual that the method starts from.
   constexpr void begin_run(double r2) {
     // The last run may have met its target in the method's norm and still fallen short.
-    const double margin = has_run && left2 <= target2 ? 0.8 : 1;
+    const double margin = (has_run && left2 <= target2) || has_dear_runs() ? 0.8 : 1;
     const double wanted = aim < 0 ? margin * settings.tolerance / residual : aim;
     const double noise = 4 * settings.epsilon;
     const double target = wanted > noise ? wanted : noise;
@@ -244,7 +245,10 @@ public:
     const bool gained = r2 < (1 - gain) * (1 - gain) * lowest2;
     lowest2 = gained ? r2 : lowest2;
     idle = gained ? 0 : idle + 1;
-    const bool spent = idle >= settings.patience || (at_restart && r2 <= reach * reach * start2);
+    // Sources wait for each other at the end of a run, so dear ones do not also wait for a restart.
+    const double reach2 = reach * reach * start2;
+    const bool may_end = has_dear_runs() ? 100 * target2 < reach2 : at_restart;
+    const bool spent = idle >= settings.patience || (may_end && r2 <= reach2);
     if (r2 <= target2 || iterations >= settings.max_iterations || (spent && !settings.fixed)) {
       running = 0;
     }
@@ -268,6 +272,11 @@ private:
   static constexpr double brisk_gain = 0.2;
   static constexpr int max_fruitless = 3;
   static constexpr int report_every = 16; ///< a kernel that writes to the host ends later
+
+  /// Whether a run is of a few long steps, and a correction costs about as much as one of those.
+  [[nodiscard]] constexpr bool has_dear_runs() const {
+    return settings.long_steps && settings.converts;
+  }
 
   constexpr void note(double relative) {
     latest = is_finite(relative) ? relative : std::numeric_limits<double>::infinity();

@@ -1,5 +1,6 @@
 #include "codelets/krylov/instantiate.cuh"
 #include "codelets/krylov/local_residuals.hpp"
+#include "codelets/krylov/smoother_watch.hpp"
 #include "codelets/krylov/solve_steps.hpp"
 
 namespace halograph::detail {
@@ -9,6 +10,8 @@ HALOGRAPH_PASS(krylov::CopyIn);
 HALOGRAPH_PASS_WITH_SUMS(krylov::CopyOut<false>);
 HALOGRAPH_PASS_WITH_SUMS(krylov::CopyOut<true>);
 template void launch_teams(const AnyFlag&, int, CudaQueue&);
+template void launch_teams(const krylov::WatchSolve&, int, CudaQueue&);
+template void launch_teams(const krylov::ClearFlag&, int, CudaQueue&);
 template void launch_teams(const krylov::MeasurePlanes<double>&, int, CudaQueue&);
 template void launch_teams(const krylov::MeasurePlanes<float>&, int, CudaQueue&);
 template void launch_teams(const krylov::SumPlanes&, int, CudaQueue&);

@@ -86,14 +86,14 @@ struct ComputeScale : SolveStep {
 /// Takes in the caller's vectors.
 struct CopyIn : SolveStep {
   static constexpr const char* name = "axpy";
-  static constexpr PassShape shape{.vectors = 5, .written = 3, .fresh = 3};
+  static constexpr PassShape shape{.vectors = 4, .written = 2, .fresh = 2};
 
   template <class Real>
-  static constexpr void at(std::array<Complex<Real>, 5>& v, const SolveScales& w,
+  static constexpr void at(std::array<Complex<Real>, 4>& v, const SolveScales& w,
                            Scalar* /*sums*/) {
-    auto& [x, b, r, given_x, given_b] = v;
+    auto& [x, r, given_x, given_b] = v;
     x = w.guess_scale != 0 ? scaled(w.guess_scale, given_x) : Complex<Real>{};
-    r = b = scaled(w.scale, given_b);
+    r = scaled(w.scale, given_b);
   }
 };
 
@@ -113,8 +113,8 @@ struct CopyOut : SolveStep {
     sums[0].im += abs2(w.scale * convert<double>(v.front()) - ours) -
                   abs2(double{std::numeric_limits<Real>::epsilon()} * ours);
     if constexpr (TakesResidual) {
-      auto& [given_x, r, b, x] = v;
-      r = b - r;
+      auto& [given_x, r, given_b, x] = v;
+      r = scaled(w.scale, given_b) - r;
       sums[0].re += abs2(r);
     }
   }

@@ -135,7 +135,14 @@ public:
   /// Shares the places of a stretch among a team.
   template <class Team, class Function>
   constexpr void for_each(int item, Team team, Function function) const {
-    team.for_each(length_of(item, team), [&](int i) { function(at(item, i, team)); });
+    const int length = length_of(item, team);
+    if constexpr (std::is_same_v<Team, Solo>) { // a plain loop, but where the parity changes
+      if (const std::int64_t first = at(item, 0); at(item, length - 1) == first + length - 1) {
+        team.for_each(length, [&](int i) { function(first + i); });
+        return;
+      }
+    }
+    team.for_each(length, [&](int i) { function(at(item, i, team)); });
   }
 
 private:
@@ -148,6 +155,11 @@ private:
   int stretch_;
   Divisor per_source_;
 };
+
+/// A pair for each of a warp's threads, or several where there are warps enough without.
+constexpr int stretch_for(const Stack& stack) {
+  return stack.size() < 1 << 20 ? 32 : 128;
+}
 
 /// sum + a b for both numbers of a pair.
 template <class Real>

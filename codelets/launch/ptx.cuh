@@ -47,7 +47,7 @@ inline __device__ void start_copy(void* to, const void* from, std::uint64_t poli
 }
 
 /// The same through the L1 cache.
-inline __device__ void start_cached_copy(void* to, const void* from) {
+inline __device__ void start_cached_copy(const void* to, const void* from) {
   asm volatile("cp.async.ca.shared.global [%0], [%1], 16;"
                :
                : "r"(static_cast<unsigned>(__cvta_generic_to_shared(to))), "l"(from)
@@ -58,16 +58,29 @@ inline __device__ void end_group_of_copies() {
   asm volatile("cp.async.commit_group;");
 }
 
-/// All but the last that was ended.
-inline __device__ void finish_earlier_groups() {
-  asm volatile("cp.async.wait_group 1;" ::: "memory");
+/// All but the `Later` last that were ended.
+template <int Later>
+__device__ void finish_groups() {
+  asm volatile("cp.async.wait_group %0;" : : "n"(Later) : "memory");
 }
 
 inline __device__ void finish_copies() {
   asm volatile("cp.async.wait_all;" ::: "memory");
 }
 
-/// Into the L2 cache. Both arguments are multiples of 16.
+/// Read anew each time, so that nothing which follows from it takes a register for a whole loop.
+inline __device__ unsigned lane() {
+  unsigned number = 0;
+  asm volatile("mov.u32 %0, %%laneid;" : "=r"(number));
+  return number;
+}
+
+/// Into the L2 cache.
+inline __device__ void prefetch(const void* at) {
+  asm volatile("prefetch.global.L2 [%0];" : : "l"(at));
+}
+
+/// The same for many bytes. Both arguments are multiples of 16.
 inline __device__ void prefetch([[maybe_unused]] const void* from, [[maybe_unused]] int bytes) {
 #if __CUDA_ARCH__ >= 900
   asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" : : "l"(from), "r"(bytes));

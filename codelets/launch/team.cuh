@@ -20,10 +20,16 @@ inline __device__ void take_over_briefly() {
 #endif
 }
 
+template <class Stored>
+struct GpuThread;
+
 /// The GPU's team; `Solo` documents the members.
 struct Warp {
   static constexpr int size = 32;
   static constexpr bool one_source = false;
+
+  template <class Stored>
+  using Thread = GpuThread<Stored>;
 
   template <class Function>
   __device__ static void for_each(int count, Function function) {
@@ -81,6 +87,12 @@ struct LoneWarp : Warp {
     __shared__ T memory;
     return memory;
   }
+
+  template <class T>
+  __device__ static T* stash(T* /*slow*/) {
+    extern __shared__ uint4 stashes[];
+    return reinterpret_cast<T*>(stashes);
+  }
 };
 
 /// The index arithmetic of several sources would show in a small lattice's latency.
@@ -93,6 +105,15 @@ struct TeamArguments {
   Body body;
   int items;
 };
+
+template <class Body>
+std::size_t stash_bytes_of(const Body& body) {
+  if constexpr (requires { body.stash_bytes(); }) {
+    return body.stash_bytes();
+  } else {
+    return 0;
+  }
+}
 
 constexpr int teams_in_block = 4;
 
@@ -120,6 +141,7 @@ void launch_teams(const Body& body, int items, CudaQueue& queue) {
   queue.launch(kernel,
                {.grid = {divide_up(static_cast<unsigned>(items), warps), 1, 1},
                 .block = {Warp::size, warps, 1},
+                .shared_bytes = stash_bytes_of(body),
                 .starts_early = true},
                {body, items});
 }

@@ -52,6 +52,12 @@ struct Solo {
     return memory;
   }
 
+  /// More of it, of the `stash_bytes` that such a body asks for. A CPU's caches make `slow` fast.
+  template <class T>
+  static T* stash(T* slow) {
+    return slow;
+  }
+
   /// Combine the members' values in a fixed order, and give the result to each.
   template <class Real>
   static Real sum(Real value) {
@@ -103,7 +109,17 @@ struct Workload {
   double flops = 0;
 };
 
-/// A codelet for both devices. `bind` makes the body from the addresses of a run.
+/// `bind` makes the body from the addresses of a run.
+template <class Bind>
+void add_gpu_teams(Codelet& codelet, int items, const Bind& bind) {
+  if constexpr (built_with_cuda) {
+    codelet.cuda = [bind, items](const Operands& operands, CudaQueue& queue) {
+      launch_teams(bind(operands), items, queue);
+    };
+  }
+}
+
+/// A codelet for both devices, likewise.
 template <class Bind>
 Codelet team_codelet(std::string name, std::vector<Access> accesses, Workload work,
                      const Bind& bind) {
@@ -118,11 +134,7 @@ Codelet team_codelet(std::string name, std::vector<Access> accesses, Workload wo
       body(static_cast<int>(item), Solo{});
     }
   };
-  if constexpr (built_with_cuda) {
-    codelet.cuda = [bind, work](const Operands& operands, CudaQueue& queue) {
-      launch_teams(bind(operands), work.items, queue);
-    };
-  }
+  add_gpu_teams(codelet, work.items, bind);
   return codelet;
 }
 

@@ -4,58 +4,84 @@
 //
 //     template <class Thread> constexpr void operator()(int item, Thread thread) const;
 //
-// and an item is one thread on either device.
+// and an item is one thread on either device. Or else, in simd/lanes.hpp, a CPU's thread takes
+// `Thread::width` items from `item` on, one in each lane of its registers.
 
 #include "codelets/launch/team.hpp"
+
+#include <array>
 
 namespace halograph::detail {
 
 constexpr int threads_in_block = 128;
 
-/// Moves whole records between a thread and arrays of them. All threads of a warp make each call
-/// together, and give a negative `position` to take no part.
-template <class Record>
-class CpuPort {
-public:
-  /// Starts to read one, or with a null `array` none.
-  void fetch(const Record* array, int position) {
-    earlier_ =
-        std::exchange(latest_, array != nullptr && position >= 0 ? array + position : &nothing);
-  }
-
-  /// The one before the latest, which stays in flight. If none was read, it holds anything.
-  [[nodiscard]] const Record& take() const { return *earlier_; }
-
-  static void store(Record* array, int position, const Record& record) {
-    if (position >= 0) {
-      array[position] = record;
-    }
-  }
-
-private:
-  static constexpr Record nothing{};
-
-  const Record* earlier_ = &nothing;
-  const Record* latest_ = &nothing;
+struct CpuThread {
+  static void raise(std::uint64_t& target, std::uint64_t value) { Solo::raise(target, value); }
 };
 
-struct CpuThread {
-  template <class Record>
-  using Port = CpuPort<Record>;
+/// Calls `function` with 0, 1, ..., each as a type, so that all that depends on it is folded.
+template <int Count, class Function>
+constexpr void unrolled(Function function) {
+  [&]<int... I>(std::integer_sequence<int, I...>) {
+    (function(std::integral_constant<int, I>()), ...);
+  }(std::make_integer_sequence<int, Count>());
+}
 
-  /// Reads what need not stay in a cache.
+/// What `function` gives for each lane.
+template <class Thread, class Function>
+constexpr auto each_lane(Function function) {
+  std::array<decltype(function(0)), Thread::width> all; // NOLINT(*-member-init)
+  for (int lane = 0; lane < Thread::width; ++lane) {
+    all[lane] = function(lane);
+  }
+  return all;
+}
+
+/// A record for each lane, by its position in an array. A negative one reads as zeros on a CPU, and
+/// is neither read by a GPU nor written.
+template <class Int>
+struct Records {
+  Int each;
+  int row; ///< the first, if they lie in a row, and then `each` does not count; or else negative
+};
+
+/// What a thread with one lane knows of lanes. `simd::Lanes` documents the members.
+struct OneLane {
+  static constexpr int width = 1;
+  using Int = int;
+
   template <class T>
-  static T read_once(const T* at) {
-    return *at;
+  using Each = std::array<T, 1>;
+
+  static constexpr int counting(int first) { return first; }
+  static constexpr int in_lane(int all, int /*lane*/) { return all; }
+  static constexpr unsigned lanes_where(bool holds) { return holds ? 1 : 0; }
+
+  static constexpr int kept(int position) { return position; }
+  static constexpr Records<int> records(int position) { return {position, position}; }
+
+  template <class Function>
+  static constexpr int ints(Function function) {
+    return function(0);
   }
 
-  /// Writes likewise.
-  template <class T>
-  static void write_once(T* at, const T& value) {
-    *at = value;
+  template <int N, int Later>
+  static constexpr void await() {}
+
+  template <int Count, class Function>
+  static constexpr void repeat(Function function) {
+    unrolled<Count>(function);
   }
 
-  static void raise(std::uint64_t& target, std::uint64_t value) { Solo::raise(target, value); }
+  template <int N, class Number>
+  static constexpr Each<Number*> places(Number* array, int position) {
+    return {position >= 0 ? array + std::size_t{static_cast<unsigned>(position)} * N : nullptr};
+  }
+
+  template <class Number>
+  static constexpr const Number* or_zeros(const Number* place) {
+    return place;
+  }
 };
 
 /// Numbers the pairs of an index and a group, so that a warp has consecutive indices of one group,
@@ -91,7 +117,17 @@ private:
 template <class Body>
 void launch_threads(const Body& body, int items, CudaQueue& queue);
 
-/// Gives `codelet` both bodies. `bind` makes the body from the addresses of a run.
+/// `bind` makes the body from the addresses of a run.
+template <class Bind>
+void add_gpu_threads(Codelet& codelet, int items, const Bind& bind) {
+  if constexpr (built_with_cuda) {
+    codelet.cuda = [bind, items](const Operands& operands, CudaQueue& queue) {
+      launch_threads(bind(operands), items, queue);
+    };
+  }
+}
+
+/// Gives `codelet` both bodies, likewise.
 template <class Bind>
 Codelet with_thread_body(Codelet codelet, const Workload& work, const Bind& bind) {
   codelet.items = work.items;
@@ -103,20 +139,8 @@ Codelet with_thread_body(Codelet codelet, const Workload& work, const Bind& bind
       body(static_cast<int>(item), CpuThread{});
     }
   };
-  if constexpr (built_with_cuda) {
-    codelet.cuda = [bind, items = work.items](const Operands& operands, CudaQueue& queue) {
-      launch_threads(bind(operands), items, queue);
-    };
-  }
+  add_gpu_threads(codelet, work.items, bind);
   return codelet;
-}
-
-/// Calls `function` with 0, 1, ..., each as a type, so that all that depends on it is folded.
-template <int Count, class Function>
-constexpr void unrolled(Function function) {
-  [&]<int... I>(std::integer_sequence<int, I...>) {
-    (function(std::integral_constant<int, I>()), ...);
-  }(std::make_integer_sequence<int, Count>());
 }
 
 } // namespace halograph::detail

@@ -3,6 +3,13 @@
 #include <algorithm>
 #include <cstdint>
 
+// Before a loop that a CPU's compiler should vectorise, or keep small, and so must not unroll.
+#ifdef __CUDACC__
+#define HALOGRAPH_VECTOR_LOOP
+#else
+#define HALOGRAPH_VECTOR_LOOP _Pragma("GCC unroll 1")
+#endif
+
 namespace halograph::detail {
 
 /// Division by an invariant integer as a multiplication and a shift (Granlund and Montgomery,
@@ -25,6 +32,18 @@ public:
     const auto n = static_cast<std::uint32_t>(dividend);
     const auto high = static_cast<std::uint32_t>((std::uint64_t{n} * by.magic_) >> 32);
     return static_cast<int>((high + n) >> by.shift_);
+  }
+
+  /// For a CPU's register of ints.
+  template <class Ints>
+    requires requires(Ints lanes) { lanes[0] * lanes; }
+  friend Ints operator/(const Ints& dividends, const Divisor& by) {
+    Ints quotients{};
+    HALOGRAPH_VECTOR_LOOP
+    for (unsigned lane = 0; lane < sizeof(Ints) / sizeof(int); ++lane) {
+      quotients[lane] = dividends[lane] / by;
+    }
+    return quotients;
   }
 
   friend constexpr int operator%(int dividend, const Divisor& by) {

@@ -94,16 +94,25 @@ public:
                : (all + (static_cast<int>(parity) == origin_parity_ ? 1 : 0)) / 2;
   }
 
-  [[nodiscard]] constexpr int coordinate(int site, int mu) const {
+  // An `Int` is an int, or a CPU's register of them.
+
+  template <class Int>
+  [[nodiscard]] constexpr Int coordinate(const Int& site, int mu) const {
     return site / strides_[mu] - site / strides_[mu + 1] * extents_[mu];
   }
 
-  [[nodiscard]] constexpr Parity parity(int site) const {
-    int sum = origin_parity_ + site; // of the coordinates, whose terms telescope
+  /// 1 for an odd site, and 0 for an even one.
+  template <class Int>
+  [[nodiscard]] constexpr Int oddness(const Int& site) const {
+    Int sum = origin_parity_ + site; // of the coordinates, whose terms telescope
     for (int mu = 1; mu < dimensions; ++mu) {
       sum += site / strides_[mu] * (1 - extents_[mu - 1]);
     }
-    return static_cast<Parity>(sum & 1);
+    return sum & 1;
+  }
+
+  [[nodiscard]] constexpr Parity parity(int site) const {
+    return static_cast<Parity>(oddness(site));
   }
 
   /// Site `k` among those of a parity, in lexicographic order.
@@ -124,9 +133,10 @@ public:
   [[nodiscard]] constexpr int source_pitch(int site) const { return sites(parity(site)); }
 
   /// Whether it lies in the `depth` outermost slices on that side.
-  [[nodiscard]] constexpr bool on_face(int site, int direction, int depth = 1) const {
+  template <class Int>
+  [[nodiscard]] constexpr auto on_face(const Int& site, int direction, int depth = 1) const {
     const int mu = dimension_of(direction);
-    const int x = coordinate(site, mu);
+    const Int x = coordinate(site, mu);
     return (is_forward(direction) ? extents_[mu] - 1 - x : x) < depth;
   }
 
@@ -138,7 +148,8 @@ public:
   }
 
   /// What `distance` steps add to the site's coordinate, as they wrap around the domain.
-  [[nodiscard]] constexpr int displacement(int site, int direction, int distance) const {
+  template <class Int>
+  [[nodiscard]] constexpr Int displacement(const Int& site, int direction, int distance) const {
     const int extent = extents_[dimension_of(direction)];
     int steps = distance;
     if (distance > 3) {
@@ -148,7 +159,7 @@ public:
         steps -= steps > extent ? extent : 0;
       }
     }
-    const int ahead = on_face(site, direction, steps) ? steps - extent : steps;
+    const Int ahead = steps - (on_face(site, direction, steps) ? Int{} + extent : Int{});
     return is_forward(direction) ? ahead : -ahead;
   }
 

@@ -48,8 +48,12 @@ struct SiteTiles {
 
   /// Of the site's first number. The others follow at a distance of `Tile`.
   [[nodiscard]] constexpr Number* find(const Geometry& geometry, int site, Parity parity) const {
-    const auto position = static_cast<unsigned>(
-        (site >> 1) + (parity == Parity::odd ? geometry.sites(Parity::even) : 0));
+    return at((site >> 1) + (parity == Parity::odd ? geometry.sites(Parity::even) : 0));
+  }
+
+  /// The same for the site that has so many before it.
+  [[nodiscard]] constexpr Number* at(int sites) const {
+    const auto position = static_cast<unsigned>(sites);
     return numbers + std::int64_t{position / Tile} * (Tile * Count) + position % Tile;
   }
 };

@@ -58,7 +58,7 @@ constexpr HalfSpinor<Real> project(const Spinor<Real>& psi, Real sign) {
 }
 
 /// A hop in `direction` multiplies by 1 + this g_mu.
-template <class Real>
+template <class Real = int>
 constexpr Real projector_sign(int direction, bool dagger) {
   return is_forward(direction) == dagger ? 1 : -1;
 }
@@ -100,6 +100,18 @@ constexpr std::array<Complex<Real>, N> times(const ColourMatrix<Real>& u,
   return product;
 }
 
+/// That of a matrix in SU(3), from its other two: the conjugate of their cross product.
+template <class Real>
+constexpr ColourVector<Real> third_row(const ColourMatrix<Real>& u) {
+  ColourVector<Real> row{};
+  for (int i = 0; i < colours; ++i) {
+    const int j = (i + 1) % colours;
+    const int k = (i + 2) % colours;
+    row[i] = conj(multiply_add(-u[k], u[colours + j], u[j] * u[colours + k]));
+  }
+  return row;
+}
+
 template <class Real>
 constexpr ColourMatrix<Real> product(const ColourMatrix<Real>& a, const ColourMatrix<Real>& b) {
   ColourMatrix<Real> c{};
@@ -127,7 +139,7 @@ struct ChiralBlock {
 
   [[nodiscard]] constexpr Complex<Real> at(int row, int column) const {
     if (row == column) {
-      return {row % 2 == 0 ? packed[row / 2].re : packed[row / 2].im, 0};
+      return {row % 2 == 0 ? packed[row / 2].re : packed[row / 2].im, Real{}};
     }
     return row > column ? packed[place(row, column)] : conj(packed[place(column, row)]);
   }

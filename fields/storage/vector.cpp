@@ -102,6 +102,19 @@ VectorBlock::VectorBlock(const Lattice& lattice, const VectorShape& shape, int c
 VectorBlock::VectorBlock(const Vector& vector)
     : lattice_(vector.lattice()), shape_(vector.shape()), count_(1), buffers_(vector.buffers()) {}
 
+VectorBlock VectorBlock::within(const Vector& vector, const VectorShape& shape) {
+  const auto size = [](const VectorShape& of) {
+    return std::int64_t{of.n} * of.sources * complex_bytes(of.precision) *
+           (of.parity == Parity::both ? 2 : 1);
+  };
+  const bool halves_alike = domains_of(vector.lattice())[0].geometry.sites() % 2 == 0;
+  VectorBlock block(vector);
+  block.shape_ = shape;
+  return block.range(0, halves_alike || shape.parity == vector.shape().parity
+                            ? static_cast<int>(size(vector.shape()) / size(shape))
+                            : 0);
+}
+
 VectorBlock VectorBlock::range(int first, int count) const {
   VectorBlock part = *this;
   part.count_ = count;

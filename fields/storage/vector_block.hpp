@@ -16,6 +16,9 @@ public:
   /// A block of one, which shares the values of `vector`.
   VectorBlock(const Vector& vector); // NOLINT(*-explicit-constructor)
 
+  /// As many as there is room for in the memory of `vector`, on every rank alike.
+  [[nodiscard]] static VectorBlock within(const Vector& vector, const VectorShape& shape);
+
   [[nodiscard]] const Lattice& lattice() const { return lattice_; }
   [[nodiscard]] const VectorShape& shape() const { return shape_; }
   [[nodiscard]] int count() const { return count_; }

@@ -1,7 +1,5 @@
 #include "graph/capture/gpu_graph.hpp"
 
-#include "graph/capture/capture_lock.hpp"
-
 #include <algorithm>
 #include <set>
 #include <utility>
@@ -109,7 +107,6 @@ GpuGraph::GpuGraph(const GpuSchedule& schedule, const SlotValues& values, int gp
                    const Setting& setting)
     : gpu_(gpu), setting_(setting) {
   const ScopedDevice current(device().number);
-  const auto lock = lock_captures();
   graph_ = make_graph();
   Capture capture(graph_.get());
   record(schedule, values, capture);

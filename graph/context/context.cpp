@@ -106,6 +106,13 @@ std::string Context::device_name() const {
   return state_->devices.device().name();
 }
 
+std::int64_t Context::free_bytes() const {
+  const detail::Devices& devices = state_->devices;
+  const bool is_own = devices.gpus() != nullptr && !devices.share().gpu_is_shared;
+  return static_cast<std::int64_t>(devices.device().free_bytes() /
+                                   (is_own ? 1 : devices.share().neighbours.size() + 1));
+}
+
 Counters Context::counters() const {
   Counters all = state_->allocator.counters();
   all.tasks = state_->queue.tracker().tasks();

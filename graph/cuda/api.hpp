@@ -99,7 +99,7 @@ public:
 protected:
   void launch_on_stream(const void* kernel, const KernelLaunch& shape, const void* argument,
                         bool early) const {
-    if (shape.shared_bytes > std::size_t{47} << 10) { // near what a kernel gets without asking
+    if (shape.shared_bytes > std::size_t{36} << 10) { // 48 kB less the most static memory
       cudaFuncAttributes has{};
       check(cudaFuncGetAttributes(&has, kernel), "loading a kernel");
       check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,

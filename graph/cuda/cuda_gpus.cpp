@@ -53,6 +53,18 @@ std::size_t CudaGpus::capacity(Memory memory) const {
   return memory == Memory::device ? bytes : host_capacity();
 }
 
+std::size_t CudaGpus::free_bytes() const {
+  std::size_t least = SIZE_MAX;
+  for (const Gpu& each : gpus_) {
+    const ScopedDevice current(each.number);
+    std::size_t free = 0;
+    std::size_t all = 0;
+    check(cudaMemGetInfo(&free, &all), "asking for the free memory");
+    least = std::min(least, free);
+  }
+  return least * gpus_.size();
+}
+
 void* CudaGpus::allocate(std::size_t bytes, Memory memory, int gpu) {
   const ScopedDevice current(gpu_at(gpu).number);
   void* address = nullptr;

@@ -17,6 +17,7 @@ public:
 
   [[nodiscard]] std::string name() const override { return gpus_[0].name; }
   [[nodiscard]] std::size_t capacity(Memory memory) const override;
+  [[nodiscard]] std::size_t free_bytes() const override;
   [[nodiscard]] void* allocate(std::size_t bytes, Memory memory, int gpu) override;
   void release(void* address, std::size_t bytes, Memory memory) noexcept override;
   [[nodiscard]] std::optional<SharedMemory> share(std::size_t bytes) override;

@@ -37,6 +37,9 @@ public:
   /// All of that memory, free or not.
   [[nodiscard]] virtual std::size_t capacity(Memory memory) const = 0;
 
+  /// Of `Memory::device`, whoever else may want them.
+  [[nodiscard]] virtual std::size_t free_bytes() const = 0;
+
   /// Zeroed bytes, or null if there is no room.
   [[nodiscard]] virtual void* allocate(std::size_t bytes, Memory memory, int gpu) = 0;
   virtual void release(void* address, std::size_t bytes, Memory memory) noexcept = 0;

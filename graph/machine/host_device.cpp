@@ -7,6 +7,7 @@
 
 #include <cerrno>
 #include <cstring>
+#include <fstream>
 #include <new>
 #include <random>
 #include <utility>
@@ -34,6 +35,16 @@ public:
 
   [[nodiscard]] std::string name() const override { return name_; }
   [[nodiscard]] std::size_t capacity(Memory /*memory*/) const override { return host_capacity(); }
+
+  /// With the caches that Linux would give up.
+  [[nodiscard]] std::size_t free_bytes() const override {
+    std::ifstream table("/proc/meminfo");
+    std::string word;
+    while (table >> word && word != "MemAvailable:") {
+    }
+    std::size_t kibibytes = 0;
+    return table >> kibibytes ? kibibytes << 10 : host_capacity();
+  }
 
   void* allocate(std::size_t bytes, Memory /*memory*/, int /*gpu*/) override {
     if (bytes < huge_page) {

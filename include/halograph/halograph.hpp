@@ -13,6 +13,7 @@
 #include <halograph/operators/blas.hpp>
 #include <halograph/operators/coarse_operator.hpp>
 #include <halograph/operators/domain_wall_operator.hpp>
+#include <halograph/operators/half_wilson.hpp>
 #include <halograph/operators/link_ghosts.hpp>
 #include <halograph/operators/normal_operator.hpp>
 #include <halograph/operators/reductions.hpp>

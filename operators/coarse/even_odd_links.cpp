@@ -21,13 +21,15 @@ void merge(Findings& into, const Findings& other) {
   into.singular.merge(other.singular);
 }
 
-/// Large enough to fill a GPU, where that is a modest share of the links' own memory.
+/// Enough to fill a GPU, or to stay in a CPU's cache, or else a modest share of the links' memory.
 int sites_in_batch(const LinkField& field) {
   const int sites = domains_of(field.lattice()).front().geometry.sites();
-  const std::size_t bytes = std::clamp(static_cast<std::size_t>(field.domain_bytes()) / 8,
-                                       std::size_t{32} << 20, std::size_t{1} << 30);
-  return static_cast<int>(
-      std::clamp<std::size_t>(bytes / DenseBatch::bytes(field.n(), 1), 1, std::min(sites, 32768)));
+  const bool on_gpu = field.lattice().context().backend() == Backend::cuda;
+  const std::size_t bytes =
+      std::clamp(static_cast<std::size_t>(field.domain_bytes()) / 8,
+                 std::size_t{on_gpu ? 128U : 16U} << 20, std::size_t{1} << 30);
+  return static_cast<int>(std::clamp<std::size_t>(
+      bytes / dense_bytes(field.precision(), field.n(), 1), 1, std::min(sites, 32768)));
 }
 
 /// Inverts and multiplies at every site of this rank, and with `largest` stores the results.
@@ -41,7 +43,7 @@ Findings sweep(const LinkField& field, const ScaledLinks& plain, double twist,
   for (std::size_t i = 0; i < domains_of(lattice).size(); ++i) {
     const Domain& domain = domains_of(lattice)[i];
     if (i == 0 || gpu_of(lattice, i) != gpu_of(lattice, i - 1)) {
-      batch = buffer_for(lattice, i, DenseBatch::bytes(field.n(), most));
+      batch = buffer_for(lattice, i, dense_bytes(field.precision(), field.n(), most));
     }
     InverseFindings found{};
     findings.write(std::span(&found, 1));
@@ -52,13 +54,10 @@ Findings sweep(const LinkField& field, const ScaledLinks& plain, double twist,
                               .precision = field.precision(),
                               .first_site = first,
                               .sites = std::min(most, domain.geometry.sites() - first)};
-        program.add(unpack_links_codelet(batch, where, plain.field().buffers(i),
-                                         {plain.steps().hop, plain.steps().clover}, twist));
-        program.add(dense_codelet(batch, where.n, where.sites));
-        program.add(inspect_inverses_codelet(batch, where, findings));
-        if (largest) {
-          program.add(pack_links_codelet(batch, where, field.buffers(i), *largest));
-        }
+        const LinkStep step{where, batch, plain.field().buffers(i), findings};
+        program.add(unpack_links_codelet(step, plain.steps().hop));
+        program.add(invert_sites_codelet(step, plain.steps().clover, twist));
+        program.add(multiply_links_codelet({where, batch, field.buffers(i), findings}, largest));
       }
     });
     findings.read(std::span(&found, 1));

@@ -15,7 +15,8 @@ void Dirac::record_schur_hops(Program& program, const SchurHops& job) {
                           .addend = job.addend,
                           .subtract_hops = true,
                           .dagger = job.dagger,
-                          .comm_dim = job.comm_dim});
+                          .comm_dim = job.comm_dim,
+                          .weights = job.weights});
 }
 
 Application Dirac::application(const Vector& out, const Vector& in_a, const Vector& in_b,

@@ -19,6 +19,7 @@ struct SchurHops {
   Vector middle; ///< for the other parity
   bool dagger;
   std::array<bool, 4> comm_dim;
+  Buffer weights = {}; ///< of the two terms, as in `Application`
 };
 
 /// An operator X + D, of a clover term, which stays within a site, and of hops that change the

@@ -22,7 +22,8 @@ namespace {
 Dimensions exchanged_dimensions(const Lattice& lattice, const Application& job, bool domain_local) {
   Dimensions exchanged;
   for (int mu = 0; mu < dimensions; ++mu) {
-    if (cut_of(lattice).has(mu) &&
+    const bool hops = (job.hops & (1U << mu | 1U << reversed(mu))) != 0;
+    if (cut_of(lattice).has(mu) && hops &&
         ((job.comm_dim[mu] && !domain_local) || lattice.grid()[mu] == 1)) {
       exchanged = exchanged.with(mu);
     }

@@ -29,6 +29,8 @@ struct Application {
   std::array<bool, 4> comm_dim{true, true, true, true};
   std::shared_ptr<const OwnKappa> kappa = {};
   unsigned hops = all_directions; ///< that D keeps
+  /// For a Wilson operator: `StepWeights` on the device, which multiply D and the addend.
+  Buffer weights = {};
 };
 
 /// The legs that a kernel takes: those within a domain, those that read ghosts, or both.

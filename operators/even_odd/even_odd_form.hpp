@@ -16,11 +16,16 @@ public:
   /// `record_reconstruct` for b = 0.
   virtual void record_completion(Program& program, const Vector& x) = 0;
 
-  /// Whether A is 1 minus hops, as the symmetric form is. The next two are only for such an A.
+  /// Whether A is 1 minus hops, as the symmetric form is. The next three are only for such an A.
   [[nodiscard]] virtual bool has_unit_diagonal() const = 0;
 
   /// out = (A - 1) in, at no more cost than A in.
   virtual void record_less_one(Program& program, const Vector& out, const Vector& in) = 0;
+
+  /// out = w.addend r + w.hops (A - 1) in, for `StepWeights` w on the device. `out` may be `in`.
+  /// Only a Wilson operator has this.
+  virtual void record_step(Program& program, const Vector& out, const Vector& in, const Vector& r,
+                           const Buffer& weights) = 0;
 
   /// out = X r: the residual of M on the kept parity, where r is that of A.
   virtual void record_unscaled(Program& program, const Vector& out, const Vector& r) = 0;

@@ -63,6 +63,13 @@ public:
                           {out, in, {}, spare(opposite(parity()), out), false, options_.comm_dim});
   }
 
+  void record_step(Program& program, const Vector& out, const Vector& in, const Vector& r,
+                   const Buffer& weights) override {
+    require_inverses(program);
+    m_->record_schur_hops(
+        program, {out, in, r, spare(opposite(parity()), out), false, options_.comm_dim, weights});
+  }
+
   /// b_e - D X^-1 b_o, and for the symmetric form X^-1 times that.
   void record_prepare(Program& program, const Vector& reduced, const Vector& b) override {
     check("reduced", reduced, parity(), "b", b, Parity::both);

@@ -1,18 +1,7 @@
-#include "graph/util/text.hpp"
 #include "operators/dslash/replay.hpp"
 #include "operators/fine/fine_state.hpp"
 
 namespace halograph {
-namespace {
-
-detail::Application checked(const detail::FineState& d, const Vector& out, const Vector& in,
-                            const ApplyOptions& options) {
-  detail::require(!options.kappa && !options.halo,
-                  "a fine operator takes no kappa or halo in an application's options");
-  return d.application(out, in, in, options, detail::one_input);
-}
-
-} // namespace
 
 FineOperator::FineOperator(std::shared_ptr<detail::FineState> state)
     : state_(std::move(state)), replays_(std::make_shared<detail::Replays>()) {}
@@ -46,7 +35,7 @@ void FineOperator::set_mass(double mass) {
 }
 
 void FineOperator::apply(const Vector& out, const Vector& in, const ApplyOptions& options) const {
-  const detail::Application job = checked(*state_, out, in, options);
+  const detail::Application job = state_->checked_application(out, in, options);
   // A slot that is not recorded with may stand for anything.
   replays_->launch(options, {job.out, job.in_a.value_or(job.out), job.in_b.value_or(job.out)},
                    [&](Program& program, const detail::Replay::Vectors& slots) {
@@ -57,7 +46,7 @@ void FineOperator::apply(const Vector& out, const Vector& in, const ApplyOptions
 
 void FineOperator::record(Program& program, const Vector& out, const Vector& in,
                           const ApplyOptions& options) const {
-  state_->record(program, checked(*state_, out, in, options));
+  state_->record(program, state_->checked_application(out, in, options));
 }
 
 void FineOperator::record(Program& program, const Vector& out, const Vector& in) const {

@@ -3,6 +3,7 @@
 #include "codelets/blas/blas.hpp"
 #include "fields/geometry/domains.hpp"
 #include "fields/storage/vector_block.hpp"
+#include "graph/context/parts.hpp"
 #include "graph/program/run_once.hpp"
 #include "graph/util/text.hpp"
 
@@ -99,15 +100,23 @@ HaloRoute FineState::route(const VectorShape& written) {
 }
 
 FineState& FineState::in_f32() {
-  if (options_.precision == Precision::f32) {
-    return *this;
-  }
+  return options_.precision == Precision::f32 ? *this : copy([&] { return make_f32(); });
+}
+
+FineState& FineState::copy(const std::function<std::unique_ptr<FineState>()>& make) {
   if (!copy_) {
-    copy_ = make_f32();
-    copy_->original_ = this;
-    update_copy();
+    copy_ = make();
+    copy_->original_ = original_;
+    update_copies();
   }
   return *copy_;
+}
+
+Application FineState::checked_application(const Vector& out, const Vector& in,
+                                           const ApplyOptions& options) const {
+  require(!options.kappa && !options.halo,
+          "a fine operator takes no kappa or halo in an application's options");
+  return application(out, in, in, options, one_input);
 }
 
 void FineState::set_links(std::span<const Source> links) {
@@ -122,8 +131,9 @@ void FineState::set_links(std::span<const Source> links) {
   }
   original_->store_links(gauge);
   original_->has_links_ = true;
+  original_->inspect_links();
   original_->refresh();
-  original_->update_copy();
+  original_->update_copies();
 }
 
 void FineState::set_mass(double mass) {
@@ -134,27 +144,31 @@ void FineState::set_mass(double mass) {
   }
 }
 
-void FineState::update_copy() {
-  if (!copy_) {
-    return;
-  }
+void FineState::take_links(const FineState& from) {
   for (std::size_t k = 0; k < link_fields_.size(); ++k) {
     if (link_fields_[k][0]) {
       for_domains([&](std::size_t i) {
-        return combine_codelet(std::array{Arrays{copy_->link_fields_[k][i], Precision::f32}},
-                               {.factor = {}}, std::array{Arrays{link_fields_[k][i]}}, {});
+        return combine_codelet(std::array{Arrays{link_fields_[k][i], Precision::f32}},
+                               {.factor = {}}, std::array{Arrays{from.link_fields_[k][i]}}, {});
       });
     }
   }
-  copy_->refresh();
+}
+
+void FineState::update_copies() {
+  for (FineState* from = this; from->copy_; from = from->copy_.get()) {
+    from->copy_->take_links(*from);
+    from->copy_->inspect_links();
+    from->copy_->refresh();
+  }
 }
 
 void FineState::refresh() {
   inverse_status_.begin_update();
-  const Factors now = factors();
-  plain_factors_.publish(now.plain);
-  inverse_factors_.publish(now.inverse);
-  inverse_status_.end_update(lattice_, now.singular);
+  latest_ = factors();
+  plain_factors_.publish(latest_.plain);
+  inverse_factors_.publish(latest_.inverse);
+  inverse_status_.end_update(lattice_, latest_.singular);
 }
 
 DslashCall FineState::call_for(Program& program, const Application& job, const Stage& stage,
@@ -164,8 +178,14 @@ DslashCall FineState::call_for(Program& program, const Application& job, const S
   if (buffers.in_a.size() == 0) { // a lone site lacks a parity, and a port may read any record
     buffers.in_a = {};
   }
-  return {stage.name, plan_of(job, stage, domain), buffers, kind_.ghosts.slices,
-          stage.shape.value_or(DslashShape{}).swizzle};
+  const GpuTraits* gpu = gpu_traits_of(lattice_.context());
+  return {.name = stage.name,
+          .plan = plan_of(job, stage, domain),
+          .buffers = buffers,
+          .slices = kind_.ghosts.slices,
+          .swizzle = stage.shape.value_or(DslashShape{}).swizzle,
+          .multiprocessors = gpu != nullptr ? gpu->multiprocessors : 0,
+          .weights = job.weights};
 }
 
 void FineState::record(Program& program, const Application& job) {

@@ -27,8 +27,8 @@ struct FineOptions {
   Form form;
 };
 
-/// What a `FineOperator` refers to: all but a dslash's own fields and arithmetic. One in f64 owns
-/// its copy in f32, and keeps that up to date.
+/// What a `FineOperator` refers to: all but a dslash's own fields and arithmetic. Each owns its
+/// copy in the next lower precision, and keeps that up to date.
 class FineState : public Dirac {
 public:
   [[nodiscard]] const Lattice& lattice() const final { return lattice_; }
@@ -39,6 +39,11 @@ public:
 
   /// Made on first use. Collective.
   [[nodiscard]] FineState& in_f32();
+  [[nodiscard]] FineState& copy(const std::function<std::unique_ptr<FineState>()>& make);
+
+  /// Checks what a caller gives.
+  [[nodiscard]] Application checked_application(const Vector& out, const Vector& in,
+                                                const ApplyOptions& options) const;
 
   /// Takes the links of each length that the dslash has.
   void set_links(std::span<const Source> links);
@@ -49,12 +54,9 @@ public:
   /// By default the dslash, with the factors of the inverse.
   void record_scaled(Program& program, const Application& job) override;
 
-  [[nodiscard]] Precondition inverses_exist(Parity parity) final {
+  [[nodiscard]] Precondition inverses_exist(Parity parity) override {
     return inverse_status_.precondition(parity);
   }
-
-protected:
-  using Field = std::vector<Buffer>; ///< by domain
 
   /// The factors of X + D, and of X^-1 + X^-1 D.
   struct Factors {
@@ -62,6 +64,11 @@ protected:
     DslashFactors inverse;
     SingularSites singular;
   };
+
+  [[nodiscard]] const Factors& latest_factors() const { return latest_; }
+
+protected:
+  using Field = std::vector<Buffer>; ///< by domain
 
   /// A derived class ends its own constructor with `refresh`.
   FineState(const Lattice& lattice, const FineOptions& options, FineKind kind);
@@ -95,20 +102,27 @@ private:
                                        bool scaled) const = 0;
 
   /// Fills the fields of `allocate_links`, from the links of one hop and then any of three.
-  virtual void store_links(std::span<const PaddedGauge> gauge) = 0;
+  virtual void store_links(std::span<const PaddedGauge> /*gauge*/) {}
+
+  /// In a copy, fills them from those of the operator that it is made from.
+  virtual void take_links(const FineState& from);
+
+  /// Follows either.
+  virtual void inspect_links() {}
 
   /// For the present mass and links.
   [[nodiscard]] virtual Factors factors() const = 0;
 
   [[nodiscard]] virtual StaggeredPhases phases() const { return StaggeredPhases::none; }
-  [[nodiscard]] virtual std::unique_ptr<FineState> make_f32() const = 0;
+  [[nodiscard]] virtual std::unique_ptr<FineState> make_f32() const { return nullptr; }
 
-  void update_copy();
+  void update_copies();
 
   Lattice lattice_;
   FineKind kind_;
   FineOptions options_;
   std::vector<Field> link_fields_;
+  Factors latest_{};
   DeviceFactors plain_factors_;
   DeviceFactors inverse_factors_;
   CloverInverseStatus inverse_status_;

@@ -5,10 +5,12 @@
 #include "graph/context/caller_memory.hpp"
 #include "graph/context/parts.hpp"
 #include "graph/context/storage.hpp"
+#include "graph/program/copy.hpp"
 #include "graph/program/run_once.hpp"
 
 #include <algorithm>
 #include <cstring>
+#include <thread>
 
 namespace halograph::detail {
 namespace {
@@ -16,6 +18,7 @@ namespace {
 using Visit = std::function<void(std::size_t domain, const Box& box, Chunk& chunk)>;
 
 constexpr std::int64_t staged_bytes = 4 << 20;
+constexpr std::int64_t uploaded_bytes = 16 << 20;
 constexpr std::int64_t direct_numbers = 1 << 30; // which keeps a codelet's items in an int
 
 std::int64_t sites_within(const Lattice& lattice, SiteShape site, std::int64_t numbers) {
@@ -59,22 +62,65 @@ void run_staged(const Lattice& lattice, SiteShape site, const ArrayFormat& forma
                 bool recurs, const Visit& carry, const ChunkWork& work) {
   const Context& context = lattice.context();
   const int number_bytes = complex_bytes(format.precision);
-  const std::int64_t max_sites = sites_within(lattice, site, staged_bytes / number_bytes);
+  // Much that goes to a GPU is copied to its memory first, since kernels read the host's slowly.
+  // One half of the staging buffer is filled meanwhile.
+  const bool uploads =
+      flow == Flow::in && context.backend() == Backend::cuda &&
+      volume(lattice.local_box().extents) * numbers_of(site) * number_bytes > 8 * uploaded_bytes;
+  const std::int64_t max_sites =
+      sites_within(lattice, site, (uploads ? uploaded_bytes : staged_bytes) / number_bytes);
   const auto bytes = static_cast<std::size_t>(max_sites * numbers_of(site) * number_bytes);
-  const Buffer staging = recurs ? scratch_of(lattice, "staging", bytes, Memory::host)
-                                : Buffer(context, bytes, Memory::host);
+  const std::size_t room = uploads ? 2 * bytes : bytes;
+  const Buffer halves = recurs ? scratch_of(lattice, "staging", room, Memory::host)
+                               : Buffer(context, room, Memory::host);
+  const Buffer uploaded = uploads ? Buffer(context, bytes) : Buffer();
+  std::size_t offset = 0;
   context.wait(); // the caller's stream may still be writing the array
   for_each_chunk(lattice, site, max_sites, [&](std::size_t domain, const Box& box, Chunk& chunk) {
-    chunk.array = dense_view(Region::of(staging).bytes().data(), site, format,
-                             {domains_of(lattice)[domain].box.extents, -chunk.first_site});
+    const auto view_of = [&](const Buffer& buffer) {
+      return dense_view(Region::of(buffer).bytes().data(), site, format,
+                        {domains_of(lattice)[domain].box.extents, -chunk.first_site});
+    };
+    const Buffer staging = halves.slice(offset, bytes);
+    offset = room - bytes - offset;
+    chunk.array = view_of(staging);
     if (flow == Flow::in) {
       carry(domain, box, chunk);
     }
-    run_once(context, [&](Program& program) { program.add(work(domain, {chunk, staging})); });
+    if (uploads) {
+      context.wait();
+      chunk.array = view_of(uploaded);
+      start_once(context, [&](Program& program) {
+        record_copy(program, uploaded, staging);
+        program.add(work(domain, {chunk, uploaded}));
+      });
+    } else {
+      run_once(context, [&](Program& program) { program.add(work(domain, {chunk, staging})); });
+    }
     if (flow == Flow::out) {
       carry(domain, box, chunk);
     }
   });
+  context.wait();
+}
+
+/// Shares the `count` indices of a copy of `bytes` among a few of the rank's cores, since one
+/// copies at a fraction of the speed of a GPU's link.
+void copy_in_parallel(const Context& context, int count, std::int64_t bytes,
+                      const std::function<void(int)>& copy) {
+  constexpr std::int64_t least_share = uploaded_bytes / 4;
+  const std::int64_t threads = std::max<std::int64_t>(
+      std::min(bytes / least_share, std::ssize(context.placement().cores)), 1);
+  const auto copy_share = [&](std::int64_t thread) {
+    for (std::int64_t i = count * thread / threads; i < count * (thread + 1) / threads; ++i) {
+      copy(static_cast<int>(i));
+    }
+  };
+  std::vector<std::jthread> helpers;
+  for (std::int64_t thread = 1; thread < threads; ++thread) {
+    helpers.emplace_back(copy_share, thread);
+  }
+  copy_share(0);
 }
 
 } // namespace
@@ -124,16 +170,17 @@ void stream_array(const CallerArray& array, int source, Flow flow, const ChunkWo
   const auto carry = [&](std::size_t domain, const Box& /*box*/, const Chunk& chunk) {
     const ArrayView view = view_of(domain);
     const auto bytes = static_cast<std::size_t>(chunk.array.site_bytes / chunk.matrices.value());
-    for (int i = 0; i < chunk.sites; ++i) {
-      const int site = chunk.first_site + i;
-      const std::int64_t place = view.place(chunk.domain, site);
-      const int parts = array.has(chunk.domain.parity(site)) ? chunk.matrices.value() : 0;
-      for (int part = 0; part < parts; ++part) {
-        std::byte* theirs = view.part(place, part);
-        std::byte* ours = chunk.array.part(i, part);
-        std::memcpy(flow == Flow::in ? ours : theirs, flow == Flow::in ? theirs : ours, bytes);
-      }
-    }
+    copy_in_parallel(
+        lattice.context(), chunk.sites, chunk.sites * chunk.array.site_bytes, [&](int i) {
+          const int site = chunk.first_site + i;
+          const std::int64_t place = view.place(chunk.domain, site);
+          const int parts = array.has(chunk.domain.parity(site)) ? chunk.matrices.value() : 0;
+          for (int part = 0; part < parts; ++part) {
+            std::byte* theirs = view.part(place, part);
+            std::byte* ours = chunk.array.part(i, part);
+            std::memcpy(flow == Flow::in ? ours : theirs, flow == Flow::in ? theirs : ours, bytes);
+          }
+        });
   };
   run_staged(lattice, array.site(), array.format(), flow, true, carry, work);
 }

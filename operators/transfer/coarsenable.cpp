@@ -2,6 +2,7 @@
 
 #include "graph/util/text.hpp"
 #include "operators/fine/fine_state.hpp"
+#include "operators/fine/half_wilson.hpp"
 
 namespace halograph::detail {
 namespace {
@@ -13,12 +14,21 @@ public:
 
   [[nodiscard]] const LinearOperator& full() const override { return m_; }
   [[nodiscard]] SchurOperator schur() const override { return SchurOperator(m_); }
+  [[nodiscard]] bool takes_polynomials() const override { return is_wilson; }
+  [[nodiscard]] std::optional<SchurOperator> half_schur() const override {
+    if constexpr (is_wilson) {
+      return detail::half_schur(m_);
+    }
+    return std::nullopt;
+  }
   [[nodiscard]] CoarseOptions coarse_options() const override {
     return {.halo = halo_, .form = m_.options().form};
   }
   void coarsen(CoarseOperator& coarse, const Transfer& p) const override { p.coarsen(coarse, m_); }
 
 private:
+  static constexpr bool is_wilson = std::is_same_v<Operator, WilsonOperator>;
+
   Operator m_;
   std::optional<Precision> halo_;
 };

@@ -16,6 +16,10 @@ public:
   /// The symmetric even one. The extents must be even.
   [[nodiscard]] virtual SchurOperator schur() const = 0;
 
+  /// Whether that has `EvenOddForm::record_step`, and so also a form in 16 bits.
+  [[nodiscard]] virtual bool takes_polynomials() const = 0;
+  [[nodiscard]] virtual std::optional<SchurOperator> half_schur() const = 0;
+
   /// The halo precision and form that the next level takes over.
   [[nodiscard]] virtual CoarseOptions coarse_options() const = 0;
 

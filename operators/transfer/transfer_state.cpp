@@ -3,6 +3,7 @@
 #include "fields/geometry/boxes.hpp"
 #include "fields/geometry/domains.hpp"
 #include "fields/storage/vector_block.hpp"
+#include "graph/program/run_once.hpp"
 #include "graph/util/text.hpp"
 #include "operators/even_odd/clover_inverse.hpp"
 
@@ -67,16 +68,15 @@ TransferParts TransferState::parts(const Vector& basis, const Vector& fine, cons
           part_in(fine, domain), part_in(coarse, domain)};
 }
 
-std::optional<Extents> TransferState::orthonormalise(const Vector& to, const Vector& from,
-                                                     double shift) const {
-  const VectorBlock matrices(coarse_, coarse_shape(from.shape().sources), 2);
-  const Vector gram = matrices[0];
-  const Vector weights = matrices[1];
+std::optional<Extents> TransferState::find_weights(const Vector& weights,
+                                                   const Vector& from) const {
+  const double epsilon = from.shape().precision == Precision::f64 ? 0x1p-52 : 0x1p-23;
+  const double shift = 8 * epsilon * from.shape().sources;
+  const Vector gram(coarse_, weights.shape());
   const auto record = [&](Program& program, std::size_t i, const Buffer& flawed) {
     program.add(restrict_codelet(parts(from, from, gram, i)));
     program.add(invert_gram_codelet(domains_of(coarse_)[i].geometry, shift, part_in(gram, i),
                                     part_in(weights, i), flawed));
-    program.add(prolong_codelet(parts(from, to, weights, i)));
   };
   const std::optional<std::int64_t> first =
       find_singular_sites(coarse_, record).first(Parity::both);
@@ -89,21 +89,70 @@ void TransferState::set_vectors(const Vector& vectors) {
   require_size(vectors);
   // With a shift, a round cannot break down, and lowers the condition number by about the shift's
   // root. Once the vectors are nearly orthonormal, one without makes them so to rounding error.
-  const double epsilon = vectors.shape().precision == Precision::f64 ? 0x1p-52 : 0x1p-23;
-  const double shift = 8 * epsilon * vectors.shape().sources;
   constexpr int most_rounds = 6;
-  const VectorBlock drafts(vectors.lattice(), vectors.shape(), 2);
+  const Vector weights(coarse_, coarse_shape(vectors.shape().sources));
+  Vector from = vectors;
   std::optional<Extents> flawed;
   for (int round = 0; round < most_rounds; ++round) {
-    flawed = orthonormalise(drafts[round % 2], round == 0 ? vectors : drafts[1 - round % 2], shift);
+    flawed = find_weights(weights, from);
+    const Vector to = flawed ? Vector(from.lattice(), from.shape()) : basis_;
+    run_once(coarse_.context(), [&](Program& program) {
+      for (std::size_t i = 0; i < to.buffers().size(); ++i) {
+        program.add(prolong_codelet(parts(from, to, weights, i)));
+      }
+    });
     if (!flawed) {
-      std::ignore = orthonormalise(basis_, drafts[round % 2], 0);
+      update_halves();
       return;
     }
+    from = to;
   }
   throw InvalidArgument(
       "the vectors are not finite, or not independent, in the block of the coarse site x,y,z,t = " +
       join(flawed.value_or(Extents{}), ","));
+}
+
+void TransferState::keep_halves() {
+  const Lattice& fine = basis_.lattice();
+  halves_ =
+      buffers_for(fine, halved_basis_bytes({domains_of(fine)[0].box, block_}, basis_.shape()));
+  update_halves();
+}
+
+TransferParts TransferState::rough_parts(const Vector& fine, const Vector& coarse,
+                                         std::size_t domain) const {
+  TransferParts found = parts(basis_, fine, coarse, domain);
+  found.halves =
+      !halves_.empty() && fine.shape().parity == Parity::even ? halves_[domain] : Buffer();
+  return found;
+}
+
+void TransferState::update_halves() const {
+  run_once(coarse_.context(), [&](Program& program) {
+    for (std::size_t i = 0; i < halves_.size(); ++i) {
+      program.add(halve_basis_codelet({.aggregates = {domains_of(basis_.lattice())[i].box, block_},
+                                       .basis = part_in(basis_, i),
+                                       .fine = part_in(basis_.view(Parity::even), i),
+                                       .coarse = {},
+                                       .halves = halves_[i]}));
+    }
+  });
+}
+
+void TransferState::record_rough_restrict(Program& program, const Vector& coarse,
+                                          const Vector& fine) const {
+  check(fine, coarse);
+  for (std::size_t i = 0; i < fine.buffers().size(); ++i) {
+    program.add(restrict_codelet(rough_parts(fine, coarse, i)));
+  }
+}
+
+void TransferState::record_rough_prolong(Program& program, const Vector& fine,
+                                         const Vector& coarse) const {
+  check(fine, coarse);
+  for (std::size_t i = 0; i < fine.buffers().size(); ++i) {
+    program.add(prolong_codelet(rough_parts(fine, coarse, i)));
+  }
 }
 
 void TransferState::check(const Vector& fine, const Vector& coarse) const {

@@ -25,6 +25,13 @@ public:
 
   void set_vectors(const Vector& vectors);
 
+  /// From now on keeps the even part of an f32 basis in 16 bits too, for the next two. Collective.
+  void keep_halves();
+
+  /// As the two below, but for even sites with the basis in 16 bits, if that is kept.
+  void record_rough_restrict(Program& program, const Vector& coarse, const Vector& fine) const;
+  void record_rough_prolong(Program& program, const Vector& fine, const Vector& coarse) const;
+
   /// `face` is as in codelets/transfer/transfer.hpp.
   void record_restrict(Program& program, const Vector& coarse, const Vector& fine,
                        int face = whole_block) const;
@@ -36,14 +43,20 @@ private:
   [[nodiscard]] TransferParts parts(const Vector& basis, const Vector& fine, const Vector& coarse,
                                     std::size_t domain) const;
 
-  /// One round of CholeskyQR in each block. Gives a coarse site where `from` is far from
+  [[nodiscard]] TransferParts rough_parts(const Vector& fine, const Vector& coarse,
+                                          std::size_t domain) const;
+
+  void update_halves() const;
+
+  /// For a round of CholeskyQR in each block. Gives a coarse site where `from` is far from
   /// orthonormal.
-  [[nodiscard]] std::optional<Extents> orthonormalise(const Vector& to, const Vector& from,
-                                                      double shift) const;
+  [[nodiscard]] std::optional<Extents> find_weights(const Vector& weights,
+                                                    const Vector& from) const;
 
   Extents block_;
   Lattice coarse_;
   Vector basis_;
+  std::vector<Buffer> halves_; ///< by domain, or none
 };
 
 } // namespace halograph::detail

@@ -12,7 +12,7 @@ namespace {
 
 /// A step has four reductions. Its passes read 15 vectors and write 5. The place of r holds s too.
 void record(const Run& run) {
-  const auto& [program, a, options, scalars, x, r] = run;
+  const auto& [program, a, options, scalars, x, r, idle] = run;
   const Vector r0 = new_vector(run);
   const Vector p = new_vector(run);
   const Vector v = new_vector(run);

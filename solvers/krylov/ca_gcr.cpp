@@ -24,10 +24,9 @@ EvenOddForm* shifted_form(const LinearOperator& a) {
 }
 
 /// It reads each power twice, in two kernels with one reduction.
-void record_cycle(const Run& run) {
-  const auto& [program, a, options, scalars, x, r] = run;
+void record_cycle(const Run& run, const VectorBlock& powers) {
+  const auto& [program, a, options, scalars, x, r, idle] = run;
   const int steps = options.fixed_steps.value_or(options.max_iterations);
-  const VectorBlock powers(r.lattice(), r.shape(), options.basis);
   for (int j = 0; j < std::min(options.basis, steps); ++j) {
     const Vector in = j == 0 ? r : powers[j - 1];
     if (EvenOddForm* form = shifted_form(a)) {
@@ -43,9 +42,14 @@ void record_cycle(const Run& run) {
   }
 }
 
+void record_cycles(const Run& run, const VectorBlock& powers) {
+  run.scalars.repeat_while(run.program, offsetof(KrylovState, running),
+                           [&] { record_cycle(run, powers); });
+}
+
 void record(const Run& run) {
   run.scalars.pass<Begin<State>>(run.program, run.x, run.r);
-  run.scalars.repeat_while(run.program, offsetof(KrylovState, running), [&] { record_cycle(run); });
+  record_cycles(run, {run.r.lattice(), run.r.shape(), run.options.basis});
 }
 
 } // namespace
@@ -60,13 +64,17 @@ KrylovMethod ca_gcr_method(const LinearOperator& a, const SolverOptions& options
 }
 
 void record_smoothing(Program& program, const LinearOperator& a, int steps, const Vector& x,
-                      const Vector& b, const Vector& spare) {
-  const SolverOptions options{
-      .method = Method::ca_gcr, .fixed_steps = steps, .basis = steps, .sources = x.shape().sources};
+                      const Vector& b, const Vector& spare, const VectorBlock& powers) {
+  const SolverOptions options{.method = Method::ca_gcr,
+                              .fixed_steps = steps,
+                              .basis = powers.count(),
+                              .sources = x.shape().sources};
   const KrylovScalars scalars = scalars_for(a, a, options);
   a.record(program, spare, x);
   scalars.pass<krylov::Begin<krylov::ca_gcr::State, krylov::Start::from_guess>>(program, spare, b);
-  krylov::ca_gcr::record_cycle({program, a, options, scalars, x, spare});
+  const auto record =
+      powers.count() < steps ? krylov::ca_gcr::record_cycles : krylov::ca_gcr::record_cycle;
+  record({program, a, options, scalars, x, spare}, powers);
 }
 
 } // namespace halograph::detail

@@ -12,7 +12,7 @@ namespace {
 
 /// A step has two reductions. Its passes read 8 vectors and write 3.
 void record_cg(const Run& run) {
-  const auto& [program, a, options, scalars, x, r] = run;
+  const auto& [program, a, options, scalars, x, r, idle] = run;
   const Vector p = new_vector(run);
   const Vector q = new_vector(run);
   scalars.pass<Begin<State>>(program, x, r); // x = 0, rho = (r, r), beta = 0
@@ -27,7 +27,7 @@ void record_cg(const Run& run) {
 
 /// A step has three reductions. Its passes read 8 vectors and write 3.
 void record_cgnr(const Run& run) {
-  const auto& [program, a, options, scalars, x, r] = run;
+  const auto& [program, a, options, scalars, x, r, idle] = run;
   const Vector p = new_vector(run);
   const Vector q = new_vector(run);          // holds z too
   scalars.pass<Begin<State>>(program, x, r); // x = 0

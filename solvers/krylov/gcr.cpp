@@ -19,19 +19,21 @@ namespace {
 /// Step k reads 2 k + 5 vectors and writes 3, in two kernels.
 template <Start How>
 void record(const Run& run) {
-  const auto& [program, a, options, scalars, x, r] = run;
-  const VectorBlock qs(r.lattice(), r.shape(), options.basis);
-  const VectorBlock zs(r.lattice(), r.shape(), options.basis);
+  const auto& [program, a, options, scalars, x, r, idle] = run;
+  const int kept = std::max(options.basis - 1, 1); // a cycle's last step stores nothing
+  const VectorBlock qs = new_vectors(run, kept);
+  const VectorBlock zs = new_vectors(run, kept);
   const Vector w = new_vector(run);
   const Vector z = options.preconditioner != nullptr ? new_vector(run) : r;
   scalars.pass<Begin<State, How>>(program, x, r);
   repeat_step(run, 1, [&] {
-    if (options.preconditioner != nullptr) {
+    if (const auto* k = dynamic_cast<const RunPreconditioner*>(options.preconditioner)) {
+      k->record_in(run, z, w);
+    } else if (options.preconditioner != nullptr) {
       options.preconditioner->record(program, z, r);
     }
     a.record(program, w, z);
-    scalars.dots<Orthogonalise>(program, {r, w, qs.range(0, std::max(options.basis - 1, 1))},
-                                {r, w});
+    scalars.dots<Orthogonalise>(program, {r, w, qs}, {r, w});
     for (std::size_t i = 0; i < x.buffers().size(); ++i) {
       program.add(update_codelet({.x = arrays_of(x, i),
                                   .r = r.buffers()[i],

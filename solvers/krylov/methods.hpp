@@ -3,6 +3,7 @@
 // A Krylov method is a file here, with its recurrence, and one in codelets/krylov/, with its
 // scalars and kernels. `method_for` lists them.
 
+#include "fields/storage/workspace.hpp"
 #include "solvers/krylov/krylov_scalars.hpp"
 
 namespace halograph::detail {
@@ -15,12 +16,25 @@ struct Run {
   const KrylovScalars& scalars;
   Vector x;
   Vector r;
+  Workspace* idle = nullptr; ///< for a method whose vectors need not start as zeros
 };
 
-/// A vector like the run's own.
-inline Vector new_vector(const Run& run) {
-  return {run.r.lattice(), run.r.shape()};
+/// Vectors like the run's own.
+inline VectorBlock new_vectors(const Run& run, int count) {
+  return run.idle != nullptr ? run.idle->take(count)
+                             : VectorBlock(run.r.lattice(), run.r.shape(), count);
 }
+
+inline Vector new_vector(const Run& run) {
+  return new_vectors(run, 1)[0];
+}
+
+/// A preconditioner that GCR shows its run to.
+class RunPreconditioner : public LinearOperator {
+public:
+  /// z = K r. It may use `spare`.
+  virtual void record_in(const Run& run, const Vector& z, const Vector& spare) const = 0;
+};
 
 /// Records `step` in a loop that lasts as long as the run. A step applies A so many times.
 void repeat_step(const Run& run, int applications, const std::function<void()>& step);
@@ -57,8 +71,9 @@ KrylovScalars scalars_for(const LinearOperator& a, const LinearOperator& inner,
 void record_rough_solve(Program& program, const LinearOperator& a, const SolverOptions& options,
                         const Vector& x, const Vector& r);
 
-/// Improves x for A x = b by one cycle of CA-GCR, which applies A `steps` + 1 times.
+/// Improves x for A x = b by `steps` of CA-GCR, which applies A once more than that. It restarts
+/// whenever `powers` are used up, and so with one of them is MR.
 void record_smoothing(Program& program, const LinearOperator& a, int steps, const Vector& x,
-                      const Vector& b, const Vector& spare);
+                      const Vector& b, const Vector& spare, const VectorBlock& powers);
 
 } // namespace halograph::detail

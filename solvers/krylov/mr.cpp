@@ -10,7 +10,7 @@ namespace {
 
 /// A step has two reductions. Its passes read 5 vectors and write 2.
 void record(const Run& run) {
-  const auto& [program, a, options, scalars, x, r] = run;
+  const auto& [program, a, options, scalars, x, r, idle] = run;
   const Vector t = new_vector(run);
   scalars.pass<Begin<State>>(program, x, r); // x = 0
   repeat_step(run, 1, [&] {

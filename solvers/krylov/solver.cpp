@@ -92,14 +92,14 @@ private:
 
 /// What a `Solver` refers to. codelets/krylov/solve_state.hpp says how a solve goes.
 ///
-/// It works on scaled copies of the caller's vectors, so that only a few of its kernels
-/// depend on which those are.
+/// It works on a scaled copy of x, so that only a few of its kernels depend on which vectors the
+/// caller gives.
 class SolverState {
 public:
   SolverState(const LinearOperator& a, const LinearOperator& inner, const SolverOptions& options)
       : options_(options), scalars_(scalars_for(a, inner, options)),
-        x_(a.lattice(), shape_for(a, options)), b_(a.lattice(), x_.shape()),
-        r_(a.lattice(), x_.shape()), image_(context()), run_(context()) {
+        x_(a.lattice(), shape_for(a, options)), r_(a.lattice(), x_.shape()), image_(context()),
+        run_(context()) {
     for (Program* part : {&image_, &run_}) {
       recorder_of(*part).set_domain_local(options.domain_local);
     }
@@ -114,15 +114,19 @@ public:
   [[nodiscard]] const Vector& like() const { return x_; }
   [[nodiscard]] KrylovScalars& scalars() { return scalars_; }
 
-  void record(Program& program, const Vector& x, const Vector& b, bool true_residual) const {
+  void record(Program& program, const Vector& x, Vector b, bool true_residual) {
     check(x, b);
+    if (overlap(x, b)) {
+      record_copy(program, spare(), b);
+      b = spare();
+    }
     require(options_.domain_local || !recorder_of(program).domain_local(),
             "the preconditioner of a domain-local solver must be domain-local too");
     scalars_.pass<krylov::ComputeScale>(program, b);
-    scalars_.pass<krylov::CopyIn>(program, x_, b_, r_, x, b);
+    scalars_.pass<krylov::CopyIn>(program, x_, r_, x, b);
     const auto take_residual = [&] {
       include(program, image_);
-      scalars_.pass<krylov::CopyOut<true>>(program, x, r_, b_, x_);
+      scalars_.pass<krylov::CopyOut<true>>(program, x, r_, b, x_);
       if (local_rules_) {
         local_rules_->record(program, scalars_);
       }
@@ -156,7 +160,10 @@ public:
       observation.emplace(context(), scalars_, options_.progress);
     }
     try {
-      replay_->launch({x, overlap(x, b) ? set_aside(b) : b});
+      if (overlap(x, b)) { // two slots cannot stand for the same values where one is written
+        copy(spare(), b);
+      }
+      replay_->launch({x, overlap(x, b) ? spare() : b});
     } catch (const SingularClover& error) {
       if (!options_.initial_guess) {
         zero(x);
@@ -198,18 +205,27 @@ private:
     const Vector correction(x_.lattice(), shape);
     const VectorShape iterated = shape_for(inner, options_);
     EvenOddForm* schur = iterated != shape ? even_odd_form_of(inner) : nullptr;
+    // What else it needs, a preconditioned run takes from vectors that it does not read.
+    Workspace idle(x_.lattice(), iterated);
+    const bool borrows = converts && options_.preconditioner != nullptr;
+    if (borrows) {
+      idle.lend(r_);
+    }
     const Run run{.program = run_,
                   .a = inner,
                   .options = options_,
                   .scalars = scalars_,
                   .x = correction.view(inner.shape().parity),
-                  .r = schur != nullptr ? Vector(x_.lattice(), iterated) : source};
+                  .r = schur != nullptr ? idle.take(1)[0] : source,
+                  .idle = borrows ? &idle : nullptr};
 
     if (converts) {
       scalars_.axpby(run_, offsetof(KrylovState, shrink), r_, 0, source);
     }
     if (schur != nullptr) {
       schur->record_prepare(run_, run.r, source);
+      idle.lend(source.view(iterated.parity));
+      idle.lend(correction.view(opposite(iterated.parity)));
     }
     method_for(inner, options_).record(run);
     if (schur != nullptr) {
@@ -218,19 +234,17 @@ private:
     scalars_.axpby(run_, offsetof(KrylovState, grow), correction, 1, x_);
   }
 
-  /// A copy of `b`, since two slots cannot stand for the same values where one is written.
-  const Vector& set_aside(const Vector& b) {
+  /// For a copy of b, where x is b.
+  const Vector& spare() {
     if (!spare_) {
-      spare_.emplace(b.lattice(), b.shape());
+      spare_.emplace(x_.lattice(), x_.shape());
     }
-    copy(*spare_, b);
     return *spare_;
   }
 
   SolverOptions options_;
   KrylovScalars scalars_;
   Vector x_;
-  Vector b_;
   Vector r_;
   Program image_; ///< r = A x
   Program run_;   ///< leaves x as it is once the solve has ended

@@ -54,9 +54,9 @@ void choose_space(Coarsening& level, const Grid& above, bool from_fine) {
           " vectors times a domain's sites are more than 2^26, so a finer grid is needed");
 }
 
-void choose_work(Coarsening& level, bool is_last) {
+void choose_work(Coarsening& level, bool is_last, bool in_half) {
   choose(level.setup_passes, 2);
-  choose(level.smoothing_steps, 7);
+  choose(level.smoothing_steps, in_half ? 10 : 7);
   choose(level.tolerance, 0.1);
   choose(level.max_iterations, is_last ? 100 : 8);
   require(level.setup_passes >= 1, "setup_passes must not be negative");
@@ -69,8 +69,10 @@ void choose_work(Coarsening& level, bool is_last) {
 }
 
 std::string describe(const MultigridOptions& options) {
-  std::string text = concat("levels ", options.levels, ", seed ", options.seed, ", links ",
-                            options.links ? to_string(*options.links) : "auto");
+  std::string text =
+      concat("levels ", options.levels, ", seed ", options.seed, ", links ",
+             options.links ? to_string(*options.links) : "auto",
+             options.half_smoother ? concat(", half smoother ", *options.half_smoother) : "");
   for (const Coarsening& level : options.coarsenings) {
     text += concat("; block ", join(level.block, ","), ", vectors ", level.vectors, ", passes ",
                    level.setup_passes, ", steps ", level.smoothing_steps, ", tolerance ",
@@ -80,6 +82,10 @@ std::string describe(const MultigridOptions& options) {
 }
 
 } // namespace
+
+bool smooths_in_half(const Lattice& lattice, const MultigridOptions& options) {
+  return options.half_smoother.value_or(lattice.context().backend() == Backend::cuda);
+}
 
 std::vector<Coarsening> plan_coarsenings(const Lattice& lattice, int n,
                                          const MultigridOptions& options) {
@@ -108,7 +114,9 @@ std::vector<Coarsening> plan_coarsenings(const Lattice& lattice, int n,
       grid.domain[mu] /= level.block[mu];
     }
     grid.n = 2 * level.vectors;
-    choose_work(level, !needs_another(made + 1));
+    choose_work(level, !needs_another(made + 1),
+                made == 0 && smooths_in_half(lattice, options) &&
+                    has_even_extents(lattice.extents()));
   }
   return plan;
 }

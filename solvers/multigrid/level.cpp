@@ -3,16 +3,22 @@
 #include "codelets/timing/stopwatch.hpp"
 #include "fields/geometry/geometry.hpp"
 #include "operators/even_odd/even_odd_form.hpp"
-#include "solvers/krylov/methods.hpp"
-
-#include <halograph/operators/blas.hpp>
+#include "operators/transfer/transfer_state.hpp"
 
 namespace halograph::detail {
 
-Level::Level(std::shared_ptr<const Coarsenable> m) : m_(std::move(m)) {
+Level::Level(std::shared_ptr<const Coarsenable> m, bool in_half) : m_(std::move(m)) {
   if (has_even_extents(lattice().extents())) {
     schur_ = m_->schur();
+    half_ = in_half ? m_->half_schur() : std::nullopt;
   }
+}
+
+std::optional<PolynomialSmoother> Level::polynomial(int steps) const {
+  if (!schur_ || !m_->takes_polynomials()) {
+    return std::nullopt;
+  }
+  return PolynomialSmoother(*schur_, half_, steps);
 }
 
 VectorShape Level::shape(int sources) const {
@@ -47,30 +53,34 @@ void Level::record_completion(Program& program, const Vector& x) const {
   }
 }
 
-VectorShape Cycle::shape() const {
-  VectorShape shape = level_->shape(1);
-  shape.precision = given_;
-  return shape;
-}
-
 void Cycle::record(Program& program, const Vector& out, const Vector& in) const {
-  const VectorShape own = level_->shape(in.shape().sources);
-  const bool converts = given_ != own.precision;
-  const Vector b = converts ? Vector(lattice(), own) : in;
-  const Vector x = converts ? Vector(lattice(), own) : out;
-  const Vector spare(lattice(), own);
-  if (converts) {
-    record_copy(program, b, in);
-  }
-  record_correction(program, x, level_->record_unscaled(program, spare, b));
-  record_smoothing(program, level_->a(), below_[0].parts.coarsening.smoothing_steps, x, b, spare);
-  if (converts) {
-    record_copy(program, out, x);
+  const Vector spare(lattice(), in.shape());
+  record_correction(program, out, in, spare);
+  if (const auto& smoother = below_[0].smoother) {
+    smoother->record(program, out, in, spare);
+  } else {
+    record_ca_gcr(program, out, in, spare);
   }
 }
 
-void Cycle::record_correction(Program& program, const Vector& x, const Vector& residual) const {
-  const auto& [parts, coarse, stopwatch] = below_[0];
+void Cycle::record_in(const Run& run, const Vector& z, const Vector& spare) const {
+  record_correction(run.program, z, run.r, spare);
+  if (const auto& smoother = below_[0].smoother) {
+    smoother->record(run, z, spare);
+  } else {
+    record_ca_gcr(run.program, z, run.r, spare);
+  }
+}
+
+void Cycle::record_ca_gcr(Program& program, const Vector& x, const Vector& b,
+                          const Vector& spare) const {
+  const int steps = below_[0].parts.coarsening.smoothing_steps;
+  record_smoothing(program, level_->a(), steps, x, b, spare, {lattice(), x.shape(), steps});
+}
+
+void Cycle::record_correction(Program& program, const Vector& x, const Vector& b,
+                              const Vector& spare) const {
+  const auto& [parts, coarse, smoother, stopwatch] = below_[0];
   VectorShape shape = parts.transfer.coarse_shape();
   shape.sources = x.shape().sources;
   const Vector source(coarse.lattice(), shape);
@@ -83,7 +93,8 @@ void Cycle::record_correction(Program& program, const Vector& x, const Vector& r
                               .preconditioner = below_.size() > 1 ? &next : nullptr,
                               .sources = shape.sources};
 
-  parts.transfer.record_restrict(program, source, residual);
+  const TransferState& transfer = Internals::of(parts.transfer);
+  transfer.record_rough_restrict(program, source, level_->record_unscaled(program, spare, b));
   if (stopwatch) {
     program.add(stopwatch_codelet(stopwatch, false, source.buffers()[0]));
   }
@@ -91,7 +102,7 @@ void Cycle::record_correction(Program& program, const Vector& x, const Vector& r
   if (stopwatch) {
     program.add(stopwatch_codelet(stopwatch, true, solution.buffers()[0]));
   }
-  parts.transfer.record_prolong(program, x, solution);
+  transfer.record_rough_prolong(program, x, solution);
 }
 
 } // namespace halograph::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "operators/transfer/coarsenable.hpp"
+#include "solvers/multigrid/polynomial_smoother.hpp"
 
 #include <halograph/solvers/multigrid.hpp>
 
@@ -10,7 +11,8 @@ namespace halograph::detail {
 /// Schur operator where the extents allow, and otherwise M itself.
 class Level {
 public:
-  explicit Level(std::shared_ptr<const Coarsenable> m);
+  /// With `in_half`, its polynomials and transfers are in 16 bits, if it has any polynomials.
+  explicit Level(std::shared_ptr<const Coarsenable> m, bool in_half = false);
 
   [[nodiscard]] const Coarsenable& m() const { return *m_; }
   [[nodiscard]] const Lattice& lattice() const { return m_->full().lattice(); }
@@ -30,40 +32,49 @@ public:
   /// Completes a full vector that A nearly annihilates to one that M does.
   void record_completion(Program& program, const Vector& x) const;
 
+  [[nodiscard]] bool is_in_half() const { return half_.has_value(); }
+
+  /// One that is still to be fitted; or none, and then the level is smoothed by CA-GCR.
+  [[nodiscard]] std::optional<PolynomialSmoother> polynomial(int steps) const;
+
 private:
   std::shared_ptr<const Coarsenable> m_;
   std::optional<SchurOperator> schur_;
+  std::optional<SchurOperator> half_;
 };
 
 /// A coarse level, as the one above sees it.
 struct LevelBelow {
   CoarseLevel parts;
   Level level;
-  Buffer stopwatch; ///< or empty
+  std::optional<PolynomialSmoother> smoother; ///< of the level above
+  Buffer stopwatch;                           ///< or empty
 };
 
 /// An approximate A^-1: the correction from the first of `below`, and then smoothing. If there are
 /// more levels, that one's solver has their cycle as its preconditioner. All of it must outlive
 /// this.
-class Cycle final : public LinearOperator {
+class Cycle final : public RunPreconditioner {
 public:
-  /// `given` is the precision of the vectors that it takes.
-  Cycle(const Level& level, std::span<const LevelBelow> below, Precision given = Precision::f32)
-      : level_(&level), below_(below), given_(given) {}
+  Cycle(const Level& level, std::span<const LevelBelow> below) : level_(&level), below_(below) {}
 
   [[nodiscard]] const Lattice& lattice() const override { return level_->lattice(); }
-  [[nodiscard]] VectorShape shape() const override;
+  [[nodiscard]] VectorShape shape() const override { return level_->shape(1); }
   [[nodiscard]] bool takes(int /*sources*/) const override { return true; }
 
-  /// It allocates what it works on, which the program then holds.
+  /// These allocate what they work on, which the program then holds.
   void record(Program& program, const Vector& out, const Vector& in) const override;
+  void record_in(const Run& run, const Vector& z, const Vector& spare) const override;
+
+  /// The first half of the cycle.
+  void record_correction(Program& program, const Vector& x, const Vector& b,
+                         const Vector& spare) const;
 
 private:
-  void record_correction(Program& program, const Vector& x, const Vector& residual) const;
+  void record_ca_gcr(Program& program, const Vector& x, const Vector& b, const Vector& spare) const;
 
   const Level* level_;
   std::span<const LevelBelow> below_;
-  Precision given_;
 };
 
 } // namespace halograph::detail

@@ -2,9 +2,13 @@
 #include "fields/geometry/domains.hpp"
 #include "fields/layout/formats.hpp"
 #include "graph/util/text.hpp"
+#include "operators/transfer/transfer_state.hpp"
 #include "solvers/multigrid/coarsening_plan.hpp"
 #include "solvers/multigrid/multigrid_state.hpp"
 #include "solvers/multigrid/near_null.hpp"
+
+#include <halograph/operators/blas.hpp>
+#include <halograph/operators/vector_io.hpp>
 
 #include <algorithm>
 
@@ -25,12 +29,28 @@ CoarseOperator operator_below(const Level& level, const Transfer& transfer,
   return {transfer.coarse_lattice(), coarse};
 }
 
+/// To what the coarse correction leaves of noise, and then of that after smoothing. The second has
+/// the modes that the cycle is slowest on.
+void fit_smoother(const Level& level, const LevelBelow& below) {
+  if (!below.smoother) {
+    return;
+  }
+  const VectorBlock vectors(level.lattice(), level.shape(1), 3);
+  const Vector r = vectors[0];
+  fill(r, Source::random(0));
+  Program correct(level.lattice().context());
+  Cycle(level, {&below, 1}).record_correction(correct, vectors[1], r, vectors[2]);
+  level.a().record(correct, vectors[2], vectors[1]);
+  record_axpy(correct, -1, vectors[2], r);
+  below.smoother->fit(r, 2, [&] { correct.launch(); });
+}
+
 } // namespace
 
 MultigridState::MultigridState(std::shared_ptr<const Coarsenable> m,
                                std::shared_ptr<const Coarsenable> single,
                                const std::vector<Coarsening>& plan, const MultigridOptions& options)
-    : m_(std::move(m)), fine_(std::move(single)) {
+    : m_(std::move(m)), fine_(std::move(single), smooths_in_half(m_->full().lattice(), options)) {
   below_.reserve(plan.size()); // so that a level stays where it is while the next is made
   std::optional<Vector> vectors;
   while (below_.size() < plan.size()) {
@@ -42,15 +62,18 @@ void MultigridState::update() {
   for (std::size_t i = 0; i < below_.size(); ++i) {
     above(i).m().coarsen(below_[i].parts.coarse, below_[i].parts.transfer);
   }
+  for (std::size_t i = 0; i < below_.size(); ++i) {
+    fit_smoother(above(i), below_[i]);
+  }
 }
 
 Solver MultigridState::solver(SolverOptions options) const {
   require(options.method == Method::gcr && options.preconditioner == nullptr &&
               !options.domain_local,
           "multigrid sets the method and the preconditioner itself, and is not domain-local");
-  const Cycle cycle(fine_, below_, m_->full().shape().precision);
+  const Cycle cycle(fine_, below_);
   options.preconditioner = &cycle;
-  return {m_->full(), Level(m_).a(), options};
+  return {m_->full(), fine_.a(), options};
 }
 
 std::vector<double> MultigridState::coarse_seconds() const {
@@ -86,8 +109,14 @@ Vector MultigridState::add_level(const std::vector<Coarsening>& plan,
   CoarseLevel made{chosen, transfer, operator_below(level, transfer, options)};
   level.m().coarsen(made.coarse, made.transfer);
 
-  LevelBelow trial{made, Level(coarsenable(made.coarse)), {}};
+  LevelBelow trial{
+      made, Level(coarsenable(made.coarse)), level.polynomial(chosen.smoothing_steps), {}};
   trial.parts.coarsening.max_iterations = plan.back().max_iterations;
+  if (trial.smoother && chosen.setup_passes > 1) {
+    const Vector noise(level.lattice(), level.shape(1));
+    fill(noise, Source::random(0));
+    trial.smoother->fit(noise);
+  }
   for (int pass = 2; pass <= chosen.setup_passes; ++pass) {
     announce(pass);
     near_null.iterate(Cycle(level, {&trial, 1}));
@@ -95,10 +124,14 @@ Vector MultigridState::add_level(const std::vector<Coarsening>& plan,
     made.transfer.set_vectors(vectors);
     level.m().coarsen(made.coarse, made.transfer);
   }
+  fit_smoother(level, trial);
+  if (level.is_in_half()) {
+    Internals::of(transfer).keep_halves();
+  }
   Buffer stopwatch;
   fine_.lattice().context().collectively(
       [&] { stopwatch = buffer_for(fine_.lattice(), 0, sizeof(StopwatchState)); });
-  below_.push_back({made, trial.level, stopwatch});
+  below_.push_back({made, trial.level, trial.smoother, stopwatch});
   coarse_levels_.push_back(made);
   return vectors;
 }

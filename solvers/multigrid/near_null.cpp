@@ -9,7 +9,15 @@
 #include <halograph/operators/reductions.hpp>
 #include <halograph/operators/vector_io.hpp>
 
+#include <cmath>
+
 namespace halograph::detail {
+namespace {
+
+constexpr int relaxation_steps = 42;
+constexpr int least_degree = 7;
+
+} // namespace
 
 NearNullVectors::NearNullVectors(const Level& level, int count, std::uint32_t seed)
     : level_(&level), next_seed_(seed << 16) {
@@ -30,45 +38,79 @@ void NearNullVectors::inherit(const Vector& above, const Transfer& transfer) {
 }
 
 void NearNullVectors::relax() {
+  // A polynomial that reached much further than the lattice would remove its lowest modes too.
+  const std::int64_t sites = volume(level_->lattice().extents());
+  const int degree = std::clamp(static_cast<int>(std::sqrt(std::sqrt(sites))), least_degree, 30);
+  if (const std::optional<PolynomialSmoother> polynomial = level_->polynomial(degree)) {
+    relax(*polynomial, divide_up(relaxation_steps, degree));
+    return;
+  }
   // A round may shrink a vector by 1e-7, so only a few go by before it is normalised.
-  constexpr int steps = 7;
-  constexpr int rounds = 3;
   constexpr int sweeps = 2;
-  in_batches(sweeps, rounds, [&](Program& program, const Vector& batch) {
-    const Vector zeros(batch.lattice(), batch.shape());
-    record_smoothing(program, level_->a(), steps, batch, zeros,
-                     Vector(batch.lattice(), batch.shape()));
-  });
+  const Vector batch = new_batch();
+  const VectorBlock spares(batch.lattice(), batch.shape(), 2); // the first stays zero
+  Program program(batch.lattice().context());
+  record_smoothing(program, level_->a(), least_degree, batch, spares[0], spares[1],
+                   {batch.lattice(), batch.shape(), least_degree});
+  for (int i = 0; i < sweeps; ++i) {
+    sweep(program, batch, relaxation_steps / least_degree / sweeps);
+    orthonormalise();
+  }
+}
+
+void NearNullVectors::relax(const PolynomialSmoother& polynomial, int sweeps) {
+  const Vector batch = new_batch();
+  const VectorBlock spares(batch.lattice(), batch.shape(), 2); // the first stays zero
+  Program program(batch.lattice().context());
+  polynomial.record(program, batch, spares[0], spares[1]);
+  for (int i = 0; i < sweeps; ++i) {
+    if (i < 2) { // they are still far from parallel
+      std::ranges::for_each(vectors_, [&](const Vector& vector) { normalise(vector); });
+    } else {
+      orthonormalise();
+    }
+    // It would magnify modes that the vector lacks, so that is the roughest, and it runs only once.
+    polynomial.fit(vectors_.back());
+    sweep(program, batch, 1);
+  }
+  orthonormalise();
 }
 
 void NearNullVectors::iterate(const LinearOperator& inverse) {
-  in_batches(1, 1, [&](Program& program, const Vector& batch) {
-    const Vector image(batch.lattice(), batch.shape());
-    inverse.record(program, image, batch);
-    record_copy(program, batch, image);
-  });
+  const Vector batch = new_batch();
+  const Vector image(batch.lattice(), batch.shape());
+  Program program(batch.lattice().context());
+  inverse.record(program, image, batch);
+  record_copy(program, batch, image);
+  sweep(program, batch, 1);
+  orthonormalise();
 }
 
-void NearNullVectors::in_batches(int sweeps, int rounds,
-                                 const std::function<void(Program&, const Vector&)>& record) {
-  const auto count = static_cast<int>(vectors_.size());
-  const int size = largest_divisor(count, 12);
-  const Vector batch(level_->lattice(), level_->shape(size));
-  Program program(level_->lattice().context());
-  record(program, batch);
-  for (int sweep = 0; sweep < sweeps; ++sweep) {
-    for (int first = 0; first < count; first += size) {
-      for (int i = 0; i < size; ++i) {
-        copy_source(batch, i, vectors_[first + i], 0);
-      }
-      for (int round = 0; round < rounds; ++round) {
-        program.launch();
-      }
-      for (int i = 0; i < size; ++i) {
-        copy_source(vectors_[first + i], 0, batch, i);
-      }
+Vector NearNullVectors::new_batch() const {
+  return {level_->lattice(), level_->shape(largest_divisor(static_cast<int>(vectors_.size()), 12))};
+}
+
+void NearNullVectors::sweep(Program& program, const Vector& batch, int rounds) const {
+  const int size = batch.shape().sources;
+  for (int first = 0; first < std::ssize(vectors_); first += size) {
+    for (int i = 0; i < size; ++i) {
+      copy_source(batch, i, vectors_[first + i], 0);
     }
-    orthonormalise();
+    for (int round = 0; round < rounds; ++round) {
+      program.launch();
+    }
+    for (int i = 0; i < size; ++i) {
+      copy_source(vectors_[first + i], 0, batch, i);
+    }
+  }
+}
+
+void NearNullVectors::normalise(const Vector& vector) {
+  if (const double size = norm(vector); size > 1e-30 && size < 1e30) {
+    scale(1 / size, vector);
+  } else { // A is so near a multiple of 1, or so large, that any vector will do
+    fill(vector, Source::random(next_seed_++));
+    scale(1 / norm(vector), vector);
   }
 }
 
@@ -80,12 +122,7 @@ void NearNullVectors::orthonormalise() {
       std::ranges::transform(along, along.begin(), std::negate{});
       block_axpy(along, earlier, {&vectors_[i], 1});
     }
-    if (const double size = norm(vectors_[i]); size > 1e-30) {
-      scale(1 / size, vectors_[i]);
-    } else { // A is so near a multiple of 1 that any vector will do
-      fill(vectors_[i], Source::random(next_seed_++));
-      scale(1 / norm(vectors_[i]), vectors_[i]);
-    }
+    normalise(vectors_[i]);
   }
 }
 

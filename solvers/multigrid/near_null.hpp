@@ -23,10 +23,15 @@ public:
   [[nodiscard]] Vector completed() const;
 
 private:
-  /// A sweep runs what `record` does to a vector of a few sources `rounds` times on all of them in
-  /// turn, and then makes them orthonormal.
-  void in_batches(int sweeps, int rounds,
-                  const std::function<void(Program&, const Vector& batch)>& record);
+  void relax(const PolynomialSmoother& polynomial, int sweeps);
+
+  /// Room for a few of them, as its sources.
+  [[nodiscard]] Vector new_batch() const;
+
+  /// Runs what `program` does to `batch` so many times on all of them in turn.
+  void sweep(Program& program, const Vector& batch, int rounds) const;
+
+  void normalise(const Vector& vector);
 
   /// Keeps them from all falling onto the lowest mode.
   void orthonormalise();

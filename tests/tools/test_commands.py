@@ -263,6 +263,32 @@ class Others(Case):
             if "--iterations" in words:
                 self.assertEqual(report["iterations"], int(words[-1]))
 
+    def test_the_wilson_benchmarks_take_each_precision(self):
+        size = ["--lattice", "4,2,2,2", "--rhs", "2", "--backend", BACKEND]
+        for word in ("wilson", "wilson-schur"):
+            for precision, least, most in [("f64", 0, 1e-14), ("half", 1e-5, 2e-3)]:
+                report = self.report(["bench", word, "--precision", precision, *size])
+                self.assertTrue(least < report["error"] < most, report)
+                self.assertEqual(report["precision"], precision)
+        for wrong in (["--precision", "i16"], ["--precision", "half", "--halo", "i8"]):
+            done = run("bench", "wilson", *wrong, *size)
+            self.assertEqual(done.returncode, 2)
+            self.assertIn("--precision", done.stderr)
+
+    def test_the_fine_kernels_are_right_on_narrow_registers(self):
+        narrow = {**os.environ, "HALOGRAPH_CPU_ISA": "portable"}
+        size = ["--lattice", "4,2,2,4", "--self-halo", "--backend", "cpu", "--json"]
+        for words in (
+            ["bench", "wilson-schur", "--rhs", "3"],
+            ["bench", "staggered", "--three-hop", "--lattice", "4,4,4,4"],
+            ["bench", "dwf", "--ls", "2", "--terms", "all", "--precision", "f64"],
+            ["example"],
+        ):
+            given = size[2:] if "--lattice" in words else size
+            done = run(*words, *given, env=narrow)
+            self.assertEqual(done.returncode, 0, done.stderr)
+            self.assertLess(json.loads(done.stdout)["error"], 1e-6, words)
+
     def test_bench_checks_its_result(self):
         bench = ["bench", "apply", "--lattice", "2,2,2,4", "--n", "12", "--backend", BACKEND]
         report = self.report(bench)
@@ -284,7 +310,7 @@ class Others(Case):
         self.assertLess(json.loads(done.stdout)["error"], 1e-8)
 
     def test_help_and_version(self):
-        words = ("apply", "schur", "calls", "dot", "gcr", "ca-gcr", "wilson")
+        words = ("apply", "schur", "calls", "dot", "gcr", "ca-gcr", "wilson", "wilson-schur")
         benchmarks = [["bench", word] for word in words]
         for command in (
             [],

@@ -162,7 +162,7 @@ class Limits(OnUnitLinks):
 
         def status_under(mebibytes):
             done = subprocess.run(
-                [*words, "--solver", "cg"],
+                [*words, "--solver", "cg", "--batch", "12"],
                 capture_output=True,
                 text=True,
                 check=False,

@@ -86,6 +86,15 @@ class Pion(OnGauge):
         periodic += ["--solver", "bicgstab"]
         self.assert_free(extents, *periodic, antiperiodic=False, ranks=2)
 
+    def test_the_smoother_and_the_batch_have_defaults_for_each_backend(self):
+        quark = [(4, 2, 2, 4), "--mass", 0.25, "--vectors", 2]
+        usual = self.assert_free(*quark)
+        self.assertEqual(usual["sources"], 12 if BACKEND == "cuda" else 6)
+        for name, steps in [("half", 10), ("f32", 7)]:
+            report = self.assert_free(*quark, "--smoother", name, "--batch", 3)
+            self.assertEqual(report["coarse_levels"][0]["smoothing_steps"], steps)
+            self.assertEqual(report["sources"], 3)
+
     def test_multigrid_takes_its_options_on_a_tiled_field(self):
         options = ["--mass", 0.25, "--tile", "1,2,1,2", "--solver", "multigrid"]
         options += ["--block", "2,2,1,2/1,2,2,2", "--vectors", "6,4", "--smoothing-steps", 3]

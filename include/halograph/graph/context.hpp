@@ -97,6 +97,11 @@ public:
   [[nodiscard]] int cpu_workers() const;
   [[nodiscard]] std::string device_name() const;
   [[nodiscard]] Counters counters() const;
+
+  /// About how many more bytes of fields the rank has room for: on its GPUs if each takes as many,
+  /// or else its share of what the node has available.
+  [[nodiscard]] std::int64_t free_bytes() const;
+
   [[nodiscard]] const Placement& placement() const;
 
   /// Those that operators choose from: the forced one, or all that are enabled and usable.

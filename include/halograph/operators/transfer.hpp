@@ -47,6 +47,8 @@ public:
   void coarsen(CoarseOperator& coarse, const CoarseOperator& fine) const;
 
 private:
+  friend struct detail::Internals;
+
   std::shared_ptr<detail::TransferState> state_;
 };
 

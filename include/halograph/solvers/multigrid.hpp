@@ -42,6 +42,9 @@ struct MultigridOptions {
   std::optional<Precision> links = {};
   std::uint32_t seed = 1; ///< of the vectors that the set-up starts from
   std::function<void(const SetupProgress&)> progress = {};
+  /// Whether the fine level's smoother and transfers work in 16 bits, and not in f32. By default
+  /// they do on a GPU. On CPUs that is slower.
+  std::optional<bool> half_smoother = {};
 };
 
 struct CoarseLevel {
@@ -50,8 +53,8 @@ struct CoarseLevel {
   CoarseOperator coarse;
 };
 
-/// Adaptive aggregation multigrid for a Wilson-clover operator. Its cycle works in f32, and on one
-/// parity wherever a level's extents are even. Copies refer to the same levels.
+/// Adaptive aggregation multigrid for a Wilson-clover operator. Its cycle works in f32 or less, and
+/// on one parity wherever a level's extents are even. Copies refer to the same levels.
 class Multigrid {
 public:
   /// Runs the set-up, with the links and the mass that `d` has now.
@@ -63,8 +66,8 @@ public:
   /// follow this. Without it they are right too, but slower.
   void update();
 
-  /// Flexible GCR for the operator, in its precision, with a K-cycle as the preconditioner. So
-  /// `options` leave `method`, `preconditioner` and `domain_local` alone.
+  /// Flexible GCR in f32 with a K-cycle as the preconditioner, corrected in the operator's
+  /// precision. So `options` leave `method`, `preconditioner` and `domain_local` alone.
   [[nodiscard]] Solver solver(const SolverOptions& options = {}) const;
 
   /// For each coarse level, the time that this rank's solvers have spent on it and on those below

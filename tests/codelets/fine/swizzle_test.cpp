@@ -21,7 +21,7 @@ TEST_P(Swizzles, LeaveTheBitsOfEachDslashAsTheyAre) {
   using Make = std::function<Codelet(const DslashCall&)>;
   const std::vector<std::tuple<int, int, Make>> dslashes{
       {3, 1, [&](const auto& call) { return staggered_codelet(call, links, links); }},
-      {12, 1, [&](const auto& call) { return wilson_codelet(call, links, {}, false); }},
+      {12, 1, [&](const auto& call) { return wilson_codelet(call, {links, {}}); }},
       {24, 2, [&](const auto& call) { return domain_wall_codelet(call, links); }}};
   for (const auto& [n, slices, make] : dslashes) {
     const Vector in =

@@ -223,19 +223,40 @@ TEST(Index, ASwizzleDealsBlocksToEqualParts) {
   }
 }
 
-TEST(Index, SlabsOfZRunThroughAllOfT) {
-  const Extents extents{2, 3, 6, 4};
-  const Geometry geometry({{}, extents});
-  for (const auto& [most, depth] : {std::pair(1, 1), {17, 2}, {30, 3}, {999, 6}}) {
-    std::vector<int> sites(static_cast<std::size_t>(geometry.sites()));
-    std::iota(sites.begin(), sites.end(), 0);
-    std::ranges::sort(sites, {}, [&, slab = depth](int site) {
-      return std::pair(site_coordinates(extents, site)[2] / slab, site);
-    });
-    for (int item = 0; item < geometry.sites(); ++item) {
-      ASSERT_EQ(SlabOrder(geometry, geometry.sites(), most)[item], sites[item]);
+TEST(Index, TilesTakeEachSiteOnce) {
+  for (const Extents& extents : {Extents{8, 6, 12, 4}, {2, 3, 6, 5}, {3, 4, 4, 2}, {12, 1, 1, 2}}) {
+    const Geometry geometry({{}, extents});
+    for (int i = 0; i < 36; ++i) {
+      const Parity among = i % 2 == 0 ? Parity::both : Parity::odd;
+      const TileOrder order(geometry, among,
+                            {.row = std::array{1, 2, 99}[i / 2 % 3],
+                             .across = 1 + i % 5 % 2,
+                             .column = std::array{0, 100, 9999}[i / 6 % 3],
+                             .mixes_parities = i >= 18});
+      std::vector<int> all(static_cast<std::size_t>(geometry.sites(among)));
+      std::iota(all.begin(), all.end(), 0);
+      std::vector<int> taken;
+      std::ranges::transform(all, std::back_inserter(taken), [&](int item) { return order[item]; });
+      std::ranges::sort(taken);
+      ASSERT_EQ(taken, all) << i;
     }
   }
+}
+
+TEST(Index, TilesFillAColumnThroughAllOfT) {
+  const Extents extents{4, 8, 8, 6};
+  const TileOrder order(Geometry({{}, extents}), Parity::even, {4, 2, 2 * 4 * 4, false});
+  const auto corner = [&](int items) {
+    Extents last{};
+    for (int item = 0; item < items; ++item) {
+      std::ranges::transform(last, site_coordinates(extents, 2 * order[item] + 1), last.begin(),
+                             std::ranges::max);
+    }
+    return last;
+  };
+  EXPECT_EQ(corner(16), (Extents{3, 1, 1, 1}));
+  EXPECT_EQ(corner(64), (Extents{3, 3, 3, 1}));
+  EXPECT_EQ(corner(192), (Extents{3, 3, 3, 5}));
 }
 
 TEST(Index, PhasesFollowEachConventionAndFlipEveryPlaquette) {

@@ -152,6 +152,7 @@ public:
   }
 
   [[nodiscard]] std::string name() const override { return host_->name(); }
+  [[nodiscard]] std::size_t free_bytes() const override { return 0; }
   [[nodiscard]] std::size_t capacity(Memory /*memory*/) const override { return 0; }
   void* allocate(std::size_t /*bytes*/, Memory /*memory*/, int /*gpu*/) override { return nullptr; }
   void release(void* /*at*/, std::size_t /*bytes*/, Memory /*memory*/) noexcept override {}

@@ -151,5 +151,30 @@ TEST_P(Vectors, AFailedSaveLeavesTheEarlierFileAndNothingElse) {
   EXPECT_EQ(std::distance(fs::directory_iterator(folder.path()), {}), 1);
 }
 
+TEST_P(Vectors, ALargeHostArrayReachesAGpuWhole) {
+  if (GetParam() == Target::cpu) {
+    GTEST_SKIP() << "only a GPU has it uploaded, in pieces";
+  }
+  const Lattice lattice(context(), {16, 16, 16, 18 * ranks()},
+                        {.grid = Extents{1, 1, 1, 2 * ranks()}});
+  const Vector vector(lattice, {128});
+  Values given(static_cast<std::size_t>(volume(lattice.local_box().extents)) * 128);
+  for (std::size_t i = 0; i < given.size(); ++i) {
+    given[i] = {static_cast<double>(i), 1};
+  }
+  fill(vector, Source::memory(given));
+  EXPECT_TRUE(local_values(vector) == given);
+}
+
+TEST_P(Vectors, TheFreeMemoryFallsByWhatTheyTake) {
+  const Lattice lattice(context(), {16, 16, 16, 16 * ranks()});
+  const std::int64_t before = context().free_bytes();
+  EXPECT_THAT(before, testing::AllOf(testing::Gt(1 << 28), testing::Lt(std::int64_t{1} << 46)));
+  if (GetParam() != Target::cpu) { // a host's changes by itself
+    const Vector vector(lattice, {256});
+    EXPECT_LE(context().free_bytes(), before - (1 << 27) / ranks());
+  }
+}
+
 } // namespace
 } // namespace halograph::test

@@ -1,3 +1,4 @@
+#include "operators/transfer/transfer_state.hpp"
 #include "support/fields.hpp"
 
 #include <cmath>
@@ -59,6 +60,28 @@ double galerkin_error(const CoarseOperator& coarse, const Transfer& p, const Vec
   const Vector fine = prolonged(p, in, like);
   return distance(out, restricted(p, vector_of(fine.lattice(), fine.shape(),
                                                field_of(apply(field_of(gathered(fine)))))));
+}
+
+TEST_P(Transfers, InSixteenBitsAgreeWithThoseInF32AndFollowTheirVectors) {
+  const Lattice lattice(context(), {6, 4, 2, 2 * ranks()}, {.grid = Extents{2, 1, 1, ranks()}});
+  const VectorShape shape{12, Precision::f32};
+  for (const auto& [block, sources] : {std::pair(Extents{3, 4, 2, 2}, 7), {{3, 1, 1, 1}, 1}}) {
+    Transfer p(random_stack(lattice, shape, 8), block);
+    detail::TransferState& state = detail::Internals::of(p);
+    state.keep_halves();
+    p.set_vectors(random_stack(lattice, shape, 8, 40));
+    const Vector fine = random_stack(lattice, shape, sources, 60).view(Parity::even);
+    const Vector coarse = restricted(p, fine);
+    const Vector rough_fine(lattice, fine.shape());
+    const Vector rough_coarse(coarse.lattice(), coarse.shape());
+    Program program(context());
+    state.record_rough_restrict(program, rough_coarse, fine);
+    state.record_rough_prolong(program, rough_fine, coarse);
+    program.launch();
+    const auto is_rounding = testing::AllOf(testing::Gt(1e-5), testing::Lt(5e-4));
+    EXPECT_THAT(distance(rough_coarse, coarse), is_rounding);
+    EXPECT_THAT(distance(rough_fine, prolonged(p, coarse, fine)), is_rounding);
+  }
 }
 
 TEST_P(Transfers, AreOrthonormalAndKeepTheirVectors) {

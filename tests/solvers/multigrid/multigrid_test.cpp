@@ -55,6 +55,69 @@ TEST_P(Multigrids, TheCoarseLevelsCutTheIterationsOfTheSmootherAlone) {
   }
 }
 
+TEST_P(Multigrids, ASmootherInSixteenBitsNeedsHardlyMoreIterationsAtAnyScale) {
+  const Lattice lattice(context(), {4, 2, 2, 4 * ranks()}, {.grid = Extents{1, 1, 1, ranks()}});
+  const WilsonTwins d = wilson_twins(lattice, {.mass = -0.1, .csw = 1});
+  const auto solver = [&](bool half) {
+    return Multigrid(d.ours,
+                     {.coarsenings = {{.vectors = 4, .smoothing_steps = 4}}, .half_smoother = half})
+        .solver({.tolerance = 1e-13, .sources = 2});
+  };
+  const Solver in_half = solver(true);
+  const int iterations = solve_and_check(in_half, d.plain, 1e-13);
+  EXPECT_LE(iterations, 1.15 * solve_and_check(solver(false), d.plain, 1e-13));
+
+  const Vector b(lattice, in_half.shape());
+  set_value(b, {}, 0, 1e-200, 0);
+  set_value(b, {}, 5, 1e200, 1);
+  const SolveReport report = in_half.solve(Vector(lattice, b.shape()), b);
+  EXPECT_EQ(report.status, SolveStatus::converged);
+  EXPECT_LE(report.iterations, 1.3 * iterations);
+}
+
+TEST_P(Multigrids, ASolveGoesOnInF32WhereSixteenBitsOverflow) {
+  const Lattice lattice(context(), {4, 2, 2, 4 * ranks()}, {.grid = Extents{1, 1, 1, ranks()}});
+  const auto iterations = [&](double size) { // which leaves the Schur operator as it is
+    const reference::Field links = [size, plain = rough_gauge(lattice)](std::int64_t i) {
+      return size * plain(i);
+    };
+    WilsonOperator d(lattice, {.mass = 3.8 * size - 4});
+    d.set_links(source_of(links, lattice.extents()));
+    const Multigrid multigrid(d, {.coarsenings = {{.vectors = 4}}, .half_smoother = true});
+    return solve_and_check(multigrid.solver({.sources = 2}), {lattice.extents(), links, d.mass()});
+  };
+  const int usual = iterations(1);
+  EXPECT_THAT(iterations(1e6), testing::AllOf(testing::Gt(usual), testing::Lt(usual + 25)));
+}
+
+TEST_P(Multigrids, ASolveGoesOnWhereItsPolynomialNoLongerSmooths) {
+  const Lattice lattice(context(), {4, 2, 2, 4 * ranks()}, {.grid = Extents{1, 1, 1, ranks()}});
+  WilsonTwins d = wilson_twins(lattice, {.mass = 0.1});
+  const Multigrid multigrid(d.ours, {.coarsenings = {{.vectors = 4, .smoothing_steps = 10}}});
+  const Solver solver = multigrid.solver({.basis = 4, .sources = 2});
+  // This takes the Schur operator's eigenvalues far past 2.
+  d.plain.links = [plain = d.plain.links](std::int64_t i) {
+    return reference::Complex(0, 1.6) * plain(i);
+  };
+  d.ours.set_links(source_of(d.plain.links, lattice.extents()));
+  EXPECT_LT(solve_and_check(solver, d.plain), 40);
+}
+
+TEST_P(Multigrids, ASolverKeepsLittleInF64) {
+  const Lattice lattice(context(), {8, 8, 4, 4 * ranks()}, {.grid = Extents{1, 1, 1, ranks()}});
+  const WilsonTwins d = wilson_twins(lattice, {.mass = 0.1, .form = Form::fused});
+  const Multigrid multigrid(
+      d.ours, {.coarsenings = {{.block = {4, 4, 2, 2}, .vectors = 2, .smoothing_steps = 1}},
+               .half_smoother = false});
+  constexpr int sources = 12;
+  const SolverOptions options{.max_iterations = 10, .basis = 4, .sources = sources};
+  const Solver first = multigrid.solver(options); // which also makes the operators' own vectors
+  const std::int64_t before = context().counters().device_bytes;
+  const Solver second = multigrid.solver(options);
+  const std::int64_t vector = volume(lattice.local_box().extents) * 12 * sources * 16;
+  EXPECT_LT(context().counters().device_bytes - before, 4.5 * static_cast<double>(vector));
+}
+
 TEST_P(Multigrids, AnyCoarsenableOperatorCanBeTheFinestLevel) {
   const Lattice lattice(context(), {4, 4, 4, 4 * ranks()}, {.grid = Extents{1, 1, 1, ranks()}});
   const Twins m = shifted_twins(lattice, {.n = 4, .precision = Precision::f32}, 2.5);
@@ -224,7 +287,7 @@ TEST_P(Multigrids, BadOptionsAreRefusedBeforeAnyWork) {
               HasSubstr("sets the method"));
 }
 
-TEST_P(Multigrids, AnIterationTakesAtMostTwelveFineApplications) {
+TEST_P(Multigrids, AnIterationTakesAtMostTwelveFineApplicationsAndNoSumInItsSmoother) {
   if (ranks() > 1) {
     GTEST_SKIP() << "it counts the kernels of a single domain";
   }
@@ -242,13 +305,25 @@ TEST_P(Multigrids, AnIterationTakesAtMostTwelveFineApplications) {
 
   Program program(context());
   multigrid.solver({.fixed_steps = 1}).record(program, v[0], v[1]);
-  std::int64_t halves = 0;
-  for (const detail::Node& node : detail::recorder_of(program).dag().nodes()) {
-    if (const auto* loop = std::get_if<detail::Loop>(&node.work)) {
-      halves += std::ranges::count(loop->body->nodes(), half, flops_of);
+  const auto kernels_in = [&](const detail::Dag& dag) {
+    return std::ranges::count(dag.nodes(), half, flops_of);
+  };
+  const auto loops_in = [](const detail::Dag& dag) {
+    std::vector<const detail::Dag*> bodies;
+    for (const detail::Node& node : dag.nodes()) {
+      if (const auto* loop = std::get_if<detail::Loop>(&node.work)) {
+        bodies.push_back(loop->body.get());
+      }
     }
+    return bodies;
+  };
+  const detail::Dag& iteration = *loops_in(detail::recorder_of(program).dag()).at(0);
+  const detail::Dag& smoother = *loops_in(iteration).at(1); // after the coarse solve's
+  for (const detail::Node& node : smoother.nodes()) {
+    EXPECT_THAT(std::get<Codelet>(node.work).name, testing::AnyOf("fused", "axpy", "measure"));
   }
-  EXPECT_EQ(halves, 2 * (multigrid.coarse_levels()[0].coarsening.smoothing_steps + 2));
+  const std::int64_t halves = kernels_in(iteration) + kernels_in(smoother);
+  EXPECT_EQ(halves, 2 * (multigrid.coarse_levels()[0].coarsening.smoothing_steps + 1));
   EXPECT_LE(halves, 2 * 12);
 }
 

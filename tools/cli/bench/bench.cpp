@@ -39,7 +39,8 @@ double seconds_per_call(const Context& context, const std::function<void()>& cal
                         call);
 }
 
-double seconds_in_chain(const Step& record, const Vector& start, const Vector& first_result) {
+double seconds_in_chain(const Step& record, const Vector& start, const Vector& first_result,
+                        int lap) {
   const Context& context = start.lattice().context();
   const std::array links{Vector(start.lattice(), start.shape()),
                          Vector(start.lattice(), start.shape())};
@@ -47,7 +48,8 @@ double seconds_in_chain(const Step& record, const Vector& start, const Vector& f
     Program chain(context);
     record(chain, first_result, start);
     for (int i = 1; i < length; ++i) {
-      record(chain, links[1 - i % 2], i == 1 ? first_result : links[i % 2]);
+      const Vector& last = i == 1 ? first_result : links[i % 2];
+      record(chain, links[1 - i % 2], i % lap == 0 ? start : last);
     }
     chain.launch();
     context.wait();
@@ -113,9 +115,9 @@ Vector random_vector(const Lattice& lattice, VectorShape shape, int sources, int
   return vector;
 }
 
-double
-sampled_error(const Vector& values,
-              const std::function<reference::Values(int source, const Extents& site)>& exact) {
+double sampled_error(const Vector& values,
+                     const std::function<reference::Values(int source, const Extents& site)>& exact,
+                     int effort) {
   constexpr std::int64_t affordable = 1 << 20; // entries of one matrix a site
   const Context& context = values.lattice().context();
   const Box box = values.lattice().local_box();
@@ -123,7 +125,7 @@ sampled_error(const Vector& values,
   const int sources = values.shape().sources;
   const std::int64_t sites = volume(box.extents);
   const std::int64_t samples =
-      std::min(sites, std::max<std::int64_t>(affordable / (n * n * sources), 8));
+      std::min(sites, std::max<std::int64_t>(affordable / (n * n * sources * effort), 8));
   // A step with no factor in common with the volume runs through every coordinate of every axis.
   std::int64_t step = sites / samples;
   while (std::gcd(step, sites) != 1) {

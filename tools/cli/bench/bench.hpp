@@ -21,8 +21,10 @@ double seconds_per_call(const Context& context, const std::function<void()>& cal
 using Step = std::function<void(Program&, const Vector& out, const Vector& in)>;
 
 /// Times one step of a recorded chain in which each output is the next input. `first_result` keeps
-/// the first.
-double seconds_in_chain(const Step& record, const Vector& start, const Vector& first_result);
+/// the first. Where values would grow out of range, the chain takes `start` again every `lap`
+/// steps.
+double seconds_in_chain(const Step& record, const Vector& start, const Vector& first_result,
+                        int lap = std::numeric_limits<int>::max());
 
 /// Of an operator.
 struct Timing {
@@ -61,10 +63,10 @@ constexpr std::uint32_t seed_of(int seed, int source) {
 Vector random_vector(const Lattice& lattice, VectorShape shape, int sources, int seed);
 
 /// The worst source's |values - exact| / |exact|, over some sites spread through each rank's part:
-/// all of them where that is quick.
-double
-sampled_error(const Vector& values,
-              const std::function<reference::Values(int source, const Extents& site)>& exact);
+/// all of them where that is quick. `effort` is the cost of `exact`, as against one application's.
+double sampled_error(const Vector& values,
+                     const std::function<reference::Values(int source, const Extents& site)>& exact,
+                     int effort = 1);
 
 /// Sets random links and clover terms of these amplitudes, and gives the same for the reference.
 reference::Operator make_random(CoarseOperator& m, bool symmetric, double hop, double clover);

@@ -105,6 +105,8 @@ struct BenchFine {
   int sources = 1;
   Terms terms = Terms::hop;
   bool dagger = false;
+  bool schur = false;
+  bool half = false; ///< and then the precision is f32
 };
 
 struct GaugeInput {
@@ -133,7 +135,7 @@ struct Propagation {
   double heavy_quark_tolerance = 0;
   int max_iterations = 10000;
   int basis = 4;
-  int batch = 12;
+  std::optional<int> batch = {}; ///< by default from the free memory
 };
 
 struct Pion : OnGauge {

@@ -88,7 +88,7 @@ Fermion Fermion::in_f32() const {
   return single;
 }
 
-Json Fermion::describe(const VectorShape& written) const {
+Json Fermion::describe(const VectorShape& written, const HaloRoute& route) const {
   const FineOperator d = fine();
   Json report = cli::describe(d.lattice(), written);
   report["action"] = name_of(action(), action_names());
@@ -100,18 +100,18 @@ Json Fermion::describe(const VectorShape& written) const {
                                                                        : each.options().f32_halo);
       },
       d_);
-  report.update(cli::describe(d.lattice().context(), d.route(written.parity, written.sources)));
+  report.update(cli::describe(d.lattice().context(), route));
   return report;
 }
 
-std::string Fermion::summary(const VectorShape& written) const {
+std::string Fermion::summary(const VectorShape& written, const HaloRoute& route) const {
   const FineOperator d = fine();
   const std::string title =
       std::visit([](const auto& each) { return parameters_of(each.options()).text; }, d_);
   return cli::summary(d.lattice(), written.n,
                       title + " at mass " + rounded(d.mass()) +
                           (written.sources > 1 ? ", " + counted(written.sources, "source") : "")) +
-         cli::summary(d.lattice(), d.route(written.parity, written.sources));
+         cli::summary(d.lattice(), route);
 }
 
 } // namespace halograph::cli

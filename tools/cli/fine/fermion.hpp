@@ -26,8 +26,8 @@ public:
   [[nodiscard]] Fermion in_f32() const;
 
   /// As in session.hpp.
-  [[nodiscard]] Json describe(const VectorShape& written) const;
-  [[nodiscard]] std::string summary(const VectorShape& written) const;
+  [[nodiscard]] Json describe(const VectorShape& written, const HaloRoute& route) const;
+  [[nodiscard]] std::string summary(const VectorShape& written, const HaloRoute& route) const;
 
 private:
   std::variant<WilsonOperator, StaggeredOperator, DomainWallOperator> d_; ///< as `Action` has them

@@ -66,8 +66,8 @@ ExitStatus run(const Coarsen& command) {
   report["seconds"] = seconds;
   report["warnings"] = progress.warnings();
   print(context, command.common, report,
-        fermion.in_f32().summary(d.shape()) + summary(multigrid) + "\nset up in " +
-            rounded(seconds) + " s; the last level is in " + command.out.string());
+        fermion.in_f32().summary(d.shape(), d.in_f32().route()) + summary(multigrid) +
+            "\nset up in " + rounded(seconds) + " s; the last level is in " + command.out.string());
   return success;
 }
 

@@ -33,6 +33,33 @@ Fermion inner_of(const Fermion& d, const Common& common) {
   return common.links == Precision::f64 || common.halo == Precision::f64 ? d : d.in_f32();
 }
 
+/// The most sources that divide the action's, and that there is room for.
+int choose_batch(const Propagation& how, const Fermion& fermion, const FineOperator& inner,
+                 Method method) {
+  const int units = unit_sources(fermion.action());
+  if (how.batch) {
+    return *how.batch < 3 ? std::gcd(*how.batch, units) : std::min(*how.batch, units);
+  }
+  const Lattice& lattice = inner.lattice();
+  const Context& context = lattice.context();
+  // Whole vectors for each source. Two of the first kind are the tuner's, or else to spare.
+  constexpr double outer = 6;
+  const double iterated = 5 + (method == Method::gcr ? how.basis : 1);
+  const double bytes = static_cast<double>(volume(lattice.local_box().extents)) * inner.shape().n *
+                       (outer * complex_bytes(fermion.fine().shape().precision) +
+                        iterated * complex_bytes(inner.shape().precision));
+  const double room =
+      over_ranks(context, static_cast<double>(context.free_bytes()) / bytes, MPI_MIN);
+  const std::int64_t sites = volume(lattice.local_domains()[0].extents);
+  const int slices = std::max(inner.shape().n / 12, 2);
+  // On CPUs, arithmetic bounds six as it does twelve.
+  int batch = context.backend() == Backend::cuda ? units : std::min(units, 6);
+  while (batch > 1 && (units % batch != 0 || batch > room || batch * sites * slices > 1 << 27)) {
+    --batch;
+  }
+  return batch;
+}
+
 struct Solved {
   std::vector<double> correlator;
   std::vector<SolveReport> reports;
@@ -135,22 +162,19 @@ Outcome pion(const Fermion& fermion, const Propagation& how, const MultigridOpti
   const FineOperator d = fermion.fine();
   const Action action = fermion.action();
   const Method method = method_of(how, action);
-  const int units = unit_sources(action);
   const bool is_staggered = action == Action::staggered;
   const bool even_odd = has_even_extents(d.lattice()) && (!is_staggered || d.mass() != 0);
   const bool is_positive = is_staggered && even_odd;
   const double tolerance =
       how.tolerance.value_or(common.precision == Precision::f64 ? 1e-10 : 1e-6);
-  const SolverOptions options{
-      .method = method == Method::cgnr && is_positive ? Method::cg : method,
-      .tolerance = tolerance,
-      .max_iterations = how.max_iterations,
-      .basis = how.basis,
-      .progress = progress.of_solves(),
-      .sources = how.batch < 3 ? std::gcd(how.batch, units) : std::min(how.batch, units),
-      .slice_tolerance = how.slice_tolerance.value_or(
-          std::max(tolerance, common.precision == Precision::f64 ? 1e-7 : 1e-6)),
-      .heavy_quark_tolerance = how.heavy_quark_tolerance};
+  SolverOptions options{.method = method == Method::cgnr && is_positive ? Method::cg : method,
+                        .tolerance = tolerance,
+                        .max_iterations = how.max_iterations,
+                        .basis = how.basis,
+                        .progress = progress.of_solves(),
+                        .slice_tolerance = how.slice_tolerance.value_or(
+                            std::max(tolerance, common.precision == Precision::f64 ? 1e-7 : 1e-6)),
+                        .heavy_quark_tolerance = how.heavy_quark_tolerance};
   const Stopwatch clock;
   const Fermion inner = method == Method::gcr ? fermion.in_f32() : inner_of(fermion, common);
   std::optional<Multigrid> multigrid;
@@ -160,6 +184,7 @@ Outcome pion(const Fermion& fermion, const Propagation& how, const MultigridOpti
     if (method == Method::gcr) {
       multigrid = set_up(fermion.as<WilsonOperator>(), levels, common, progress);
     }
+    options.sources = choose_batch(how, fermion, inner.fine(), method);
     const auto krylov = [&] {
       return even_odd ? Solver(d, SchurOperator(inner.fine()), options)
                       : Solver(d, inner.fine(), options);
@@ -193,11 +218,12 @@ Outcome pion(const Fermion& fermion, const Propagation& how, const MultigridOpti
   report["setup_seconds"] = setup_seconds;
   report["solver"] = name_of(method, propagation_names());
   report["even_odd"] = even_odd;
-  report.update(inner.describe(iterated));
+  const HaloRoute route = inner.fine().route(iterated.parity, iterated.sources);
+  report.update(inner.describe(iterated, route));
   report["precision"] = to_string(common.precision);
   report["warnings"] = progress.warnings();
   report["peak_bytes"] = d.lattice().context().counters().peak_device_bytes;
-  std::string text = inner.summary(iterated);
+  std::string text = inner.summary(iterated, route);
   if (multigrid) {
     const std::vector<double> seconds = level_seconds(*multigrid, solved.seconds);
     report["coarse_levels"] = describe(*multigrid);

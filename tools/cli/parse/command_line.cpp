@@ -157,11 +157,34 @@ void declare(CLI::App& app, BenchFine& command) {
   } else if (command.quark.action == Action::domain_wall) {
     add_ls(app, command.quark.ls);
   }
+  app.footer("Example:\n  halograph bench " + app.get_name() + " --lattice 16,16,16,16 --rhs 3");
+  if (command.schur) {
+    return;
+  }
   add_choice(app, "--terms", command.terms, Names<Terms>{{"hop", Terms::hop}, {"all", Terms::all}},
              "All adds what stays within a site: the mass, and hops in a fifth dimension")
       ->default_str("hop");
   app.add_flag("--dagger", command.dagger, "Apply the adjoint");
-  app.footer("Example:\n  halograph bench " + app.get_name() + " --lattice 16,16,16,16 --rhs 3");
+}
+
+/// In place of the common --precision.
+void offer_half(CLI::App& app, BenchFine& command) {
+  const auto assign = [&](const std::string& text) {
+    command.half = text == "half";
+    command.common.precision = text == "f64" ? Precision::f64 : Precision::f32;
+    return command.half || text == "f64" || text == "f32";
+  };
+  app.remove_option(app.get_option("--precision"));
+  app.add_option_function<std::string>(
+         "--precision",
+         [assign](const std::string& text) {
+           if (!assign(text)) {
+             throw InvalidArgument("--precision: '" + text + "' is not one of f64|f32|half");
+           }
+         },
+         "Of vectors and links; half is the 16-bit format of multigrid's smoother")
+      ->type_name("f64|f32|half")
+      ->default_str("f32");
 }
 
 void declare(CLI::App& app, Gauge& command) {
@@ -240,6 +263,7 @@ Exit status: 0 success, 2 bad input or usage, 3 no convergence, 1 anything else.
       command.common.arguments = shared_arguments(sub);
       chosen = command;
     });
+    return &sub;
   };
   Apply apply;
   Solve solve;
@@ -253,6 +277,7 @@ Exit status: 0 success, 2 bad input or usage, 3 no convergence, 1 anything else.
   BenchSolver bench_ca_gcr;
   bench_ca_gcr.method = Method::ca_gcr;
   BenchFine bench_wilson{{Action::wilson}};
+  BenchFine bench_wilson_schur{.quark = {Action::wilson}, .schur = true};
   BenchFine bench_staggered{{Action::staggered}};
   BenchFine bench_dwf{{Action::domain_wall}};
   Gauge gauge;
@@ -274,8 +299,14 @@ Exit status: 0 success, 2 bad input or usage, 3 no convergence, 1 anything else.
   add_command(bench, "dot", bench_dot, "A block of dots, until it is on the host");
   add_command(bench, "gcr", bench_gcr, "A whole even-odd solve, divided by its steps");
   add_command(bench, "ca-gcr", bench_ca_gcr, "Likewise");
-  add_command(bench, "wilson", bench_wilson, "The Wilson hop term on all sites, in a chain");
-  add_command(bench, "staggered", bench_staggered, "The staggered one, likewise");
+  offer_half(
+      *add_command(bench, "wilson", bench_wilson, "The Wilson hop term on all sites, in a chain"),
+      bench_wilson);
+  offer_half(*add_command(bench, "wilson-schur", bench_wilson_schur,
+                          "The symmetric even Wilson-clover operator, in a chain"),
+             bench_wilson_schur);
+  add_command(bench, "staggered", bench_staggered,
+              "The staggered hop term on all sites, in a chain");
   add_command(bench, "dwf", bench_dwf, "The domain wall's, on all slices, likewise");
   bench.require_subcommand(0, 1);
   add_command(app, "example", example,

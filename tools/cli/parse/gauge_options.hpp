@@ -69,9 +69,9 @@ inline void add_propagation(CLI::App& app, Propagation& how) {
     return count && 12 % *count == 0 ? count : std::nullopt;
   };
   add_converted(app, "--batch", how.batch, "one of 1, 2, 3, 4, 6 and 12", divisor,
-                "The most sources that are solved together; fewer need less memory")
-      ->type_name("INT")
-      ->default_str("12");
+                "The most sources that are solved together: by default as many as the free memory "
+                "holds, and on CPUs up to 6")
+      ->type_name("INT");
 }
 
 /// An option with a value for each of the first few coarse levels.
@@ -114,6 +114,8 @@ inline void add_multigrid(CLI::App& app, MultigridOptions& options) {
   add_by_level(app, "--coarse-tol", options, &Coarsening::tolerance, "a number from 0.001 to 0.999",
                any_numbers(0.001, 0.999), "Of such a solve")
       ->type_name("NUMBER,...");
+  add_choice(app, "--smoother", options.half_smoother, Names<bool>{{"half", true}, {"f32", false}},
+             "The fine level's precision: by default half on a GPU, and f32 on CPUs");
   add_number(app, "--seed", options.seed, 0U, "a whole number from 0 up", "Of the first vectors")
       ->default_str("1");
 }
