@@ -29,25 +29,27 @@ Codelet fine_dslash_codelet(const DslashCall& call, std::initializer_list<Buffer
   for (const Buffer& field : fields) {
     codelet.accesses.push_back({field, Mode::read});
   }
-  const SpotOrder order =
-      spot_order(call, call.multiprocessors > 0 ? Traits.many_on_gpu : Traits.many_on_cpu);
-  const auto binder = [&]<KernelKind Kind>() {
+  const auto binder = [&]<KernelKind Kind>(const SpotOrder& order) {
     return [=, buffers = call.buffers](const Operands& at) {
       return bind(SiteWalk<Kind, Traits.depth>{bound(plan, buffers, at), order}, at);
     };
   };
-  const Workload work{
-      .items = order.points.items(),
-      .bytes_per_item = directions * cost.numbers * complex_bytes(plan.links) * order.sources_each,
-      .flops = cost.flops * static_cast<double>(matrices_read(plan)) * plan.sources * call.slices};
-  simd::add_lanes_body<Stored>(codelet, work,
-                               binder.template operator()<KernelKind{false, Traits.many_on_cpu}>());
+  const SpotOrder on_cpu = spot_order(call, Traits.many_on_cpu);
+  simd::add_lanes_body<Stored>(
+      codelet,
+      {.items = on_cpu.points.items(),
+       .bytes_per_item =
+           directions * cost.numbers * complex_bytes(plan.links) * on_cpu.sources_each,
+       .flops = cost.flops * static_cast<double>(matrices_read(plan)) * plan.sources * call.slices},
+      binder.template operator()<KernelKind{false, Traits.many_on_cpu}>(on_cpu));
+  const SpotOrder on_gpu = spot_order(call, Traits.many_on_gpu);
   const auto add_gpu_body = [&]<bool Whole>() {
-    if (order.sources_each > 1) {
-      add_gpu_threads(codelet, work.items,
-                      binder.template operator()<KernelKind{Whole, Traits.many_on_gpu}>());
+    const int items = on_gpu.points.items();
+    if (on_gpu.sources_each > 1) {
+      add_gpu_threads(codelet, items,
+                      binder.template operator()<KernelKind{Whole, Traits.many_on_gpu}>(on_gpu));
     } else {
-      add_gpu_threads(codelet, work.items, binder.template operator()<KernelKind{Whole, false}>());
+      add_gpu_threads(codelet, items, binder.template operator()<KernelKind{Whole, false}>(on_gpu));
     }
   };
   if (plan.inner_hops && plan.cut.empty() && plan.hops == all_directions) {

@@ -135,9 +135,10 @@ struct SiteWalk {
     if (Kind.whole) { // an idle lane reads any record, which is cheaper than a test
       return {Thread::records(kept<Thread>(at.busy != 0 ? position : Int{}) & INT_MAX), ~0U, 0};
     }
-    const Int leaves = plan.cut.has(mu)
-                           ? (geometry.on_face(at.site, direction, distance) ? at.busy : Int{})
-                           : Int{};
+    Int leaves{};
+    if (plan.cut.has(mu)) {
+      leaves = geometry.on_face(at.site, direction, distance) ? at.busy : Int{};
+    }
     const Int stays = takes_hop(plan, direction, false) ? at.busy - leaves : Int{};
     const unsigned leaving =
         takes_hop(plan, direction, true) ? Thread::lanes_where(leaves != 0) : 0;
@@ -148,7 +149,8 @@ struct SiteWalk {
   /// What reads a field in `SiteTiles` at the spots, by the number's index.
   template <class Field, class Thread, class Int>
   [[nodiscard]] constexpr auto reader(Field field, const Spots<Int>& at, Thread /*thread*/) const {
-    return Thread::tiles(field, (at.site >> 1) + at.odd * order.positions.even_sites);
+    return Thread::template tiles<Kind.many>(field,
+                                             (at.site >> 1) + at.odd * order.positions.even_sites);
   }
 
   /// What stands for `function`, of the indices below `Count`. For many sources it has worked out

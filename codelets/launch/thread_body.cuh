@@ -121,24 +121,27 @@ struct GpuThread : OneLane {
     }
   }
 
-  template <class Number, int Tile>
+  /// With `Streamed`, what it reads is the first to leave the caches.
+  template <class Number, int Tile, bool Streamed>
   struct Tiles {
     const Number* first;
 
-    /// Tiles in f64 are so large that they must leave the caches first. The others gain more from
-    /// plain loads, which the compiler may move up.
     __device__ Number operator[](int i) const {
-      if constexpr (Tile > 1 && sizeof(Number) == sizeof(uint4)) {
-        return std::bit_cast<Number>(__ldcs(reinterpret_cast<const uint4*>(first) + i * Tile));
+      if constexpr (Streamed) {
+        using Bits = std::conditional_t<sizeof(Number) == sizeof(uint4), uint4,
+                                        std::conditional_t<sizeof(Number) == 4, unsigned, uint2>>;
+        return std::bit_cast<Number>(__ldcs(reinterpret_cast<const Bits*>(first) + i * Tile));
       } else {
         return first[i * Tile];
       }
     }
   };
 
-  template <class Number, int Count, int Tile>
-  __device__ static Tiles<Number, Tile> tiles(SiteTiles<const Number, Count, Tile> field,
-                                              int site) {
+  /// Tiles in f64 are so large that they are always streamed. The others, for one source, gain more
+  /// from plain loads, which the compiler may move up.
+  template <bool Kept, class Number, int Count, int Tile>
+  __device__ static Tiles<Number, Tile, Tile != 1 && (Kept || sizeof(Number) == sizeof(uint4))>
+  tiles(SiteTiles<const Number, Count, Tile> field, int site) {
     return {field.at(site)};
   }
 

@@ -220,7 +220,8 @@ public:
     std::array<Complex<Stored>, Count * width> copy_;
   };
 
-  template <int Count, int Tile>
+  /// `Kept` says that the thread keeps what it reads for a long while, so that no cache need.
+  template <bool Kept, int Count, int Tile>
   static Tiles<Count, Tile> tiles(SiteTiles<const Complex<Stored>, Count, Tile> field,
                                   const Int& sites) {
     return {field, sites};
@@ -430,7 +431,7 @@ public:
     auto operator[](int i) const { return widened(first[i * Tile]); }
   };
 
-  template <class Number, int Count, int Tile>
+  template <bool Kept, class Number, int Count, int Tile>
   static Tiles<Number, Tile> tiles(SiteTiles<const Number, Count, Tile> field, int site) {
     return {field.at(site)};
   }
@@ -489,9 +490,14 @@ template <class Work>
 }
 
 #ifdef __x86_64__
+#ifdef __clang__
+#define HALOGRAPH_WIDE_TARGET "avx2,fma"
+#else // which would copy a register in halves
+#define HALOGRAPH_WIDE_TARGET "avx2,fma,prefer-vector-width=256"
+#endif
+
 template <class Work>
-[[gnu::flatten, gnu::target("avx2,fma,prefer-vector-width=256")]] void
-on_wide_registers(const Work& work) {
+[[gnu::flatten, gnu::target(HALOGRAPH_WIDE_TARGET)]] void on_wide_registers(const Work& work) {
   work(std::integral_constant<int, 32>());
 }
 #endif

@@ -40,12 +40,13 @@ void WilsonState::record_scaled(Program& program, const Application& job) {
 }
 
 unsigned WilsonState::flipped(std::size_t domain) const {
+  if (options().time_boundary != TimeBoundary::antiperiodic) {
+    return 0;
+  }
   const Box& box = domains_of(lattice())[domain].box;
   const bool is_first = box.origin[3] == 0;
   const bool is_last = box.origin[3] + box.extents[3] == lattice().extents()[3];
-  return options().time_boundary == TimeBoundary::antiperiodic
-             ? (is_first ? 1U << 3 : 0) | (is_last ? 1U << reversed(3) : 0)
-             : 0;
+  return (is_first ? 1U << 3 : 0) | (is_last ? 1U << reversed(3) : 0);
 }
 
 WilsonBuffers WilsonState::buffers(std::size_t domain, bool scaled) const {

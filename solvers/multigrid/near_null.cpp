@@ -38,11 +38,12 @@ void NearNullVectors::inherit(const Vector& above, const Transfer& transfer) {
 }
 
 void NearNullVectors::relax() {
-  // A polynomial that reached much further than the lattice would remove its lowest modes too.
-  const std::int64_t sites = volume(level_->lattice().extents());
-  const int degree = std::clamp(static_cast<int>(std::sqrt(std::sqrt(sites))), least_degree, 30);
+  // Polynomials that reached much further than the lattice would remove its lowest modes too.
+  const auto extent = static_cast<int>(std::sqrt(std::sqrt(volume(level_->lattice().extents()))));
+  const int degree = std::clamp(extent, least_degree, 30);
   if (const std::optional<PolynomialSmoother> polynomial = level_->polynomial(degree)) {
-    relax(*polynomial, divide_up(relaxation_steps, degree));
+    relax(*polynomial,
+          divide_up(std::clamp(3 * extent, 2 * least_degree, relaxation_steps), degree));
     return;
   }
   // A round may shrink a vector by 1e-7, so only a few go by before it is normalised.

@@ -204,9 +204,10 @@ void declare(CLI::App& app, Pion& command) {
       R"(C(t) is the sum of |S|^2 over a time slice, for the twelve point sources at the origin, or for
 staggered the three. The answer meets --tol in --precision, and --slice-tol keeps the far slices of a
 steep C(t) right; a warning names any where the precision forbids that. All solvers are even-odd, and
-cg is on the normal equations unless the action is staggered. Multigrid's cycle works in f32, with
---links on its coarse levels and --halo on all. The other solvers iterate in f32 too, unless either
-of those is f64. For a heavy quark they are faster, since they need no set-up.
+cg is on the normal equations unless the action is staggered. Multigrid iterates in f32, with
+--smoother on the fine level, --links on the coarse ones and --halo on all but a smoother in half. The
+other solvers iterate in f32 too, unless --links or --halo is f64. For a heavy quark they are faster,
+since they need no set-up.
 
 Examples:
   halograph pion --gauge config.lime --action wilson --kappa 0.125 --csw 1.5 --solver bicgstab
