@@ -68,7 +68,12 @@ endif()
 # Vectors wider than the baseline's pass only between functions that are inlined: see simd/lanes.hpp.
 target_compile_options(halograph_internals INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-Wno-psabi>)
 
-# These take the longest to compile, and so are left to run beside the rest.
-set_source_files_properties(fine/domain_wall_dslash.cpp fine/staggered_dslash.cpp
-  fine/wilson_dslash.cpp transfer/transfer.cpp
-  TARGET_DIRECTORY halograph PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# These run bodies in lanes. They take the longest to compile, and so are left to run beside the rest.
+set(in_lanes fine/domain_wall_dslash.cpp fine/staggered_dslash.cpp fine/wilson_dslash.cpp
+  transfer/transfer.cpp)
+set_source_files_properties(${in_lanes} TARGET_DIRECTORY halograph PROPERTIES
+  SKIP_UNITY_BUILD_INCLUSION ON)
+if(CMAKE_CXX_COMPILER_ID STREQUAL Clang AND NOT sanitized) # whose `flatten` goes one call deep
+  set_source_files_properties(${in_lanes} TARGET_DIRECTORY halograph PROPERTIES
+    COMPILE_OPTIONS "-mllvm;-inline-threshold=100000;-ffp-contract=fast")
+endif()

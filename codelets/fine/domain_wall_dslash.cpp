@@ -7,7 +7,7 @@ namespace halograph::detail {
 Codelet domain_wall_codelet(const DslashCall& call, const Buffer& links) {
   return with_real(call.plan.links, [&]<class Real>(Real) {
     return fine_dslash_codelet<Real, DslashTraits{}>(
-        call, {links}, {.numbers = spinor_numbers, .flops = 165},
+        call, {links}, {.matrices = 1, .flops = 165},
         [=]<KernelKind Kind>(const SiteWalk<Kind>& walk, const Operands& at) {
           return DomainWallDslash<Real, Kind>{walk, {at.get<Complex<Real>>(links)}};
         });

@@ -7,9 +7,9 @@
 
 namespace halograph::detail {
 
-/// What a dslash's thread moves and does for each hop.
+/// What a dslash's thread reads and does for each hop.
 struct HopCost {
-  int numbers;
+  int matrices;
   double flops;
 };
 
@@ -35,11 +35,12 @@ Codelet fine_dslash_codelet(const DslashCall& call, std::initializer_list<Buffer
     };
   };
   const SpotOrder on_cpu = spot_order(call, Traits.many_on_cpu);
+  const int numbers =
+      directions * cost.matrices * link_numbers + 2 * plan.n / call.slices * on_cpu.sources_each;
   simd::add_lanes_body<Stored>(
       codelet,
       {.items = on_cpu.points.items(),
-       .bytes_per_item =
-           directions * cost.numbers * complex_bytes(plan.links) * on_cpu.sources_each,
+       .bytes_per_item = numbers * complex_bytes(plan.links),
        .flops = cost.flops * static_cast<double>(matrices_read(plan)) * plan.sources * call.slices},
       binder.template operator()<KernelKind{false, Traits.many_on_cpu}>(on_cpu));
   const SpotOrder on_gpu = spot_order(call, Traits.many_on_gpu);

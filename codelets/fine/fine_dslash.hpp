@@ -34,6 +34,7 @@ struct Spots {
   Int slice;
   Int busy; ///< 1, or 0 if it has no site and may only help its warp
   int source;
+  bool is_row = false; ///< whether several lanes have sites of one parity that follow along x
 };
 
 /// The same hop of each lane. The masks have a bit for each.
@@ -89,6 +90,14 @@ struct SiteWalk {
   template <class Thread, class Int = typename Thread::Int>
   [[nodiscard]] constexpr Spots<Int> spots(int item, Thread /*thread*/) const {
     const DslashPlan& plan = dslash.plan;
+    if constexpr (Thread::width > 1) {
+      if (order.slices.value() == 1 && !is_exterior(plan)) { // then the order has whole rows
+        const auto [site, odd, slice, busy, source, is_row] = spots(item, OneLane{});
+        if (busy != 0 && !plan.geometry.on_face(site, dimensions, 2 * (Thread::width - 1))) {
+          return {site + 2 * Thread::counting(0), Int{} + odd, Int{}, Int{} + 1, source, true};
+        }
+      }
+    }
     const auto block = static_cast<int>(static_cast<unsigned>(item) / threads_in_block);
     const Interleaving::Item first =
         order.points[item + (order.blocks[block] - block) * threads_in_block];
@@ -129,6 +138,16 @@ struct SiteWalk {
     const DslashPlan& plan = dslash.plan;
     const Geometry& geometry = plan.geometry;
     const int mu = dimension_of(direction);
+    if constexpr (Thread::width > 1) {
+      if (at.is_row && mu > 0) { // all lanes hop as the first does
+        const auto [positions, taken, leaving] = hops(
+            Spots<int>{at.site[0], at.odd[0], 0, 1, at.source}, direction, distance, OneLane{});
+        constexpr unsigned all = (1U << Thread::width) - 1;
+        return {{positions.row >= 0 ? Thread::counting(positions.row) : Int{} - 1, positions.row},
+                taken * all,
+                leaving * all};
+      }
+    }
     const Int steps = geometry.displacement(at.site, direction, distance);
     const Int position =
         order.positions.of(at.site + steps * geometry.stride(mu), at.odd ^ (steps & 1), at.source);
@@ -186,16 +205,13 @@ struct SiteWalk {
                                                : 0);
   }
 
-  /// Has a CPU fetch what these records will be for the next source, or else for the first of the
-  /// next item. Its own prefetchers cannot follow so many streams.
-  template <int N, class Number, class Thread, class Int>
-  constexpr void look_ahead(const void* vector, const Records<Int>& at, int step, bool more,
-                            Thread /*thread*/) const {
-    if constexpr (Thread::width > 1) {
-      Thread::template prefetch<N>(more ? later<N, const Number>(vector, step + 1)
-                                        : later<N, const Number>(vector, 0) + Thread::width * N,
-                                   at);
-    }
+  /// The same for what the thread does next: another source, or else the first of the next item. A
+  /// CPU is told to `look_ahead` there, since its own prefetchers cannot follow so many streams.
+  template <int N, class Number, class Thread>
+  [[nodiscard]] constexpr const Number* upcoming(const void* vector, int step, bool more,
+                                                 Thread /*thread*/) const {
+    return later<N, const Number>(vector, more ? step + 1 : 0) +
+           (more || vector == nullptr ? 0 : Thread::width * N);
   }
 
   /// The `N` numbers that were packed at the end of a lane's hop that leaves, for a later source.

@@ -12,9 +12,9 @@ Codelet staggered_codelet(const DslashCall& call, const Buffer& one_hop, const B
           walk, {at.get<Complex<Real>>(one_hop)}, {at.get<Complex<Real>>(three_hop)}};
     };
     return three_hop ? fine_dslash_codelet<Real, DslashTraits{.depth = 3, .many_on_cpu = true}>(
-                           call, {one_hop, three_hop}, {2 * link_numbers, 144}, bind)
-                     : fine_dslash_codelet<Real, DslashTraits{.many_on_cpu = true}>(
-                           call, {one_hop}, {link_numbers, 72}, bind);
+                           call, {one_hop, three_hop}, {2, 144}, bind)
+                     : fine_dslash_codelet<Real, DslashTraits{.many_on_cpu = true}>(call, {one_hop},
+                                                                                    {1, 72}, bind);
   });
 }
 

@@ -44,12 +44,17 @@ struct StaggeredDslash {
         return thread.template read<colours>(
             walk.template later<colours, const Entry>(vector, step), positions);
       };
+      const auto* in_a = walk.template later<colours, const Entry>(dslash.in_a, step);
+      const auto* next = walk.template upcoming<colours, Entry>(dslash.in_a, step, more, thread);
       ColourVector<Real> sum_of_hops{};
       Thread::template repeat<count>([&](int l) {
         if (const auto& hop = hops(l); hop.taken != 0) {
           const auto& u = links(l);
-          walk.template look_ahead<colours, Entry>(dslash.in_a, hop.positions, step, more, thread);
-          ColourVector<Real> in = read(dslash.in_a, hop.positions);
+          if (step == 0) {
+            Thread::look_ahead(distance(l) == 1 ? near : far, l / lengths);
+          }
+          Thread::template look_ahead<colours>(next, hop.positions);
+          ColourVector<Real> in = thread.template read<colours>(in_a, hop.positions);
           thread.replace(in, hop.leaving, [=, this, &at](int lane) {
             return walk.template ghost<Stored, colours>(at, lane, step, l / lengths, distance(l),
                                                         thread);
@@ -57,7 +62,8 @@ struct StaggeredDslash {
           add(sum_of_hops, is_forward(l / lengths) ? one : -one, times(u, in));
         }
       });
-      walk.template look_ahead<colours, Entry>(dslash.out, first, step, more, thread);
+      Thread::template look_ahead<colours>(
+          walk.template upcoming<colours, Entry>(dslash.out, step, more, thread), first);
       auto sum = dslash.addend != nullptr ? read(dslash.addend, first) : ColourVector<Real>{};
       add(sum, factor, sum_of_hops);
       if (dslash.plan.clover) {

@@ -8,7 +8,7 @@ Codelet wilson_codelet(const DslashCall& call, const WilsonBuffers& d) {
   const auto make = [&]<class Stored>(Stored) {
     constexpr DslashTraits traits{.many_on_cpu = true, .many_on_gpu = sizeof(Stored) == 4};
     return fine_dslash_codelet<Stored, traits>(
-        call, {d.links, d.clover, call.weights}, {.numbers = call.plan.n, .flops = 165},
+        call, {d.links, d.clover, call.weights}, {.matrices = 1, .flops = 165},
         [d, weights = call.weights]<KernelKind Kind>(const SiteWalk<Kind>& walk,
                                                      const Operands& at) {
           return WilsonDslash<Stored, Kind>{

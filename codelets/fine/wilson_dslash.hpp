@@ -23,6 +23,22 @@ struct WilsonFields {
   using Clover = SiteTiles<const Complex<Stored>, clover>;
 };
 
+/// `add_projected` for all directions at once, from zero. `sign` is that of the forward ones.
+template <class Real>
+constexpr void sum_projected(Spinor<Real>& sum,
+                             const std::array<HalfSpinor<Real>, directions>& halves, Real sign) {
+  unrolled<half_spinor_numbers>([&](auto i) {
+    const auto upper = [&](int mu) { return halves[reversed(mu)][i] + halves[mu][i]; };
+    const auto lower = [&](int mu) {
+      const GammaEntry g = gamma(mu, 2 + i / colours);
+      const int j = g.column * colours + i % colours;
+      return times_i_to(g.power, halves[reversed(mu)][j] - halves[mu][j]);
+    };
+    sum[i] = upper(0) + upper(1) + (upper(2) + upper(3));
+    sum[half_spinor_numbers + i] = sign * (lower(0) + lower(1) + (lower(2) + lower(3)));
+  });
+}
+
 /// What a step of a polynomial multiplies its two terms by.
 struct StepWeights {
   double hops;
@@ -100,12 +116,13 @@ struct WilsonDslash {
       if (more) {
         prefetch(step + 1);
       }
-      const auto start = [&](int d) {
-        return thread.template fetch<n>(source(dslash.in_a, step), hops(d).positions);
-      };
+      const Entry* in_a = source(dslash.in_a, step);
+      const Entry* next = walk.template upcoming<n, Entry>(dslash.in_a, step, more, thread);
+      const auto start = [&](int d) { return thread.template fetch<n>(in_a, hops(d).positions); };
       // Each hop's loads are started before the last one's arithmetic.
       std::array<Complex<Real>, n> sum; // NOLINT(*-member-init)
       unrolled<n>([&](auto i) { sum[i].re = sum[i].im = Thread::filled(0); });
+      std::array<std::array<Complex<Real>, n / 2>, directions> halves; // NOLINT(*-member-init)
       auto fetched = start(0);
       unrolled<dimensions>([&](auto mu) {
         Thread::template repeat<2>([&](int side) {
@@ -118,19 +135,38 @@ struct WilsonDslash {
           }
           Thread::template await<n, 1>();
           if (const auto& hop = hops(d); hop.taken != 0) {
-            walk.template look_ahead<n, Entry>(dslash.in_a, hop.positions, step, more, thread);
+            Thread::template look_ahead<n>(next, hop.positions);
             const auto& u = matrices(d);
             const Real sign = side == 1 ? by.forward_sign : -by.forward_sign;
             auto half = project<mu>(Thread::template take<n>(last), sign);
             thread.replace(half, hop.leaving, [=, this, &at](int lane) {
               return walk.template ghost<Stored, n / 2>(at, lane, step, d, 1, thread);
             });
-            add_projected<mu>(sum, times(u, half), sign);
+            if constexpr (in_stages<Thread>) {
+              halves[d] = half;
+            } else {
+              add_projected<mu>(sum, times(u, half), sign);
+            }
           }
         });
       });
 
-      walk.template look_ahead<n, Entry>(dslash.out, first, step, more, thread);
+      if constexpr (in_stages<Thread>) {
+        Thread::template repeat<directions>([&](int d) {
+          if (step == 0) {
+            Thread::look_ahead(entries, d);
+          }
+          if (hops(d).taken != 0) {
+            halves[d] = times(matrices(d), halves[d]);
+          } else {
+            halves[d] = {};
+          }
+        });
+        sum_projected(sum, halves, by.forward_sign);
+      }
+
+      Thread::template look_ahead<n>(
+          walk.template upcoming<n, Entry>(dslash.out, step, more, thread), first);
       const auto in_b = [&] { return thread.template read<n>(source(dslash.in_b, step), first); };
       if (!has_blocks()) {
         add_clover_term<Thread>(sum, in_b, by, nullptr);
@@ -151,6 +187,10 @@ struct WilsonDslash {
   }
 
 private:
+  /// A CPU has too few registers for the sum. It projects all hops, then multiplies, and then adds.
+  template <class Thread>
+  static constexpr bool in_stages = Thread::width > 1;
+
   /// To fetch the addend during the last hop.
   static constexpr bool has_registers = !Kind.many || Paired<Stored>;
 

@@ -68,6 +68,11 @@ struct OneLane {
   template <int N, int Later>
   static constexpr void await() {}
 
+  template <int N, class Number>
+  static constexpr void look_ahead(const Number* /*array*/, Records<int> /*at*/) {}
+  template <class Tiles>
+  static constexpr void look_ahead(const Tiles& /*tiles*/, int /*direction*/) {}
+
   template <int Count, class Function>
   static constexpr void repeat(Function function) {
     unrolled<Count>(function);

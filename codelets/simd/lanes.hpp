@@ -133,6 +133,9 @@ public:
 
   template <int N>
   static std::array<Complex<Real>, N> read(const Complex<Stored>* array, const Records<Int>& at) {
+    if (N <= colours && at.row < 0) { // so little code is worth a second copy
+      return read<N>(places<N>(array, at.each));
+    }
     std::array<Complex<Stored>, N * width> row; // NOLINT(*-member-init)
     const Complex<Stored>* first = row.data();
     if (at.row >= 0) {
@@ -180,12 +183,15 @@ public:
     }
   }
 
-  /// Reads a field of `Count` numbers a site in `SiteTiles`, once.
+  /// Reads a field of `Count` numbers a site in `SiteTiles`, once. Meanwhile it fetches as many
+  /// bytes of the next tile, in order: half as it reads, and half in `look_ahead`. All at once
+  /// would fill the core's queue of misses, and stall it.
   template <int Count, int Tile>
   class Tiles {
   public:
     Tiles(SiteTiles<const Complex<Stored>, Count, Tile> field, const Int& sites)
-        : first_(field.at(sites[0])) {
+        : first_(field.at(sites[0])),
+          ahead_(field.numbers + (std::int64_t{sites[0]} + Tile) * Count) {
       if (sites[0] % Tile + width > Tile || records(sites).row < 0) {
         repeat<width>([&](int lane) {
           const Complex<Stored>* from = field.at(sites[lane]);
@@ -203,11 +209,17 @@ public:
 
     Complex<Real> operator[](int i) const {
       const Complex<Stored>* from = first_ + i * pitch_;
-      fetch_line(first_ + (i + Count) * Tile);
+      fetch_line(ahead_ + i * (width / 2));
       const Real a = joined(from, from + piece);
       const Real b = joined(from + piece / 2, from + piece / 2 + piece);
       return {shuffled<width>(a, b, [](int k) { return alternate(k); }),
               shuffled<width>(a, b, [](int k) { return alternate(k) + 1; })};
+    }
+
+    void look_ahead(int direction) const {
+      constexpr int share = Count * width / 2 / directions;
+      unrolled<divide_up(share, line)>(
+          [&](auto i) { fetch_line(ahead_ + (directions + direction) * share + i * line); });
     }
 
   private:
@@ -216,6 +228,7 @@ public:
     }
 
     const Complex<Stored>* first_;
+    const Complex<Stored>* ahead_;
     int pitch_ = Tile;
     std::array<Complex<Stored>, Count * width> copy_;
   };
@@ -266,14 +279,24 @@ public:
   /// Of records that will soon be used.
   template <int N>
   static void prefetch(const Complex<Stored>* array, const Records<Int>& at) {
-    constexpr int line = 64 / sizeof *array;
     if (at.row >= 0) {
       unrolled<divide_up(width * N, line)>(
           [&](auto i) { fetch_line(array + std::int64_t{at.row} * N + i * line); });
     }
   }
 
+  /// Such hints as only a CPU needs. For tiles, there is one with each direction.
+  template <int N>
+  static void look_ahead(const Complex<Stored>* array, const Records<Int>& at) {
+    prefetch<N>(array, at);
+  }
+  template <int Count, int Tile>
+  static void look_ahead(const Tiles<Count, Tile>& tiles, int direction) {
+    tiles.look_ahead(direction);
+  }
+
 private:
+  static constexpr int line = 64 / sizeof(Complex<Stored>); ///< of a cache
   static constexpr std::array<Complex<Stored>, spinor_numbers> zeros{};
 
   /// The reals in 16 bytes, within which a shuffle is cheap.

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstdint>
 
-// Before a loop that a CPU's compiler should vectorise, or keep small, and so must not unroll.
-#ifdef __CUDACC__
+// Before a loop that GCC should vectorise, or keep small, and so must not unroll.
+#if defined(__CUDACC__) || defined(__clang__)
 #define HALOGRAPH_VECTOR_LOOP
 #else
 #define HALOGRAPH_VECTOR_LOOP _Pragma("GCC unroll 1")

@@ -68,6 +68,11 @@ public:
   [[nodiscard]] constexpr Int operator[](Int item) const {
     Int index{};
     for (int digit = 0; digit + 1 < digits; ++digit) {
+#ifndef __CUDA_ARCH__ // where a branch would cost more
+      if (steps_[digit].value() == 1) {
+        break;
+      }
+#endif
       const Int rest = item / steps_[digit];
       index += (item - rest * steps_[digit].value()) * strides_[digit];
       item = rest;

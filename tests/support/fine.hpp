@@ -44,6 +44,23 @@ void expect_all_applications(const Twins& d) {
   }
 }
 
+/// For a lattice with 16 sites or more along x, on which a CPU's lanes hop alike.
+template <class Twins>
+void expect_long_rows(const Twins& d) {
+  const std::array fields{reference::random_field(1), reference::random_field(2)};
+  for (const auto& [ours, bound] :
+       {std::pair<FineOperator, double>(d.ours, 1e-14), {d.ours.in_f32(), 1e-6}}) {
+    const Parity parity = ours.lattice().extents()[0] % 2 == 0 ? Parity::odd : Parity::both;
+    EXPECT_LT(error_of(ours, d.plain, {.dagger = true}, parity), bound);
+    const Vector in = stack_of(ours.lattice(), ours.shape(), fields);
+    const Vector out(in.lattice(), in.shape());
+    ours.apply(out, in);
+    EXPECT_LT(reference::relative_error(gathered(source_in(out, 1)),
+                                        reference::apply(d.plain, fields[1])),
+              bound);
+  }
+}
+
 /// Checks the operator of `baseline` against the reference, and that of `forced` against its bits.
 template <class Make>
 void expect_same_bits(const Context& forced, const Context& baseline, Make twins_in) {

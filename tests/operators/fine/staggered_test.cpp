@@ -35,6 +35,13 @@ StaggeredTwins staggered_twins(const Lattice& lattice, const StaggeredOptions& o
   return d;
 }
 
+TEST_P(Staggered, RowsThatFillARegisterAgreeWithTheReference) {
+  for (const int x : {16, 18, 19}) {
+    const Lattice lattice(context(), {x, 6, 2, 4 * ranks()}, {.grid = Extents{1, 2, 1, ranks()}});
+    expect_long_rows(staggered_twins(lattice, {.mass = 0.1, .three_hop = x > 16}));
+  }
+}
+
 TEST_P(Staggered, EveryTermParityAndAdjointAgreesWithTheReference) {
   const Lattice lattice(context(), {6, 2, 2, 4 * ranks()}, {.grid = Extents{2, 1, 1, ranks()}});
   expect_all_applications(staggered_twins(lattice, {.mass = 0.1}));

@@ -33,6 +33,13 @@ TEST_P(Wilson, OddAndThinExtentsAgreeWithTheReference) {
   }
 }
 
+TEST_P(Wilson, RowsThatFillARegisterAgreeWithTheReference) {
+  for (const int x : {16, 19}) {
+    const Lattice lattice(context(), {x, 4, 2, 2 * ranks()}, {.grid = Extents{1, 2, 1, ranks()}});
+    expect_long_rows(wilson_twins(lattice, with_clover));
+  }
+}
+
 TEST_P(Wilson, ADomainOfOneSiteHasOneParity) {
   const Extents extents{2, 2, 2, 2 * ranks()};
   const WilsonTwins d = wilson_twins(Lattice(context(), extents, {.grid = extents}), with_clover);
