@@ -24,7 +24,7 @@ std::size_t piece_bytes_for(std::size_t bytes, Sides sides) {
   // Below 48 kB, another message costs more than it hides.
   constexpr std::size_t page = 4 << 10;
   const std::size_t pieces = std::clamp<std::size_t>(bytes / (48 << 10), 1, 8);
-  return std::min<std::size_t>(((bytes - 1) / (pieces * page) + 1) * page, 256 << 10);
+  return std::min<std::size_t>(((bytes - 1) / (pieces * page) + 1) * page, 1 << 20);
 }
 
 /// A GPU's faces in one direction.
