@@ -186,7 +186,7 @@ struct MultiplyLinks {
 
   template <class Team>
   constexpr void operator()(int item, Team team) const {
-    using Thread = typename Team::template Thread<Plain>;
+    using Thread = Team::template Thread<Plain>;
     const LinkBatch& where = batch.where;
     const int n = where.n;
     const int site = item / items_a_site(n);
@@ -237,7 +237,7 @@ private:
   template <class Thread>
   constexpr auto multiply(const Complex<Plain>* inverse, const Complex<Plain>* y, int row,
                           int first) const {
-    using Real = typename Thread::Real;
+    using Real = Thread::Real;
     const int n = batch.where.n;
     const auto rows = each_lane<Thread>([&](int lane) { return std::min(row + 2 * lane, n - 2); });
     const auto column = [&](int k) {

@@ -51,7 +51,7 @@ struct DomainWallDslash {
 
   template <class Thread>
   constexpr void operator()(int item, Thread thread) const {
-    using Real = typename Thread::Real;
+    using Real = Thread::Real;
     const auto at = walk.spots(item, thread);
     if (Thread::lanes_where(at.busy != 0) == 0 || !walk.is_needed()) {
       return;
@@ -96,7 +96,7 @@ struct DomainWallDslash {
 
 private:
   template <class Thread>
-  using Ints = typename Thread::Int;
+  using Ints = Thread::Int;
 
   template <class Thread, class Entry>
   [[nodiscard]] constexpr auto find(Entry* vector, const Ints<Thread>& positions,

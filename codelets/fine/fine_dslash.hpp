@@ -87,7 +87,7 @@ struct SiteWalk {
 
   [[nodiscard]] constexpr bool is_needed() const { return detail::is_needed(dslash); }
 
-  template <class Thread, class Int = typename Thread::Int>
+  template <class Thread, class Int = Thread::Int>
   [[nodiscard]] constexpr Spots<Int> spots(int item, Thread /*thread*/) const {
     const DslashPlan& plan = dslash.plan;
     if constexpr (Thread::width > 1) {

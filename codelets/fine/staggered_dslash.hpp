@@ -19,7 +19,7 @@ struct StaggeredDslash {
 
   template <class Thread>
   constexpr void operator()(int item, Thread thread) const {
-    using Real = typename Thread::Real;
+    using Real = Thread::Real;
     const auto at = walk.spots(item, thread);
     if (Thread::lanes_where(at.busy != 0) == 0 || !walk.is_needed()) {
       return;

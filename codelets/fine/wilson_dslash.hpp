@@ -64,8 +64,8 @@ struct WilsonDslash {
   static constexpr int n = Fields::spinor;
 
   SiteWalk<Kind> walk;
-  typename Fields::Links links;
-  typename Fields::Clover clover;
+  Fields::Links links;
+  Fields::Clover clover;
   unsigned flipped;
   bool scaled;
   const StepWeights* weights;
@@ -76,7 +76,7 @@ struct WilsonDslash {
 
   template <class Thread>
   constexpr void operator()(int item, Thread thread) const {
-    using Real = typename Thread::Real;
+    using Real = Thread::Real;
     if (!walk.is_needed()) {
       return;
     }
@@ -116,54 +116,17 @@ struct WilsonDslash {
       if (more) {
         prefetch(step + 1);
       }
-      const Entry* in_a = source(dslash.in_a, step);
-      const Entry* next = walk.template upcoming<n, Entry>(dslash.in_a, step, more, thread);
-      const auto start = [&](int d) { return thread.template fetch<n>(in_a, hops(d).positions); };
-      // Each hop's loads are started before the last one's arithmetic.
+      const auto for_each_hop = [&](auto use) {
+        return project_hops(thread, at, hops, {step, more}, by.forward_sign, addend_at, use);
+      };
+      const auto matrix = [&](int d) -> decltype(auto) {
+        if (step == 0) {
+          Thread::look_ahead(entries, d);
+        }
+        return matrices(d);
+      };
       std::array<Complex<Real>, n> sum; // NOLINT(*-member-init)
-      unrolled<n>([&](auto i) { sum[i].re = sum[i].im = Thread::filled(0); });
-      std::array<std::array<Complex<Real>, n / 2>, directions> halves; // NOLINT(*-member-init)
-      auto fetched = start(0);
-      unrolled<dimensions>([&](auto mu) {
-        Thread::template repeat<2>([&](int side) {
-          const int d = mu + side * dimensions;
-          const auto last = fetched;
-          if (d + 1 < directions) {
-            fetched = start(side == 0 ? reversed(d) : mu + 1);
-          } else if (has_registers) {
-            fetched = thread.template fetch<n>(source(dslash.addend, step), addend_at);
-          }
-          Thread::template await<n, 1>();
-          if (const auto& hop = hops(d); hop.taken != 0) {
-            Thread::template look_ahead<n>(next, hop.positions);
-            const auto& u = matrices(d);
-            const Real sign = side == 1 ? by.forward_sign : -by.forward_sign;
-            auto half = project<mu>(Thread::template take<n>(last), sign);
-            thread.replace(half, hop.leaving, [=, this, &at](int lane) {
-              return walk.template ghost<Stored, n / 2>(at, lane, step, d, 1, thread);
-            });
-            if constexpr (in_stages<Thread>) {
-              halves[d] = half;
-            } else {
-              add_projected<mu>(sum, times(u, half), sign);
-            }
-          }
-        });
-      });
-
-      if constexpr (in_stages<Thread>) {
-        Thread::template repeat<directions>([&](int d) {
-          if (step == 0) {
-            Thread::look_ahead(entries, d);
-          }
-          if (hops(d).taken != 0) {
-            halves[d] = times(matrices(d), halves[d]);
-          } else {
-            halves[d] = {};
-          }
-        });
-        sum_projected(sum, halves, by.forward_sign);
-      }
+      const auto fetched = sum_hops<Thread>(sum, for_each_hop, matrix, by.forward_sign);
 
       Thread::template look_ahead<n>(
           walk.template upcoming<n, Entry>(dslash.out, step, more, thread), first);
@@ -187,10 +150,6 @@ struct WilsonDslash {
   }
 
 private:
-  /// A CPU has too few registers for the sum. It projects all hops, then multiplies, and then adds.
-  template <class Thread>
-  static constexpr bool in_stages = Thread::width > 1;
-
   /// To fetch the addend during the last hop.
   static constexpr bool has_registers = !Kind.many || Paired<Stored>;
 
@@ -200,6 +159,11 @@ private:
     Real hops;
     Real diagonal;
     Real addend;
+  };
+
+  struct Step {
+    int source;
+    bool more;
   };
 
   [[nodiscard]] constexpr bool has_blocks() const {
@@ -217,9 +181,9 @@ private:
   }
 
   template <class Thread, class Reader>
-  [[nodiscard]] constexpr auto read_link(const Reader& entries, const typename Thread::Int& site,
+  [[nodiscard]] constexpr auto read_link(const Reader& entries, const Thread::Int& site,
                                          int direction, bool is_used) const {
-    using Real = typename Thread::Real;
+    using Real = Thread::Real;
     constexpr int two_rows = 2 * colours;
     const bool in_su3 = walk.dslash.factors->in_su3;
     decltype(read_matrix(entries, direction)) u; // NOLINT(*-member-init)
@@ -238,6 +202,75 @@ private:
           in_su3 || !is_used ? row[i] : entries[direction * link_numbers + two_rows + i];
     });
     return u;
+  }
+
+  /// Calls `use(mu, direction, sign, half)` for each hop that is taken, where `half()` gives its
+  /// projected spinor. Each hop's loads are started before the last one's arithmetic, and the
+  /// result is the addend's, which come last.
+  template <class Thread, class Int, class HopsOf, class Real, class Use>
+  constexpr auto project_hops(Thread& thread, const Spots<Int>& at, const HopsOf& hops, Step step,
+                              Real forward_sign, const Records<Int>& addend_at, Use use) const {
+    const DslashArgs& dslash = walk.dslash;
+    const Entry* in = walk.template later<n, const Entry>(dslash.in_a, step.source);
+    const Entry* next =
+        walk.template upcoming<n, Entry>(dslash.in_a, step.source, step.more, thread);
+    const auto start = [&](int d) { return thread.template fetch<n>(in, hops(d).positions); };
+    auto fetched = start(0);
+    unrolled<dimensions>([&](auto mu) {
+      Thread::template repeat<2>([&](int side) {
+        const int d = mu + side * dimensions;
+        const auto last = fetched;
+        if (d + 1 < directions) {
+          fetched = start(side == 0 ? reversed(d) : mu + 1);
+        } else if (has_registers) {
+          fetched = thread.template fetch<n>(
+              walk.template later<n, const Entry>(dslash.addend, step.source), addend_at);
+        }
+        Thread::template await<n, 1>();
+        if (const auto& hop = hops(d); hop.taken != 0) {
+          Thread::template look_ahead<n>(next, hop.positions);
+          const Real sign = side == 1 ? forward_sign : -forward_sign;
+          use(mu, d, sign, [&] {
+            auto half = project<decltype(mu)::value>(Thread::template take<n>(last), sign);
+            thread.replace(half, hop.leaving, [=, this, &at](int lane) {
+              return walk.template ghost<Stored, n / 2>(at, lane, step.source, d, 1, Thread{});
+            });
+            return half;
+          });
+        }
+      });
+    });
+    return fetched;
+  }
+
+  /// A GPU adds each hop as it comes. A CPU has too few registers for the sum, and so projects all
+  /// hops, then multiplies all, and then adds.
+  template <class Thread, class Real, class ForEachHop, class Matrix>
+  static constexpr auto sum_hops(std::array<Complex<Real>, n>& sum, ForEachHop for_each_hop,
+                                 Matrix matrix, Real forward_sign) {
+    if constexpr (Thread::width == 1) {
+      unrolled<n>([&](auto i) { sum[i].re = sum[i].im = Thread::filled(0); });
+      return for_each_hop([&](auto mu, int d, Real sign, auto half) {
+        const auto& u = matrix(d);
+        add_projected<decltype(mu)::value>(sum, times(u, half()), sign);
+      });
+    } else {
+      std::array<HalfSpinor<Real>, directions> halves; // NOLINT(*-member-init)
+      unsigned taken = 0;
+      const auto fetched = for_each_hop([&](auto /*mu*/, int d, const Real& /*sign*/, auto half) {
+        halves[d] = half();
+        taken |= 1U << d;
+      });
+      Thread::template repeat<directions>([&](int d) {
+        if ((taken >> d & 1U) != 0) {
+          halves[d] = times(matrix(d), halves[d]);
+        } else {
+          halves[d] = {};
+        }
+      });
+      sum_projected(sum, halves, forward_sign);
+      return fetched;
+    }
   }
 
   /// out += a block times its part of `in`.

@@ -47,12 +47,12 @@ template <class Stored, int Bytes>
 class Lanes {
 public:
   static constexpr int width = Bytes / sizeof(Stored);
-  using Real = typename RegisterOf<Stored, width>::Type;
+  using Real = RegisterOf<Stored, width>::Type;
 
   template <class T>
   using Each = std::array<T, width>;
 
-  using Int = typename RegisterOf<int, width>::Type;
+  using Int = RegisterOf<int, width>::Type;
 
   /// What `function` gives for each lane.
   template <class Function>
@@ -80,7 +80,7 @@ public:
   /// A loop that a GPU unrolls, and a CPU does not: its cache for instructions is small.
   template <int Count, class Function>
   static void repeat(Function function) {
-    int count = Count;
+    int count = Count;     // NOLINT(misc-const-correctness)
     asm("" : "+r"(count)); // which the compiler then cannot know
     for (int i = 0; i < count; ++i) {
       function(i);

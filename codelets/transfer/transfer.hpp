@@ -133,8 +133,8 @@ struct Restrict {
 
   template <class Team>
   constexpr void operator()(int item, Team team) const {
-    using Thread = typename Team::template Thread<Stored>;
-    using Real = typename Thread::Real;
+    using Thread = Team::template Thread<Stored>;
+    using Real = Thread::Real;
     const int first_vector = item % vector_tiles * vectors;
     const int first_source = item / vector_tiles % source_tiles * Sources;
     const int chirality = item / vector_tiles / source_tiles % 2;
@@ -210,7 +210,7 @@ struct Prolong {
 
   template <class Thread>
   constexpr void operator()(int item, Thread thread) const {
-    using Real = typename Thread::Real;
+    using Real = Thread::Real;
     const BlockThreads::Work work = threads[item];
     const Aggregates::Block block = sites.aggregates.block(work.coarse_site);
     const auto at = each_lane<Thread>([&](int lane) {

@@ -56,7 +56,7 @@ private:
 };
 
 std::shared_ptr<FineState> half_state(const WilsonOperator& d) {
-  const std::shared_ptr<FineState> single = state_of(d.in_f32());
+  std::shared_ptr<FineState> single = state_of(d.in_f32());
   std::ignore = single->inverses_exist(Parity::both);
   return {single, &single->copy([&] {
             return std::make_unique<HalfWilsonState>(static_cast<const WilsonState&>(*single));
@@ -138,10 +138,11 @@ void HalfWilson::record(Program& program, const Vector& out, const Vector& in,
 }
 
 void HalfWilson::record_schur(Program& program, const Vector& out, const Vector& in) const {
-  if (!*schur_) {
-    *schur_ = detail::schur_of(state_);
+  std::optional<SchurOperator>& schur = *schur_;
+  if (!schur) {
+    schur = detail::schur_of(state_);
   }
-  schur_->value().record(program, out, in);
+  schur->record(program, out, in);
 }
 
 } // namespace halograph

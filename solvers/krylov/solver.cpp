@@ -155,6 +155,7 @@ public:
         record(program, slots[0], slots[1], true);
       });
     }
+    Replay& replay = *replay_;
     std::optional<Observation> observation;
     if (options_.progress) {
       observation.emplace(context(), scalars_, options_.progress);
@@ -163,7 +164,7 @@ public:
       if (overlap(x, b)) { // two slots cannot stand for the same values where one is written
         copy(spare(), b);
       }
-      replay_->launch({x, overlap(x, b) ? spare() : b});
+      replay.launch({x, overlap(x, b) ? spare() : b});
     } catch (const SingularClover& error) {
       if (!options_.initial_guess) {
         zero(x);

@@ -44,7 +44,8 @@ Plain set_random_links(const Fermion& fermion, const BenchFine& command) {
   FineOperator d = fermion.fine();
   const Extents lattice = d.lattice().extents();
   if (fermion.action() == Action::wilson) {
-    const reference::Wilson plain{lattice, random_su3_links(), d.mass(),
+    const reference::Field su3 = random_su3_links();
+    const reference::Wilson plain{lattice, su3, d.mass(),
                                   fermion.as<WilsonOperator>().options().csw};
     d.set_links(source_of("the links", plain.links, lattice));
     const Plain schur = [plain](const auto& in, const auto& /*flags*/, const Extents& site) {
