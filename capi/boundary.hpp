@@ -114,6 +114,9 @@ inline constexpr std::size_t first_size<halograph_solve_report> =
 template <>
 inline constexpr std::size_t first_size<halograph_gauge_info> =
     offsetof(halograph_gauge_info, boundary);
+template <>
+inline constexpr std::size_t first_size<halograph_multigrid_options> =
+    offsetof(halograph_multigrid_options, smoother);
 
 template <class Struct>
 std::size_t size_of(const char* argument, const Struct* given) {

@@ -21,6 +21,10 @@ MultigridOptions options_of(const halograph_multigrid_options& given) {
   MultigridOptions options{.levels = given.levels,
                            .links = precision_or_default("options->links", given.links)};
   options.seed = or_default(given.seed, options.seed);
+  if (given.smoother != HALOGRAPH_DEFAULT) {
+    options.half_smoother = choice<int>("options->smoother", given.smoother,
+                                        HALOGRAPH_SMOOTHER_HALF, HALOGRAPH_SMOOTHER_F32) == 0;
+  }
   for (std::size_t i = 0; i < std::size(given.vectors); ++i) {
     options.coarsenings.push_back({.block = extents_at(std::data(given.block[i])),
                                    .vectors = given.vectors[i],

@@ -562,6 +562,8 @@ halograph_status halograph_coarsen(const halograph_transfer* transfer, halograph
 
 /* ---- Multigrid ---- */
 
+enum { HALOGRAPH_SMOOTHER_HALF = 1, HALOGRAPH_SMOOTHER_F32 };
+
 /* The arrays are for the coarse levels in turn, as in docs/multigrid.md. */
 typedef struct halograph_multigrid_options {
   size_t size;
@@ -578,6 +580,8 @@ typedef struct halograph_multigrid_options {
   /* Called as each pass of the set-up begins. It must not call the library. */
   void (*progress)(int level, int pass, int passes, void* data);
   void* progress_data;
+  int smoother;   /* of the fine level; by default half on a GPU, and f32 on CPUs */
+  int unused_too; /* keeps padding off the end */
 } halograph_multigrid_options;
 
 typedef struct halograph_multigrid_info {

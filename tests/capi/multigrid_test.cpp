@@ -108,6 +108,37 @@ TEST_P(CMultigrid, SolvesAndFollowsANewMass) {
   halograph_operator_destroy(last);
 }
 
+TEST_P(CMultigrid, TheSmootherIsChosenByOptionsThatAreLargeEnoughToSay) {
+  const halograph_operator* d = wilson();
+  auto options = sized<halograph_multigrid_options>();
+  std::ranges::copy(Extents{2, 1, 2, 2}, std::data(options.block[0]));
+  options.vectors[0] = 2;
+  options.setup_passes[0] = 1;
+  const auto residual_with = [&](int smoother) {
+    options.smoother = smoother;
+    const halograph_multigrid* multigrid =
+        keep(halograph_multigrid_destroy, std::bind_front(halograph_multigrid_create, d, &options));
+    const halograph_solver* solver =
+        keep(halograph_solver_destroy,
+             std::bind_front(halograph_multigrid_solver_create, multigrid, nullptr));
+    halograph_vector* x = make(lattice, 12);
+    HALOGRAPH_EXPECT_OK(halograph_solve(solver, x, spinors(1, 7), nullptr));
+    const double left = residual(x, 7);
+    EXPECT_LT(left, 1.01e-10);
+    return left;
+  };
+  const double half = residual_with(HALOGRAPH_SMOOTHER_HALF);
+  const double single = residual_with(HALOGRAPH_SMOOTHER_F32);
+  EXPECT_NE(half, single);
+
+  options.smoother = 3;
+  halograph_multigrid* refused = nullptr;
+  EXPECT_EQ(refusal(halograph_multigrid_create(d, &options, &refused)),
+            "options->smoother is 3, which is none of its constants");
+  options.size = offsetof(halograph_multigrid_options, smoother);
+  EXPECT_EQ(residual_with(3), GetParam() == Target::cpu ? single : half);
+}
+
 TEST_P(CMultigrid, ADriverCoarsensWithItsOwnVectors) {
   const halograph_operator* d = wilson();
   halograph_transfer* p =

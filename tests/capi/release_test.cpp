@@ -85,7 +85,7 @@ TEST(CRelease, StructsKeepTheirLayouts) {
   EXPECT_LAYOUT(halograph_multigrid_options, 160, AT(levels, 8), AT(links, 12), AT(block, 16),
                 AT(vectors, 64), AT(setup_passes, 76), AT(smoothing_steps, 88),
                 AT(max_iterations, 100), AT(tolerance, 112), AT(seed, 136), AT(progress, 144),
-                AT(progress_data, 152));
+                AT(progress_data, 152), AT(smoother, 160));
   EXPECT_LAYOUT(halograph_multigrid_info, 96, AT(levels, 8), AT(block, 12), AT(vectors, 60),
                 AT(seconds, 72));
 }
@@ -111,6 +111,7 @@ TEST(CRelease, ConstantsKeepTheirValues) {
                 HALOGRAPH_SYMMETRY_REFUSE);
   EXPECT_RISING(0, HALOGRAPH_PHASES_STANDARD, HALOGRAPH_PHASES_MILC, HALOGRAPH_PHASES_TIFR,
                 HALOGRAPH_PHASES_NONE);
+  EXPECT_RISING(1, HALOGRAPH_SMOOTHER_HALF, HALOGRAPH_SMOOTHER_F32);
   EXPECT_RISING(1, HALOGRAPH_WALLS, HALOGRAPH_SLICES);
   EXPECT_RISING(0, HALOGRAPH_GCR, HALOGRAPH_CA_GCR, HALOGRAPH_BICGSTAB, HALOGRAPH_MR, HALOGRAPH_CG,
                 HALOGRAPH_CGNR);
