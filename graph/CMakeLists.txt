@@ -48,6 +48,7 @@ target_sources(halograph PRIVATE
   transport/relay.cpp
   transport/relay_channel.cpp
   transport/relay_transport.cpp
+  transport/ring_channel.cpp
   transport/transport.cpp
   tuning/tuner.cpp
   tuning/tuning_cache.cpp

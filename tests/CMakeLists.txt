@@ -123,9 +123,10 @@ foreach(backend cpu cuda)
 endforeach()
 
 # Trees with several levels and with ranks left over; and on a GPU, nodes of two ranks each.
-add_mpi_test(Ranks7/cpu 7 halograph_tests ManyDomains.*/cpu mpi)
+add_mpi_test(Ranks7/cpu 7 halograph_tests ManyDomains.*/cpu:PlayedRelays.Unequal* mpi)
 add_mpi_test(Ranks4/cuda 4 halograph_tests
-             ManyDomains.*/cuda_captured:Relays.*:Halos.PeerFallsBack*/cuda_captured mpi)
+             ManyDomains.*/cuda_captured:Relays.*:CapturedExchanges.*:Halos.PeerFallsBack*/cuda_captured
+             mpi)
 
 # MPI started as most drivers do. The run fails if any other thread calls it.
 set(communicating Exchanges.* Halos.PeerFallsBack* Halos.EachSub* HalosByPolicy.ASolve*

@@ -13,10 +13,10 @@ namespace halograph::detail::cuda {
 
 namespace {
 
-std::vector<RelayChannel*> channels_of(const Dag& dag) {
-  std::set<RelayChannel*> channels;
+std::vector<Relayed*> channels_of(const Dag& dag) {
+  std::set<Relayed*> channels;
   for (const Node& node : dag.nodes()) {
-    for (const std::shared_ptr<RelayChannel>& channel : node.relayed) {
+    for (const std::shared_ptr<Relayed>& channel : node.relayed) {
       channels.insert(channel.get());
     }
   }

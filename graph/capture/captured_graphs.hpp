@@ -40,7 +40,7 @@ private:
   const Dag* dag_;
   NodeTimer timer_;
   const Relay* relay_;
-  std::vector<RelayChannel*> channels_; ///< of the whole program
+  std::vector<Relayed*> channels_; ///< of the whole program
   bool waits_;
   Rounds rounds_;
 };

@@ -38,6 +38,9 @@ public:
   void launch(const RelayTransfer& transfer, CudaQueue& queue) override {
     launch_relay(transfer, queue);
   }
+  void launch(const RingTransfer& transfer, CudaQueue& queue) override {
+    launch_ring(transfer, queue);
+  }
   void deliver(const Messages& messages, const Communicator& communicator) override;
   void time_stages(const std::filesystem::path& file) override { clock_.emplace(gpus_, file); }
   [[nodiscard]] std::unique_ptr<CapturedProgram> captured(const HostSteps& host, const Dag& dag,

@@ -128,6 +128,11 @@ __global__ void relay_kernel(const __grid_constant__ RelayTransfer transfer) {
   }
 }
 
+// It lets nothing start early, since it runs long.
+__global__ void ring_kernel(const __grid_constant__ RingTransfer transfer) {
+  pass_through_ring<GpuCore<relay_threads>>(transfer, static_cast<int>(blockIdx.x));
+}
+
 __global__ void raise_kernel(std::uint32_t* flag) {
   follow_on(false);
   WarpCore::release(*flag, 1);
@@ -157,6 +162,11 @@ void launch_relay(const RelayTransfer& transfer, CudaQueue& queue) {
                {.grid = {static_cast<unsigned>(transfer.chunks.blocks), 1, 1},
                 .block = {transfer.chunks.bytes > 0 ? relay_threads : warp_size, 1, 1},
                 .starts_early = true},
+               transfer);
+}
+
+void launch_ring(const RingTransfer& transfer, CudaQueue& queue) {
+  queue.launch(ring_kernel, {.grid = {RingTransfer::blocks, 1, 1}, .block = {relay_threads, 1, 1}},
                transfer);
 }
 

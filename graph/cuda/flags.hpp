@@ -40,6 +40,7 @@ void launch_handshake(const Handshake& handshake, CudaQueue& queue);
 void launch_loop_test(const LoopTest& test, CudaQueue& queue);
 void launch_ipc(const IpcTransfer& transfer, CudaQueue& queue);
 void launch_relay(const RelayTransfer& transfer, CudaQueue& queue);
+void launch_ring(const RingTransfer& transfer, CudaQueue& queue);
 
 /// Sets a flag on the host to 1.
 void launch_raise(std::uint32_t& flag, CudaQueue& queue);

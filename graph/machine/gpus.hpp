@@ -7,6 +7,7 @@
 #include "graph/program/dag.hpp"
 #include "graph/transport/ipc_protocol.hpp"
 #include "graph/transport/relay_protocol.hpp"
+#include "graph/transport/ring_protocol.hpp"
 
 #include <halograph/graph/codelet.hpp>
 
@@ -75,6 +76,7 @@ public:
   virtual void copy_async(CudaQueue& queue, void* to, const void* from, std::size_t bytes) = 0;
   virtual void launch(const IpcTransfer& transfer, CudaQueue& queue) = 0;
   virtual void launch(const RelayTransfer& transfer, CudaQueue& queue) = 0;
+  virtual void launch(const RingTransfer& transfer, CudaQueue& queue) = 0;
 
   /// Sends and receives after what is on the GPUs' own streams, and returns when that is done.
   virtual void deliver(const Messages& messages, const Communicator& communicator) = 0;

@@ -83,7 +83,7 @@ Node make_node(Gather gather) {
 Node make_node(Loop loop, bool on_gpu) {
   std::vector<Access> accesses{{loop.condition, Mode::read}};
   std::set<std::tuple<const Storage*, std::size_t, std::size_t, bool>> seen;
-  std::set<std::shared_ptr<RelayChannel>> relayed;
+  std::set<std::shared_ptr<Relayed>> relayed;
   for (const Node& node : loop.body->nodes()) {
     relayed.insert(node.relayed.begin(), node.relayed.end());
     for (const auto& [buffer, mode] : node.accesses) {

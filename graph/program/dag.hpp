@@ -45,7 +45,7 @@ struct Gather {
 };
 
 class Dag;
-class RelayChannel;
+class Relayed;
 
 /// Repeats `body` while the 32-bit integer in `condition` is not zero.
 struct Loop {
@@ -64,7 +64,7 @@ struct Node {
   bool fenced = false; ///< it and all later nodes come after all earlier ones
   Contact contact = Contact::none;
   /// Those that the host must serve while it runs.
-  std::set<std::shared_ptr<RelayChannel>> relayed = {};
+  std::set<std::shared_ptr<Relayed>> relayed = {};
 };
 
 /// Nodes with their accesses filled in, and no edges yet.

@@ -49,7 +49,7 @@ void Recorder::append_on_host(Node node) {
   append(std::move(node));
 }
 
-void Recorder::add(Codelet codelet, Contact contact, std::shared_ptr<RelayChannel> relayed) {
+void Recorder::add(Codelet codelet, Contact contact, std::shared_ptr<Relayed> relayed) {
   const std::string& name = codelet.name;
   require(codelet.items >= 0 && codelet.tile >= 0, "codelet ", name, " has a negative size");
   const bool on_gpu = context_.backend() == Backend::cuda && codelet.cuda;

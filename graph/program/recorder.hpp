@@ -33,8 +33,7 @@ public:
   [[nodiscard]] bool relays() const { return rules_.relays && !start_now_; }
   [[nodiscard]] const Dag& dag() const { return dag_; }
 
-  void add(Codelet codelet, Contact contact = Contact::none,
-           std::shared_ptr<RelayChannel> relayed = {});
+  void add(Codelet codelet, Contact contact = Contact::none, std::shared_ptr<Relayed> relayed = {});
   void add(Messages messages) { append_on_host(make_node(std::move(messages))); }
   void add(Gather gather) { append_on_host(make_node(std::move(gather))); }
   void add(Precondition precondition);

@@ -1,7 +1,6 @@
 #include "graph/transport/relay.hpp"
 
 #include "graph/program/dag.hpp"
-#include "graph/transport/relay_channel.hpp"
 
 #include <algorithm>
 #include <atomic>
@@ -53,13 +52,13 @@ std::unique_lock<std::mutex> Relay::take_turn() const {
   }
 }
 
-void Relay::serve(std::span<RelayChannel* const> channels, const std::function<bool()>& has_ended,
+void Relay::serve(std::span<Relayed* const> channels, const std::function<bool()>& has_ended,
                   const std::function<void()>& check_gpu) const {
   using namespace std::chrono_literals;
-  const auto is_busy = [&] { return std::ranges::any_of(channels, &RelayChannel::is_open); };
+  const auto is_busy = [&] { return std::ranges::any_of(channels, &Relayed::is_open); };
   const auto missing = [&] {
     std::set<int> peers;
-    for (const RelayChannel* channel : channels) {
+    for (const Relayed* channel : channels) {
       peers.merge(channel->missing());
     }
     return ranks_or_gpu(peers);
@@ -69,7 +68,7 @@ void Relay::serve(std::span<RelayChannel* const> channels, const std::function<b
   const auto advance = [&] {
     const bool was_last_look = has_ended();
     bool moved = false;
-    for (RelayChannel* channel : channels) {
+    for (Relayed* channel : channels) {
       moved = channel->advance(communicator_) || moved;
     }
     ended = was_last_look && !is_busy();

@@ -5,11 +5,23 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <span>
 
 namespace halograph::detail {
 
-class RelayChannel;
+/// The host's side of an exchange that a graph starts and waits for.
+class Relayed {
+public:
+  virtual ~Relayed() = default;
+
+  /// Does what the GPU has asked for, as far as that needs no wait. False if there was nothing.
+  virtual bool advance(const Communicator& communicator) = 0;
+
+  /// Whether an exchange is under way, and which ranks it is waiting for.
+  [[nodiscard]] virtual bool is_open() const = 0;
+  [[nodiscard]] virtual std::set<int> missing() const = 0;
+};
 
 /// Makes the MPI calls that a context's graphs ask for. It has no thread of its own: the one that
 /// has launched a graph serves it until it ends, so any thread level of MPI will do.
@@ -33,7 +45,7 @@ public:
   /// Returns when `has_ended` and no exchange is under way. That must not block, so it cannot be a
   /// call of CUDA's; `check_gpu` may be one, and is called when the GPU has long asked for nothing.
   /// After any error the graph's waits give up, and the context is dead.
-  void serve(std::span<RelayChannel* const> channels, const std::function<bool()>& has_ended,
+  void serve(std::span<Relayed* const> channels, const std::function<bool()>& has_ended,
              const std::function<void()>& check_gpu) const;
 
 private:

@@ -3,6 +3,7 @@
 #include "graph/mpi/collectives.hpp"
 #include "graph/program/contact.hpp"
 #include "graph/transport/cache_hints.hpp"
+#include "graph/transport/relay.hpp"
 #include "graph/transport/relay_protocol.hpp"
 
 #include <halograph/graph/program.hpp>
@@ -15,14 +16,12 @@
 
 namespace halograph::detail {
 
-class Communicator;
-
 /// One GPU's share of an exchange through MPI that a graph starts and waits for. This is the host's
 /// side, and relay_protocol.hpp has the GPU's.
 ///
 /// Receives are posted when this rank's own first chunk is ready. So the bytes that they overwrite
 /// have been read, and nothing is left with MPI between two exchanges.
-class RelayChannel : public std::enable_shared_from_this<RelayChannel> {
+class RelayChannel final : public Relayed, public std::enable_shared_from_this<RelayChannel> {
 public:
   /// The bytes that go one way, a multiple of 16.
   struct Way {
@@ -48,12 +47,9 @@ public:
   /// What one of its two kernels is given.
   [[nodiscard]] RelayTransfer transfer(Contact contact, std::byte* device, Waiting waiting) const;
 
-  /// Does what the GPU has asked for, as far as that needs no wait. False if there was nothing.
-  bool advance(const Communicator& communicator);
-
-  /// Whether an exchange is under way, and which ranks it is waiting for.
-  [[nodiscard]] bool is_open() const { return pending_.has_value(); }
-  [[nodiscard]] std::set<int> missing() const {
+  bool advance(const Communicator& communicator) override;
+  [[nodiscard]] bool is_open() const override { return pending_.has_value(); }
+  [[nodiscard]] std::set<int> missing() const override {
     return pending_ ? pending_->missing() : std::set<int>();
   }
 

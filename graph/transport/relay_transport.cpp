@@ -1,11 +1,13 @@
 // `basic` and the three zero-copy policies, from inside a graph. Each GPU has a `RelayChannel` for
-// all its faces, which lie end to end in one buffer each way.
+// all its faces, which lie end to end in one buffer each way. Large ones under `basic` have a
+// `RingChannel` instead.
 
 #include "graph/context/parts.hpp"
 #include "graph/machine/gpus.hpp"
 #include "graph/program/recorder.hpp"
 #include "graph/transport/relay.hpp"
 #include "graph/transport/relay_channel.hpp"
+#include "graph/transport/ring_channel.hpp"
 #include "graph/transport/staging.hpp"
 #include "graph/transport/transport.hpp"
 
@@ -37,9 +39,11 @@ struct Pieces {
 Pieces pieces_of(const Context& context, int gpu, const std::vector<HaloFace*>& faces, Side side,
                  Sides sides, int first_tag) {
   static_assert(max_gpus * max_gpus <= Relay::tags_each);
-  // By direction, so that a rank's neighbours send in the order in which it copies.
+  // By direction, so that a rank's neighbours send in the order in which it copies. Then by rank,
+  // which makes the one order that a `RingChannel` needs.
   std::vector<FaceBundle> bundles = bundles_of(faces);
-  std::ranges::sort(bundles, {}, [](const FaceBundle& bundle) { return bundle.faces[0]->tag; });
+  std::ranges::stable_sort(bundles, {},
+                           [](const FaceBundle& bundle) { return bundle.faces[0]->tag; });
   std::size_t bytes = 0;
   for (const FaceBundle& bundle : bundles) {
     bytes += bundle.bytes;
@@ -65,6 +69,20 @@ Pieces pieces_of(const Context& context, int gpu, const std::vector<HaloFace*>& 
   return pieces;
 }
 
+/// Null unless both ways are staged, and larger than a ring.
+std::shared_ptr<RingChannel> ring_for(const Context& context, const Pieces& out, const Pieces& in) {
+  // Enough to keep a network busy, and little enough for the share of a cache that devices write.
+  constexpr std::size_t ring_bytes = 2 << 20;
+  if (std::min(out.device.size(), in.device.size()) <= ring_bytes) {
+    return nullptr;
+  }
+  const auto way = [&](const Pieces& pieces) {
+    return RingChannel::Way{pieces.device, pieces.way.host.slice(0, ring_bytes),
+                            for_mpi(pieces.messages)};
+  };
+  return std::make_shared<RingChannel>(context, way(out), way(in));
+}
+
 class RelayTransport final : public Transport {
 public:
   RelayTransport(const Context& context, const FaceList& faces, Sides sides) {
@@ -79,10 +97,14 @@ public:
     for (const auto& [gpu, own] : by_gpu) {
       const Pieces out = pieces_of(context, gpu, own.sends, sides.send, sides, first_tag);
       const Pieces in = pieces_of(context, gpu, own.receives, sides.receive, sides, first_tag);
-      const Phase phase{for_mpi(out.messages), for_mpi(in.messages)};
-      shares_.push_back(
-          {std::make_shared<RelayChannel>(context, gpu, out.way, in.way, std::vector{phase}),
-           out.device, in.device});
+      // Among several GPUs, one's ring could hold up a signal that another's needs to start.
+      ring_ = by_gpu.size() == 1 ? ring_for(context, out, in) : nullptr;
+      if (!ring_) {
+        const Phase phase{for_mpi(out.messages), for_mpi(in.messages)};
+        shares_.push_back(
+            {std::make_shared<RelayChannel>(context, gpu, out.way, in.way, std::vector{phase}),
+             out.device, in.device});
+      }
       std::ranges::copy(out.messages, std::back_inserter(messages_.sends));
       std::ranges::copy(in.messages, std::back_inserter(messages_.receives));
       bytes_ += out.way.host.size();
@@ -115,6 +137,9 @@ public:
     for (const Share& share : shares_) {
       share.channel->record_receive(program, "communicate", share.incoming, recorder.guard());
     }
+    if (ring_) {
+      ring_->record(program, recorder.guard());
+    }
   }
 
 private:
@@ -129,6 +154,7 @@ private:
   };
 
   std::vector<Share> shares_;
+  std::shared_ptr<RingChannel> ring_; ///< in their place
   Messages messages_{
       .sends = {}, .receives = {}, .plain = true}; ///< the same, for a program that is no graph
   std::size_t bytes_ = 0;

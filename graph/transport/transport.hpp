@@ -32,8 +32,8 @@ public:
   virtual ~Transport() = default;
 
   /// After the codelets that fill the sends, and before those that read the receives. What is
-  /// recorded between the two overlaps the transport. Where the program's edges do, they add
-  /// nothing.
+  /// recorded between the two overlaps the transport, and leaves the sends alone. Where the
+  /// program's edges do, they add nothing.
   virtual void record_send(Program& /*program*/) const {}
   virtual void record_wait(Program& /*program*/) const {}
 };

@@ -9,6 +9,7 @@
 #include "support/mpi_spy.hpp"
 
 #include <numeric>
+#include <set>
 
 namespace halograph::test {
 namespace {
@@ -81,7 +82,8 @@ private:
 
 TEST_P(ExchangesByPolicy, TokensGoBothWaysRoundARing) {
   const Context context = forced();
-  for (const std::size_t count : {1, 40'001}) { // less than a face's padding, and several pieces
+  // Less than a face's padding, several pieces, and more than a `RingChannel` holds.
+  for (const std::size_t count : {1, 40'001, 300'001}) {
     Ring ring(context, count);
     const int laps = 3 * ranks() + 1;
     for (int i = 0; i < laps; ++i) {
@@ -173,14 +175,17 @@ TEST_P(ExchangesByPolicy, MpiIsGivenTheMemoryThatThePolicyNames) {
   EXPECT_EQ(calls.size(), ranks() > 2 ? 4U : 2U) << "one message to and from each neighbour";
 }
 
-TEST_P(CapturedExchanges, ALargeFaceGoesInPieces) {
+TEST_P(CapturedExchanges, LargeFacesGoInPiecesThroughLittleHostMemory) {
   constexpr std::size_t bytes = 8 << 20;
   Ring ring(context_with({.tuning = {.force = Policy::basic}}), bytes / sizeof(std::int64_t));
   const std::vector<MpiCall> calls = faces_given_to_mpi(ring);
-  EXPECT_FALSE(calls.empty());
+  std::set<const std::byte*> places;
   for (const MpiCall& call : calls) {
-    EXPECT_LE(call.bytes.size(), bytes / 16);
+    EXPECT_EQ(call.bytes.size(), 1U << 20);
+    places.insert(call.bytes.data());
   }
+  EXPECT_EQ(calls.size(), 2U * 16);
+  EXPECT_EQ(places.size(), 2U * 2);
 }
 
 TEST_P(Exchanges, AWindowIsLentAgainOnlyWhenNoRankHoldsIt) {

@@ -5,6 +5,7 @@
 #include "graph/transport/host_core.hpp"
 #include "graph/transport/relay.hpp"
 #include "graph/transport/relay_channel.hpp"
+#include "graph/transport/ring_channel.hpp"
 #include "support/mpi_spy.hpp"
 #include "support/systems.hpp"
 
@@ -22,9 +23,9 @@ HALOGRAPH_SUITE_ON(PlayedRelays, Target::cpu);
 HALOGRAPH_SUITE_ON(Relays, Target::cuda_captured);
 
 /// Numbers that go to the next rank in `pieces`, and gain 1 there.
-class RelayedRing {
+class RelayedLaps {
 public:
-  RelayedRing(const Context& context, detail::Relay& relay, std::size_t count, std::size_t pieces)
+  RelayedLaps(const Context& context, detail::Relay& relay, std::size_t count, std::size_t pieces)
       : context_(context), numbers_(count) {
     std::iota(numbers_.begin(), numbers_.end(), 1000 * context.rank());
     const std::size_t bytes = std::span(numbers_).size_bytes();
@@ -79,7 +80,7 @@ private:
 };
 
 /// Serves `channels` while another thread plays `graph`.
-void serve_beside(const detail::Relay& relay, const std::vector<RelayChannel*>& channels,
+void serve_beside(const detail::Relay& relay, const std::vector<detail::Relayed*>& channels,
                   const std::function<void()>& graph) {
   std::atomic<bool> ended = false;
   const std::jthread gpu([&] {
@@ -92,26 +93,77 @@ void serve_beside(const detail::Relay& relay, const std::vector<RelayChannel*>& 
 TEST_P(PlayedRelays, ExchangesOverlapGoInPiecesAndObeyTheirGuard) {
   detail::Relay relay(detail::communicator_of(context()), detail::watchdog_of(context()));
   // One chunk; and pieces that end within chunks, of which each block has several.
-  std::array rings{RelayedRing(context(), relay, 2, 1), RelayedRing(context(), relay, 70'014, 7)};
+  std::array laps{RelayedLaps(context(), relay, 2, 1), RelayedLaps(context(), relay, 70'014, 7)};
   const MpiSpy spy;
-  serve_beside(relay, {rings[0].channel(), rings[1].channel()}, [&] {
+  serve_beside(relay, {laps[0].channel(), laps[1].channel()}, [&] {
     for (const std::int32_t guard : {1, 1, 0, 1, 0}) {
       const std::size_t first = context().rank() % 2; // tags tell the exchanges apart
-      rings[first].play(Contact::sends, guard);
-      rings[1 - first].play(Contact::sends, guard);
-      rings[0].play(Contact::waits, guard);
-      rings[1].play(Contact::waits, guard);
+      laps[first].play(Contact::sends, guard);
+      laps[1 - first].play(Contact::sends, guard);
+      laps[0].play(Contact::waits, guard);
+      laps[1].play(Contact::waits, guard);
     }
   });
-  rings[0].expect_after(3);
-  rings[1].expect_after(3);
+  laps[0].expect_after(3);
+  laps[1].expect_after(3);
   EXPECT_EQ(MpiSpy::calls().size(), 3U * 2 * (1 + 7));
+}
+
+TEST_P(PlayedRelays, UnequalMessagesToBothNeighboursPassThroughSmallRings) {
+  using detail::RingChannel;
+  detail::Relay relay(detail::communicator_of(context()), detail::watchdog_of(context()));
+  const int tag = relay.next_tags();
+  const int rank = context().rank();
+  // In numbers. Some leave blocks with no share, and the largest is too large for MPI to buffer.
+  const std::vector<std::pair<int, std::size_t>> steps_and_sizes{
+      {1, 9002}, {1, 9002}, {1, 2}, {1, 300}, {-1, 9002}, {-1, 4000}, {-1, 18}};
+  const auto rank_at = [&](int step) { return (rank + ranks() + step) % ranks(); };
+  const auto way = [&](int sign, std::size_t slots) {
+    RingChannel::Way made{.device = Buffer(context(), 31'326 * sizeof(std::int64_t)),
+                          .ring = Buffer(context(), slots * 9002 * sizeof(std::int64_t)),
+                          .messages = {}};
+    std::span rest = detail::Region::of(made.device).bytes();
+    for (const auto& [step, size] : steps_and_sizes) {
+      made.messages.push_back({rest.first(size * sizeof(std::int64_t)), rank_at(sign * step), tag});
+      rest = rest.subspan(size * sizeof(std::int64_t));
+    }
+    return made;
+  };
+  const auto numbers = [&](int sign, int lap) {
+    std::vector<std::int64_t> all;
+    for (const auto& [step, size] : steps_and_sizes) {
+      for (std::size_t i = 0; i < size; ++i) {
+        all.push_back((std::ssize(all) * 10 + lap) * ranks() + rank_at(sign * step));
+      }
+    }
+    return all;
+  };
+  const RingChannel::Way out = way(1, 1 + rank % 3);
+  const RingChannel::Way in = way(-1, 2 - rank % 2);
+  RingChannel channel(context(), out, in);
+  int last = 0;
+  for (int lap = 0; const std::int32_t guard : {1, 1, 0, 1}) {
+    const std::vector<std::int64_t> sent = numbers(0, ++lap);
+    out.device.write(std::span(sent));
+    serve_beside(relay, {&channel}, [&] {
+      std::vector<std::jthread> blocks;
+      for (int block = detail::RingTransfer::blocks - 1; block >= 0; --block) {
+        blocks.emplace_back(detail::pass_through_ring<detail::HostCore>,
+                            channel.transfer(detail::waiting_in(context()).guarded_by(&guard)),
+                            block);
+      }
+    });
+    last = guard != 0 ? lap : last;
+    std::vector<std::int64_t> found(sent.size());
+    in.device.read(std::span(found));
+    EXPECT_TRUE(found == numbers(-1, last)) << "lap " << lap;
+  }
 }
 
 TEST_P(PlayedRelays, AnObserverThatThrowsIsHeardOnlyAfterTheGraph) {
   detail::Watchdog& watchdog = detail::watchdog_of(context());
   detail::Relay relay(detail::communicator_of(context()), watchdog);
-  RelayedRing ring(context(), relay, 2, 1);
+  RelayedLaps laps(context(), relay, 2, 1);
   std::atomic<bool> observed = false;
   watchdog.observe([&] {
     observed = true;
@@ -122,12 +174,12 @@ TEST_P(PlayedRelays, AnObserverThatThrowsIsHeardOnlyAfterTheGraph) {
       pulse = pulse + 1;
       std::this_thread::yield();
     }
-    ring.play(Contact::sends, 1);
-    ring.play(Contact::waits, 1);
+    laps.play(Contact::sends, 1);
+    laps.play(Contact::waits, 1);
   };
-  EXPECT_EQ(message_of<Error>([&] { serve_beside(relay, {ring.channel()}, graph); }), "enough");
+  EXPECT_EQ(message_of<Error>([&] { serve_beside(relay, {laps.channel()}, graph); }), "enough");
   watchdog.observe({});
-  ring.expect_after(1);
+  laps.expect_after(1);
 }
 
 TEST_P(PlayedRelays, ContextsOnThreadsTakeTurnsInTheSameOrderOnAllRanks) {
