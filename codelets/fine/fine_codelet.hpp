@@ -43,20 +43,18 @@ Codelet fine_dslash_codelet(const DslashCall& call, std::initializer_list<Buffer
        .bytes_per_item = numbers * complex_bytes(plan.links),
        .flops = cost.flops * static_cast<double>(matrices_read(plan)) * plan.sources * call.slices},
       binder.template operator()<KernelKind{false, Traits.many_on_cpu}>(on_cpu));
-  const SpotOrder on_gpu = spot_order(call, Traits.many_on_gpu);
-  const auto add_gpu_body = [&]<bool Whole>() {
-    const int items = on_gpu.points.items();
-    if (on_gpu.sources_each > 1) {
-      add_gpu_threads(codelet, items,
-                      binder.template operator()<KernelKind{Whole, Traits.many_on_gpu}>(on_gpu));
-    } else {
-      add_gpu_threads(codelet, items, binder.template operator()<KernelKind{Whole, false}>(on_gpu));
-    }
+  // With a branch for each hop, a GPU lacks the registers for many sources.
+  const bool is_inner = plan.inner_hops && plan.ghost_hops.empty() && plan.hops == all_directions;
+  const SpotOrder on_gpu = spot_order(call, Traits.many_on_gpu && is_inner);
+  const auto add_gpu_body = [&]<KernelKind Kind>() {
+    add_gpu_threads(codelet, on_gpu.points.items(), binder.template operator()<Kind>(on_gpu));
   };
-  if (plan.inner_hops && plan.cut.empty() && plan.hops == all_directions) {
-    add_gpu_body.template operator()<true>();
+  if (on_gpu.sources_each > 1) {
+    add_gpu_body.template operator()<KernelKind{true, Traits.many_on_gpu}>();
+  } else if (is_inner && plan.cut.empty()) {
+    add_gpu_body.template operator()<without_halos>();
   } else {
-    add_gpu_body.template operator()<false>();
+    add_gpu_body.template operator()<with_halos>();
   }
   return codelet;
 }

@@ -13,10 +13,7 @@ int sources_each(const DslashCall& call) {
   const int sources = call.plan.sources;
   const int to_fill = divide_up(call.multiprocessors * threads_to_fill,
                                 std::max(items_of(call.plan) * call.slices, 1));
-  // An exterior kernel takes too few hops to gain from keeping their links.
-  return call.multiprocessors > 0 && is_exterior(call.plan)
-             ? 1
-             : divide_up(sources, std::max(to_fill, divide_up(sources, most)));
+  return divide_up(sources, std::max(to_fill, divide_up(sources, most)));
 }
 
 TileOrder tile_order(const DslashCall& call) {
@@ -45,12 +42,16 @@ SpotOrder spot_order(const DslashCall& call, bool many) {
   const Interleaving points(items_of(plan) * call.slices, divide_up(plan.sources, each));
   const Positions positions{geometry.sites(Parity::even), geometry.sites(Parity::odd),
                             position_in(geometry, plan.parity, plan.sources, 0, Parity::odd, 0)};
+  // The sites of a face are scattered, but a site's sources share its links, and their ghosts
+  // follow each other.
+  const bool sources_first = call.multiprocessors > 0 && is_exterior(plan) && call.slices == 1;
   return {.points = points,
           .blocks = {points.items() / threads_in_block, call.swizzle},
           .sites = tile_order(call),
           .slices = Divisor(call.slices),
           .positions = positions,
-          .sources_each = each};
+          .sources_each = each,
+          .sources_first = sources_first};
 }
 
 void require_threads(const VectorShape& written, const Geometry& geometry, int slices) {

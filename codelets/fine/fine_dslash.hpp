@@ -66,11 +66,14 @@ struct SpotOrder {
   TileOrder sites;
   Divisor slices;
   Positions positions;
-  int sources_each; ///< of a lane; more than 1 only where both parities have as many sites
+  int sources_each;   ///< of a lane; more than 1 only where both parities have as many sites
+  bool sources_first; ///< whether threads that follow each other take one site's sources
 };
 
 /// A `whole` kernel takes all hops within the domain, and so has no branch between their loads. In
-/// one for `many` sources, a lane takes them one after another, and keeps what they share.
+/// one for `many` sources, a lane takes them one after another, and keeps what they share. A kernel
+/// that is both also serves as an interior: it keeps zeros as the links of hops that are not
+/// `taken`.
 struct KernelKind {
   bool whole;
   bool many;
@@ -100,7 +103,9 @@ struct SiteWalk {
     }
     const auto block = static_cast<int>(static_cast<unsigned>(item) / threads_in_block);
     const Interleaving::Item first =
-        order.points[item + (order.blocks[block] - block) * threads_in_block];
+        !Kind.whole && order.sources_first
+            ? order.points.plain(item)
+            : order.points[item + (order.blocks[block] - block) * threads_in_block];
     const Int index = Thread::counting(first.index);
     const Int point = index / order.slices;
     const Int none = Int{} + no_site;
@@ -152,7 +157,11 @@ struct SiteWalk {
     const Int position =
         order.positions.of(at.site + steps * geometry.stride(mu), at.odd ^ (steps & 1), at.source);
     if (Kind.whole) { // an idle lane reads any record, which is cheaper than a test
-      return {Thread::records(kept<Thread>(at.busy != 0 ? position : Int{}) & INT_MAX), ~0U, 0};
+      return {Thread::records(kept<Thread>(at.busy != 0 ? position : Int{}) & INT_MAX),
+              Kind.many && plan.cut.has(mu)
+                  ? Thread::lanes_where(!geometry.on_face(at.site, direction, distance))
+                  : ~0U,
+              0};
     }
     Int leaves{};
     if (plan.cut.has(mu)) {

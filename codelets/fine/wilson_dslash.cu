@@ -12,19 +12,16 @@ constexpr int resident_blocks<WilsonDslash<float, Kind>> = Kind.many ? 2 : 4 - i
 template <KernelKind Kind>
 constexpr int resident_blocks<WilsonDslash<HalfPair, Kind>> = Kind.many ? 3 : 5;
 
-constexpr KernelKind many_with_halos{.whole = false, .many = true};
-constexpr KernelKind many_without_halos{.whole = true, .many = true};
+constexpr KernelKind for_many{.whole = true, .many = true};
 
 template void launch_threads(const WilsonDslash<double, with_halos>&, int, CudaQueue&);
 template void launch_threads(const WilsonDslash<double, without_halos>&, int, CudaQueue&);
 template void launch_threads(const WilsonDslash<float, with_halos>&, int, CudaQueue&);
 template void launch_threads(const WilsonDslash<float, without_halos>&, int, CudaQueue&);
-template void launch_threads(const WilsonDslash<float, many_with_halos>&, int, CudaQueue&);
-template void launch_threads(const WilsonDslash<float, many_without_halos>&, int, CudaQueue&);
+template void launch_threads(const WilsonDslash<float, for_many>&, int, CudaQueue&);
 template void launch_threads(const WilsonDslash<HalfPair, with_halos>&, int, CudaQueue&);
 template void launch_threads(const WilsonDslash<HalfPair, without_halos>&, int, CudaQueue&);
-template void launch_threads(const WilsonDslash<HalfPair, many_with_halos>&, int, CudaQueue&);
-template void launch_threads(const WilsonDslash<HalfPair, many_without_halos>&, int, CudaQueue&);
+template void launch_threads(const WilsonDslash<HalfPair, for_many>&, int, CudaQueue&);
 
 template void launch_threads(const SitePack<float, HalfWilsonFace>&, int, CudaQueue&);
 template void launch_threads(const SitePack<double, WilsonFace>&, int, CudaQueue&);

@@ -227,7 +227,7 @@ private:
               walk.template later<n, const Entry>(dslash.addend, step.source), addend_at);
         }
         Thread::template await<n, 1>();
-        if (const auto& hop = hops(d); hop.taken != 0) {
+        if (const auto& hop = hops(d); Kind.whole || hop.taken != 0) {
           Thread::template look_ahead<n>(next, hop.positions);
           const Real sign = side == 1 ? forward_sign : -forward_sign;
           use(mu, d, sign, [&] {

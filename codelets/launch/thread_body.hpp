@@ -113,6 +113,9 @@ public:
     return {warp / groups_ * run + (item - warp * run), warp % groups_};
   }
 
+  /// As if a run were one index.
+  [[nodiscard]] constexpr Item plain(int item) const { return {item / groups_, item % groups_}; }
+
 private:
   int indices_;
   Divisor groups_;

@@ -109,10 +109,14 @@ TEST_P(WilsonFormats, OnlyLinksInSu3AreReadAsTwoRows) {
 TEST_P(WilsonFormats, AThreadThatTakesManySourcesGivesEachWhatItGetsAlone) {
   // On a GPU, so many that a thread takes several, and the last thread fewer.
   const int sources = GetParam() == Target::cpu ? 17 : 331;
-  for (const bool self_halo : {false, true}) {
-    const Lattice lattice(context(), {16, 4, 4, 4 * ranks()},
-                          {.grid = Extents{1, 1, 1, ranks()}, .self_halo = self_halo});
-    const WilsonTwins d = wilson_twins(lattice, {.mass = 0.1, .csw = 1});
+  // Two domains along y have an odd extent, so a hop that wraps around one keeps its parity.
+  for (const auto& [along_y, self_halo, form] : {std::tuple(1, false, Form::fused),
+                                                 {1, true, Form::fused},
+                                                 {1, true, Form::split},
+                                                 {2, false, Form::split}}) {
+    const Lattice lattice(context(), {16, 6, 4, 6 * ranks()},
+                          {.grid = Extents{1, along_y, 1, ranks()}, .self_halo = self_halo});
+    const WilsonTwins d = wilson_twins(lattice, {.mass = 0.1, .csw = 1, .form = form});
     const SchurOperator schur(d.ours.in_f32());
     const HalfWilson half(d.ours);
     const Vector in(lattice, {12, Precision::f32, Parity::even, sources});
