@@ -13,6 +13,7 @@
 
 #include <algorithm>
 #include <map>
+#include <tuple>
 
 namespace halograph::detail {
 namespace {
@@ -42,8 +43,10 @@ Pieces pieces_of(const Context& context, int gpu, const std::vector<HaloFace*>& 
   // By direction, so that a rank's neighbours send in the order in which it copies. Then by rank,
   // which makes the one order that a `RingChannel` needs.
   std::vector<FaceBundle> bundles = bundles_of(faces);
-  std::ranges::stable_sort(bundles, {},
-                           [](const FaceBundle& bundle) { return bundle.faces[0]->tag; });
+  std::ranges::sort(bundles, {}, [](const FaceBundle& bundle) {
+    const HaloFace& face = *bundle.faces[0];
+    return std::tuple(face.tag, face.peer, face.from_gpu, face.to_gpu);
+  });
   std::size_t bytes = 0;
   for (const FaceBundle& bundle : bundles) {
     bytes += bundle.bytes;
