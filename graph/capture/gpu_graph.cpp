@@ -161,7 +161,7 @@ void GpuGraph::record(const GpuSchedule& schedule, const SlotValues& values,
 
 void GpuGraph::record_loop(const Cycle& cycle, const SlotValues& values, const Capture& capture) {
   const LoopTest test{.handle = capture.make_condition(),
-                      .condition = Region::of(cycle.loop->condition).bytes().data(),
+                      .condition = address_of(cycle.loop->condition),
                       .meeting = setting_.gpus->handshake(gpu_, ~0U, ~0U),
                       .may_expire = setting_.waits};
   const auto record_test = [&](const Capture& into) {

@@ -19,7 +19,7 @@ std::byte* settled(const Buffer& buffer, std::size_t bytes) {
           "a slot or an empty buffer holds no values");
   require(bytes <= buffer.size(), "cannot copy ", bytes, " bytes: the buffer has ", buffer.size());
   detail::storage_of(buffer).engine().queue.wait();
-  return Region::of(buffer).bytes().data();
+  return detail::address_of(buffer);
 }
 
 void copy(const Storage& storage, std::byte* to, const std::byte* from, std::size_t bytes) {

@@ -115,4 +115,10 @@ inline Storage& storage_of(const Buffer& buffer) {
   return *Region::of(buffer).storage;
 }
 
+/// Of a buffer that is no slot.
+template <class T = std::byte>
+T* address_of(const Buffer& buffer) {
+  return static_cast<T*>(static_cast<void*>(Region::of(buffer).bytes().data()));
+}
+
 } // namespace halograph::detail

@@ -46,7 +46,7 @@ void HostSteps::run(const Node& node, const SlotValues& values) const {
 
 bool HostSteps::goes_on(const Loop& loop) const {
   std::int32_t condition = 0;
-  device_->copy(&condition, Region::of(loop.condition).bytes().data(), sizeof(condition));
+  device_->copy(&condition, address_of(loop.condition), sizeof(condition));
   watchdog_->note_trip();
   return condition != 0;
 }

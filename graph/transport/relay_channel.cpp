@@ -30,10 +30,6 @@ RelayChunks chunks_of(const RelayChannel::Way& way, bool sending) {
   return {bytes, each, count, std::min(count, most_blocks)};
 }
 
-std::byte* address_of(const Buffer& buffer) {
-  return Region::of(buffer).bytes().data();
-}
-
 /// Where `message` ends in `whole`.
 std::size_t end_of(const MpiMessage& message, const Buffer& whole) {
   return static_cast<std::size_t>(std::to_address(message.bytes.end()) - address_of(whole));
@@ -57,8 +53,7 @@ RelayChannel::Lane::Lane(const Context& context, int gpu, const Way& way, bool s
           buffer_on(context, gpu, static_cast<std::size_t>(chunks.blocks) * sizeof(std::uint32_t))),
       flag_memory(context, static_cast<std::size_t>(chunks.count) * sizeof(RelayFlag),
                   Memory::host),
-      flags(static_cast<RelayFlag*>(static_cast<void*>(address_of(flag_memory))),
-            static_cast<std::size_t>(chunks.count)) {}
+      flags(address_of<RelayFlag>(flag_memory), static_cast<std::size_t>(chunks.count)) {}
 
 RelayChannel::RelayChannel(const Context& context, int gpu, const Way& out, const Way& in,
                            std::vector<Phase> phases)
@@ -68,14 +63,13 @@ RelayChannel::RelayChannel(const Context& context, int gpu, const Way& out, cons
 RelayTransfer RelayChannel::transfer(Contact contact, std::byte* device, Waiting waiting) const {
   const bool sending = contact == Contact::sends;
   const Lane& lane = sending ? out_ : in_;
-  waiting.limit.nanoseconds *= 2; // the host can name a rank, so it should be the first to give up
   return {.to = sending ? address_of(lane.host) : device,
           .from = sending ? device : address_of(lane.host),
           .chunks = lane.chunks,
           .flags = lane.flags.data(),
-          .passed = static_cast<std::uint32_t*>(static_cast<void*>(address_of(lane.passed))),
+          .passed = address_of<std::uint32_t>(lane.passed),
           .sending = sending,
-          .waiting = waiting};
+          .waiting = waiting.on_host()};
 }
 
 void RelayChannel::record(Program& program, Contact contact, const char* name, const Buffer& device,

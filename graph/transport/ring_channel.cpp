@@ -11,11 +11,6 @@
 namespace halograph::detail {
 namespace {
 
-template <class T>
-T* address_of(const Buffer& buffer) {
-  return static_cast<T*>(static_cast<void*>(Region::of(buffer).bytes().data()));
-}
-
 std::size_t largest_of(const std::vector<MpiMessage>& messages) {
   const auto size = [](const MpiMessage& message) { return message.bytes.size(); };
   return size(std::ranges::max(messages, {}, size));
@@ -27,10 +22,10 @@ RingChannel::Lane::Lane(const Context& context, const Way& given)
     : device(given.device), ring(given.ring),
       pieces(context, given.messages.size() * sizeof(RingPiece), Memory::host),
       counts(context, RingWay::blocks * sizeof(RingCounts), Memory::host),
-      way{.device = address_of<std::byte>(device),
+      way{.device = address_of(device),
           .pieces = address_of<RingPiece>(pieces),
           .count = static_cast<std::uint32_t>(given.messages.size()),
-          .ring = address_of<std::byte>(ring),
+          .ring = address_of(ring),
           .slots = static_cast<std::uint32_t>(ring.size() / largest_of(given.messages)),
           .slot_bytes = largest_of(given.messages),
           .counts = address_of<RingCounts>(counts)},
@@ -80,8 +75,7 @@ RingChannel::RingChannel(const Context& context, const Way& out, const Way& in)
 }
 
 RingTransfer RingChannel::transfer(Waiting waiting) const {
-  waiting.limit.nanoseconds *= 2; // the host can name a rank, so it should be the first to give up
-  return {out_.way, in_.way, waiting};
+  return {out_.way, in_.way, waiting.on_host()};
 }
 
 void RingChannel::record(Program& program, const Buffer& guard) {

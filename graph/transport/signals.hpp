@@ -36,6 +36,11 @@ struct Waiting {
   [[nodiscard]] constexpr Waiting guarded_by(const std::int32_t* word) const {
     return {word, limit, lets_start_early};
   }
+
+  /// For waits on the host. That can name a rank, so it should be the first to give up.
+  [[nodiscard]] constexpr Waiting on_host() const {
+    return {guard, {limit.flags, 2 * limit.nanoseconds}, lets_start_early};
+  }
 };
 
 /// Returns when `flag` has reached `count`, or the context's time is out.

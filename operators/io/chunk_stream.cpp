@@ -78,7 +78,7 @@ void run_staged(const Lattice& lattice, SiteShape site, const ArrayFormat& forma
   context.wait(); // the caller's stream may still be writing the array
   for_each_chunk(lattice, site, max_sites, [&](std::size_t domain, const Box& box, Chunk& chunk) {
     const auto view_of = [&](const Buffer& buffer) {
-      return dense_view(Region::of(buffer).bytes().data(), site, format,
+      return dense_view(address_of(buffer), site, format,
                         {domains_of(lattice)[domain].box.extents, -chunk.first_site});
     };
     const Buffer staging = halves.slice(offset, bytes);
@@ -135,8 +135,8 @@ void stream_buffers(const Lattice& lattice, SiteShape site, const DomainArrays& 
                     const ChunkWork& work) {
   const auto complete = [&](std::size_t domain, const Box& /*box*/, Chunk& chunk) {
     chunk.array =
-        dense_view(Region::of(arrays.buffers[domain]).bytes().data(), site,
-                   {.precision = arrays.precision}, {domains_of(lattice)[domain].box.extents, 0});
+        dense_view(address_of(arrays.buffers[domain]), site, {.precision = arrays.precision},
+                   {domains_of(lattice)[domain].box.extents, 0});
   };
   start_in_place(lattice, site, complete, [&](std::size_t domain, const StagedChunk& staged) {
     return work(domain, {staged.chunk, arrays.buffers[domain]});

@@ -158,8 +158,8 @@ std::pair<int, SolveReport> KrylovScalars::report(Range sources) const {
 SolveProgress KrylovScalars::glance() const {
   SolveProgress progress;
   for (int source = 0; source < sources_; ++source) {
-    const auto& summary = *static_cast<const volatile SolveSummary*>(
-        static_cast<void*>(Region::of(part_of(sets_[0].outbox, source)).bytes().data()));
+    const auto& summary =
+        *address_of<const volatile SolveSummary>(part_of(sets_[0].outbox, source));
     if (summary.outcome == Outcome::running) { // else the last solve's, or the end of this one
       progress = {std::max(progress.iterations, int{summary.iterations}),
                   std::max(progress.residual, double{summary.residual})};
