@@ -22,6 +22,36 @@ std::vector<Phase> all_gather_phases(Participant self, std::span<std::byte> mine
   return {phase};
 }
 
+// Bruck et al., IEEE Trans. Parallel Distrib. Syst. 8, 1143 (1997). Rank r has the parts of r, r +
+// 1,
+// ..., and doubles them with those of the first rank whose part it lacks. They lie in their final
+// places, so a run that wraps around is two messages.
+std::vector<Phase> doubling_phases(Participant self, std::span<std::byte> mine,
+                                   std::span<std::byte> all) {
+  const auto parts = [&](int first, int count) {
+    return all.subspan(static_cast<std::size_t>(first) * mine.size(),
+                       static_cast<std::size_t>(count) * mine.size());
+  };
+  const auto run = [&](int first, int count, int peer) {
+    const int before_end = std::min(count, self.size - first);
+    std::vector<MpiMessage> messages{{parts(first, before_end), peer, self.tag}};
+    if (before_end < count) {
+      messages.push_back({parts(0, count - before_end), peer, self.tag});
+    }
+    return messages;
+  };
+  std::vector<Phase> phases;
+  for (int have = 1; have < self.size; have *= 2) {
+    const int count = std::min(have, self.size - have);
+    const int ahead = (self.rank + have) % self.size;
+    phases.push_back({run(self.rank, count, (self.rank + self.size - have) % self.size),
+                      run(ahead, count, ahead)});
+  }
+  phases[0].sends[0].bytes = mine;
+  phases[0].then = [mine, own = parts(self.rank, 1)] { std::ranges::copy(mine, own.begin()); };
+  return phases;
+}
+
 // Recursive doubling (Thakur, Rabenseifner and Gropp, Int. J. High Perform. Comput. Appl. 19, 49,
 // 2005). With p the largest power of two up to the size, rank r < p trades with
 // r xor 1, r xor 2, r xor 4 and so on. It also stands in for rank r + p, if there is one.
@@ -52,8 +82,10 @@ std::vector<Phase> all_reduce_phases(Participant self, std::span<std::byte> mine
 
 std::vector<Phase> phases_of(Participant self, std::span<std::byte> mine, std::span<std::byte> all,
                              Merge merge) {
-  return merge != nullptr ? all_reduce_phases(self, mine, all, merge)
-                          : all_gather_phases(self, mine, all);
+  if (merge != nullptr) {
+    return all_reduce_phases(self, mine, all, merge);
+  }
+  return (self.size <= few_ranks ? all_gather_phases : doubling_phases)(self, mine, all);
 }
 
 } // namespace halograph::detail

@@ -29,7 +29,8 @@ struct Participant {
   int tag;
 };
 
-/// Without `merge`, lays every rank's `mine` into `all`, in rank order, with a message to each.
+/// Without `merge`, lays every rank's `mine` into `all`, in rank order: with a message to each of
+/// `few_ranks`, and otherwise in log2(size) phases.
 ///
 /// With it, merges them into `all`, which has the size of one, and spoils `mine`. A rank then sends
 /// and receives at most log2(size) + 1 messages.

@@ -106,10 +106,11 @@ TEST(Collectives, AnAllReduceTakesLogarithmicStepsForAnyNumberOfRanks) {
 }
 
 TEST(Collectives, AnAllGatherKeepsTheOrderOfTheRanks) {
-  for (const int size : {1, 2, 5, detail::few_ranks}) {
+  for (const int size : {1, 2, 5, detail::few_ranks, detail::few_ranks + 1, 64, 100}) {
     const PlayedRanks played(size, nullptr);
     for (const PlayedRanks::Rank& rank : played.ranks()) {
       ASSERT_TRUE(std::ranges::equal(rank.all, played.ranks(), {}, {}, &PlayedRanks::Rank::mine));
+      ASSERT_LE(rank.sends, size <= detail::few_ranks ? size - 1 : 14) << size;
     }
   }
 }
