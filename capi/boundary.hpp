@@ -117,6 +117,9 @@ inline constexpr std::size_t first_size<halograph_gauge_info> =
 template <>
 inline constexpr std::size_t first_size<halograph_multigrid_options> =
     offsetof(halograph_multigrid_options, smoother);
+template <>
+inline constexpr std::size_t first_size<halograph_multigrid_info> =
+    offsetof(halograph_multigrid_info, coarsest);
 
 template <class Struct>
 std::size_t size_of(const char* argument, const Struct* given) {

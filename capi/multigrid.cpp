@@ -17,6 +17,17 @@ const Multigrid& multigrid_of(const halograph_multigrid* handle) {
   return present("multigrid", handle)->multigrid;
 }
 
+/// Calls `use` with the operator of a handle that must be a coarse or Wilson one.
+template <class Use>
+void with_coarsenable(const char* argument, const halograph_operator* handle, Use use) {
+  constexpr const char* needed = "a coarse or Wilson one";
+  if (std::holds_alternative<CoarseOperator>(present(argument, handle)->full)) {
+    use(operator_as<CoarseOperator>(argument, handle, needed));
+  } else {
+    use(operator_as<WilsonOperator>(argument, handle, needed));
+  }
+}
+
 MultigridOptions options_of(const halograph_multigrid_options& given) {
   MultigridOptions options{.levels = given.levels,
                            .links = precision_or_default("options->links", given.links)};
@@ -24,6 +35,15 @@ MultigridOptions options_of(const halograph_multigrid_options& given) {
   if (given.smoother != HALOGRAPH_DEFAULT) {
     options.half_smoother = choice<int>("options->smoother", given.smoother,
                                         HALOGRAPH_SMOOTHER_HALF, HALOGRAPH_SMOOTHER_F32) == 0;
+  }
+  options.coarsest = choice<Coarsest>("options->coarsest", given.coarsest, HALOGRAPH_DEFAULT,
+                                      HALOGRAPH_COARSEST_DIRECT);
+  if (given.agglomerate != HALOGRAPH_DEFAULT) {
+    options.agglomerate = choice<int>("options->agglomerate", given.agglomerate,
+                                      HALOGRAPH_AGGLOMERATE_ON, HALOGRAPH_AGGLOMERATE_OFF) == 0;
+  }
+  if (given.deflate != HALOGRAPH_DEFAULT) {
+    options.deflate = given.deflate == HALOGRAPH_DEFLATE_NONE ? 0 : given.deflate;
   }
   for (std::size_t i = 0; i < std::size(given.vectors); ++i) {
     options.coarsenings.push_back({.block = extents_at(std::data(given.block[i])),
@@ -94,15 +114,9 @@ halograph_status halograph_prolong(const halograph_transfer* transfer, halograph
 halograph_status halograph_coarsen(const halograph_transfer* transfer, halograph_operator* m,
                                    const halograph_operator* fine) {
   return guarded(__func__, [&] {
-    constexpr const char* needed = "a coarse or Wilson one";
-    const auto coarsen = [&](const auto& full) {
+    with_coarsenable("fine", fine, [&](const auto& full) {
       transfer_of(transfer).coarsen(operator_as<CoarseOperator>("m", m, "the coarse one"), full);
-    };
-    if (std::holds_alternative<CoarseOperator>(present("fine", fine)->full)) {
-      coarsen(operator_as<CoarseOperator>("fine", fine, needed));
-    } else {
-      coarsen(operator_as<WilsonOperator>("fine", fine, needed));
-    }
+    });
   });
 }
 
@@ -110,11 +124,12 @@ halograph_status halograph_multigrid_create(const halograph_operator* d,
                                             const halograph_multigrid_options* options,
                                             halograph_multigrid** multigrid) {
   return guarded(__func__, [&] {
-    const auto& wilson = operator_as<WilsonOperator>("d", d, "the Wilson one");
-    create(
-        wilson.lattice().context(), "multigrid", multigrid,
-        [&] { return options_of(read("options", options)); },
-        [&](const MultigridOptions& checked) { return Multigrid(wilson, checked); });
+    with_coarsenable("d", d, [&](const auto& full) {
+      create(
+          full.lattice().context(), "multigrid", multigrid,
+          [&] { return options_of(read("options", options)); },
+          [&](const MultigridOptions& checked) { return Multigrid(full, checked); });
+    });
   });
 }
 
@@ -141,15 +156,20 @@ halograph_status halograph_multigrid_solver_create(const halograph_multigrid* mu
 halograph_status halograph_multigrid_get_info(const halograph_multigrid* multigrid,
                                               halograph_multigrid_info* info) {
   return guarded(__func__, [&] {
-    const std::vector<CoarseLevel>& levels = multigrid_of(multigrid).coarse_levels();
+    const MultigridReport report = multigrid_of(multigrid).report();
     halograph_multigrid_info ours{};
     ours.size = size_of("info", info);
-    ours.levels = 1 + static_cast<int>(levels.size());
-    for (std::size_t i = 0; i < levels.size(); ++i) {
-      std::ranges::copy(levels[i].coarsening.block, std::data(ours.block[i]));
-      ours.vectors[i] = levels[i].coarsening.vectors;
+    ours.levels = 1 + static_cast<int>(multigrid_of(multigrid).coarse_levels().size());
+    ours.coarsest = static_cast<int>(report.coarsest);
+    ours.all_levels = 1 + static_cast<int>(report.levels.size());
+    ours.deflated = report.deflated;
+    for (int i = ours.all_levels - 2; i >= 0; --i) {
+      const LevelReport& level = report.levels[i];
+      std::ranges::copy(level.coarsening.block, std::data(ours.block[i]));
+      ours.vectors[i] = level.coarsening.vectors;
+      ours.seconds[i] = level.seconds;
+      ours.agglomerated = level.agglomerated ? i + 1 : ours.agglomerated;
     }
-    std::ranges::copy(multigrid_of(multigrid).coarse_seconds(), std::data(ours.seconds));
     write(info, ours);
   });
 }

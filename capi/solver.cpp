@@ -9,7 +9,7 @@ using namespace halograph::detail::capi;
 SolverOptions halograph::detail::capi::options_of(const halograph_solver_options& given) {
   const SolverOptions usual;
   SolverOptions options{
-      .method = choice<Method>("options->method", given.method, HALOGRAPH_GCR, HALOGRAPH_CGNR),
+      .method = choice<Method>("options->method", given.method, HALOGRAPH_GCR, HALOGRAPH_DIRECT),
       .tolerance = or_default(given.tolerance, usual.tolerance),
       .max_iterations = or_default(given.max_iterations, usual.max_iterations),
       .fixed_steps = given.fixed_steps != 0 ? std::optional(given.fixed_steps) : std::nullopt,
@@ -20,7 +20,8 @@ SolverOptions halograph::detail::capi::options_of(const halograph_solver_options
       .preconditioner = given.preconditioner != nullptr ? &given.preconditioner->solver : nullptr,
       .sources = or_default(given.sources, usual.sources),
       .slice_tolerance = given.slice_tolerance,
-      .heavy_quark_tolerance = given.heavy_quark_tolerance};
+      .heavy_quark_tolerance = given.heavy_quark_tolerance,
+      .deflate = given.deflate};
   if (given.progress != nullptr) {
     options.progress = [call = given.progress, data = given.progress_data](
                            const SolveProgress& now) { call(now.iterations, now.residual, data); };
@@ -39,7 +40,9 @@ void write_report(halograph_solve_report* to, const SolveReport& report) {
                               .true_residual = report.true_residual,
                               .singular_site = {},
                               .slice_residual = 0,
-                              .heavy_quark_residual = report.heavy_quark_residual};
+                              .heavy_quark_residual = report.heavy_quark_residual,
+                              .fell_back = report.fell_back ? 1 : 0,
+                              .unused = 0};
   for (const double residual : report.slice_residuals) {
     ours.slice_residual = std::max(ours.slice_residual, residual);
   }

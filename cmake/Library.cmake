@@ -23,7 +23,7 @@ if(HALOGRAPH_WITH_CUDA)
   target_compile_options(halograph_internals INTERFACE
     "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;-Xfatbin=-compress-all>"
     $<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<CONFIG:RelWithDebInfo>>:-lineinfo>)
-  target_link_libraries(halograph PRIVATE CUDA::cudart)
+  target_link_libraries(halograph PRIVATE CUDA::cudart CUDA::cusolver)
 endif()
 
 configure_file(${CMAKE_CURRENT_LIST_DIR}/version.hpp.in

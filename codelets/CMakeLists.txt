@@ -1,5 +1,7 @@
 target_sources(halograph PRIVATE
   blas/blas.cpp
+  dense/dense.cpp
+  dense/lu.cpp
   dslash/coarse_dslash.cpp
   dslash/halo_pack.cpp
   dslash/launch_shape.cpp
@@ -25,12 +27,14 @@ target_sources(halograph PRIVATE
   simd/portable.cpp
   timing/read_probe.cpp
   timing/stopwatch.cpp
+  transfer/copy_sites.cpp
   transfer/galerkin.cpp
   transfer/transfer.cpp)
 
 if(HALOGRAPH_WITH_CUDA)
   target_sources(halograph PRIVATE
     blas/blas.cu
+    dense/dense.cu
     dslash/coarse_dslash.cu
     dslash/halo_pack.cu
     dslash/multi_rhs_dslash.cu
@@ -67,6 +71,9 @@ endif()
 
 # Vectors wider than the baseline's pass only between functions that are inlined: see simd/lanes.hpp.
 target_compile_options(halograph_internals INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-Wno-psabi>)
+
+set_source_files_properties(dense/lu.cpp TARGET_DIRECTORY halograph PROPERTIES
+  SKIP_UNITY_BUILD_INCLUSION ON)
 
 # These run bodies in lanes. They take the longest to compile, and so are left to run beside the rest.
 set(in_lanes even_odd/even_odd_links.cpp fine/domain_wall_dslash.cpp fine/staggered_dslash.cpp

@@ -30,6 +30,7 @@ target_sources(halograph PRIVATE
   io/checked_source.cpp
   io/chunk_stream.cpp
   io/vector_io.cpp
+  transfer/agglomeration.cpp
   transfer/coarsenable.cpp
   transfer/galerkin.cpp
   transfer/transfer.cpp

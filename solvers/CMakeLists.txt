@@ -11,5 +11,16 @@ target_sources(halograph PRIVATE
   multigrid/coarsening_plan.cpp
   multigrid/level.cpp
   multigrid/multigrid.cpp
+  multigrid/multigrid_state.cpp
   multigrid/near_null.cpp
-  multigrid/polynomial_smoother.cpp)
+  multigrid/polynomial_smoother.cpp
+  multigrid/setup.cpp
+  multigrid/slow_modes.cpp
+  shortcuts/deflation.cpp
+  shortcuts/dense_inverse.cpp
+  shortcuts/low_modes.cpp
+  shortcuts/shortcuts.cpp)
+
+# Eigen's solver takes long to compile, and so is left to run beside the rest.
+set_source_files_properties(shortcuts/low_modes.cpp TARGET_DIRECTORY halograph PROPERTIES
+  SKIP_UNITY_BUILD_INCLUSION ON)

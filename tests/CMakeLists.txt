@@ -60,13 +60,17 @@ add_executable(halograph_tests
   operators/io/arrays_test.cpp
   operators/io/stream_test.cpp
   operators/io/vectors_test.cpp
+  operators/transfer/agglomeration_test.cpp
   operators/transfer/transfer_test.cpp
   solvers/krylov/local_rules_test.cpp
   solvers/krylov/multi_rhs_test.cpp
   solvers/krylov/solver_test.cpp
   solvers/krylov/stall_test.cpp
   solvers/krylov/status_test.cpp
+  solvers/multigrid/coarsest_test.cpp
   solvers/multigrid/multigrid_test.cpp
+  solvers/shortcuts/deflation_test.cpp
+  solvers/shortcuts/direct_test.cpp
   capi/calls_test.cpp
   capi/driver.cpp
   capi/fine_test.cpp
@@ -127,6 +131,8 @@ add_mpi_test(Ranks7/cpu 7 halograph_tests ManyDomains.*/cpu:PlayedRelays.Unequal
 add_mpi_test(Ranks4/cuda 4 halograph_tests
              ManyDomains.*/cuda_captured:Relays.*:CapturedExchanges.*:Halos.PeerFallsBack*/cuda_captured
              mpi)
+
+add_mpi_test(Ranks4/cpu 4 halograph_tests CoarsestMessages.* mpi HALOGRAPH_TEST_THREADS=single)
 
 # MPI started as most drivers do. The run fails if any other thread calls it.
 set(communicating Exchanges.* Halos.PeerFallsBack* Halos.EachSub* HalosByPolicy.ASolve*

@@ -22,11 +22,20 @@ namespace halograph::detail {
 constexpr int legs = LinkLayout::slots;
 constexpr int clover_leg = LinkLayout::clover_slot;
 
+/// mass + i twist G, beside a stored clover term. P^+ P = 1 and P keeps chirality, so a change of
+/// it is the same on all levels of a multigrid.
+struct Diagonal {
+  double mass = 0;
+  double twist = 0;
+
+  friend constexpr bool operator==(const Diagonal&, const Diagonal&) = default;
+};
+
 /// What a stored matrix is multiplied by: the size of a fixed-point step, and for hops -kappa.
 struct DslashFactors {
   double hop;
   double clover;
-  double twist = 0;    ///< mu, in the clover term X + i mu G
+  Diagonal diagonal = {};
   double wall = 0;     ///< of the hop across the wall of a fifth dimension
   bool in_su3 = false; ///< whether two rows of a Wilson operator's link give its third
 };
@@ -201,16 +210,18 @@ constexpr double factor_of(const DslashArgs& dslash, int leg) {
   return dslash.plan.subtract_hops ? -dslash.factors->hop : dslash.factors->hop;
 }
 
-/// What no matrix gives to real `i` of a site: the addend, and the twisted mass.
+/// What no matrix gives to real `i` of a site: the addend, and the `Diagonal`.
 template <class Real>
 constexpr Real diagonal_part(const DslashArgs& dslash, std::int64_t offset, int i) {
   const DslashPlan& plan = dslash.plan;
   Real part = dslash.addend != nullptr ? static_cast<const Real*>(dslash.addend)[offset + i] : 0;
-  if (plan.clover && dslash.factors->twist != 0) {
+  if (plan.clover && dslash.factors->diagonal != Diagonal{}) {
     // i (re, im) = (-im, re). The lower chirality and the adjoint each turn the sign.
     const bool negative = ((i % 2 == 0) != (i >= plan.n)) != plan.dagger;
-    const auto twist = static_cast<Real>(dslash.factors->twist);
-    part += (negative ? -twist : twist) * static_cast<const Real*>(dslash.in_b)[offset + (i ^ 1)];
+    const auto [mass, twist] = dslash.factors->diagonal;
+    const Real* in = static_cast<const Real*>(dslash.in_b) + offset;
+    part +=
+        static_cast<Real>(mass) * in[i] + static_cast<Real>(negative ? -twist : twist) * in[i ^ 1];
   }
   return part;
 }

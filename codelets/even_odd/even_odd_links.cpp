@@ -39,13 +39,13 @@ Codelet unpack_links_codelet(const LinkStep& step, double hop_step) {
   });
 }
 
-Codelet invert_sites_codelet(const LinkStep& step, double clover_step, double twist) {
+Codelet invert_sites_codelet(const LinkStep& step, double clover_step, const Diagonal& diagonal) {
   constexpr int largest_in_shared_memory = 72; // which takes 84 kB, and every GPU has 99
   return with_storage(step.where.precision, [&]<class Stored>(Stored) {
     const auto bind = [=](const Operands& at) {
       return InvertSites<Stored>{.batch = bound_batch<Stored>(step, at),
                                  .step = clover_step,
-                                 .twist = twist,
+                                 .diagonal = diagonal,
                                  .links = bound(step.links, at),
                                  .findings = at.get<InverseFindings>(step.findings),
                                  .fits = step.where.n <= largest_in_shared_memory};

@@ -3,6 +3,7 @@
 // The steps that turn links Y and X into X^-1 Y and X^-1, a batch of sites at a time. X is inverted
 // in f64, and the products are in the precision of the operator's vectors.
 
+#include "codelets/dslash/coarse_dslash.hpp"
 #include "codelets/even_odd/gauss_jordan.hpp"
 #include "codelets/reduce/magnitude.hpp"
 #include "fields/layout/link_layout.hpp"
@@ -105,7 +106,7 @@ struct InvertSites {
 
   DenseSites<Real> batch;
   double step;
-  double twist;
+  Diagonal diagonal;
   Links links;
   InverseFindings* findings;
   bool fits; ///< whether a GPU's shared memory holds a matrix
@@ -137,7 +138,7 @@ private:
     team.for_each(n * n, [&](int i) {
       Scalar value = step * convert<double>(from[i]);
       if (i % by_n == i / by_n) {
-        value.im += chirality(i / by_n, n) * twist;
+        value = value + Scalar{diagonal.mass, chirality(i / by_n, n) * diagonal.twist};
       }
       size += size_of(value) * (1.0 / n);
       entry(i) = value;
@@ -303,7 +304,7 @@ struct LinkStep {
 };
 
 Codelet unpack_links_codelet(const LinkStep& step, double hop_step);
-Codelet invert_sites_codelet(const LinkStep& step, double clover_step, double twist);
+Codelet invert_sites_codelet(const LinkStep& step, double clover_step, const Diagonal& diagonal);
 
 /// With no `largest`, it stores nothing.
 Codelet multiply_links_codelet(const LinkStep& step, const std::optional<LinkScales>& largest);

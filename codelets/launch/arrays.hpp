@@ -145,12 +145,13 @@ public:
     team.for_each(length, [&](int i) { function(at(item, i, team)); });
   }
 
-private:
+  /// Where a stretch begins in its source.
   template <class Team>
   [[nodiscard]] constexpr std::int64_t begin_of(int item, Team team) const {
     return std::int64_t{item - source_of(item, team) * per_source_.value()} * stretch_;
   }
 
+private:
   Stack stack_;
   int stretch_;
   Divisor per_source_;

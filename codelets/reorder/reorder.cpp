@@ -3,9 +3,9 @@
 namespace halograph::detail {
 namespace {
 
-template <template <class> class Body>
+template <template <class> class Body, class... Numbers>
 Codelet links_codelet(const char* name, const StagedChunk& staged, const LinkBuffers& links,
-                      bool storing, double scale) {
+                      bool storing, Numbers... numbers) {
   const Chunk& chunk = staged.chunk;
   return with_storage(links.precision, [&]<class Stored>(Stored) {
     return team_codelet(
@@ -13,7 +13,7 @@ Codelet links_codelet(const char* name, const StagedChunk& staged, const LinkBuf
         with_links({{staged.staging, storing ? Mode::read : Mode::write}}, links,
                    storing ? Mode::write : Mode::read),
         workload_of(chunk, chunk.sites * chunk.matrices.value() * links.n),
-        [=](const Operands& at) { return Body<Stored>{chunk, bound(links, at), scale}; });
+        [=](const Operands& at) { return Body<Stored>{chunk, bound(links, at), numbers...}; });
   });
 }
 
@@ -36,8 +36,9 @@ Codelet store_links_codelet(const StagedChunk& from, const LinkBuffers& to, doub
   return links_codelet<StoreLinks>("store_links", from, to, true, largest);
 }
 
-Codelet load_links_codelet(const StagedChunk& to, const LinkBuffers& from, double step) {
-  return links_codelet<LoadLinks>("reorder", to, from, false, step);
+Codelet load_links_codelet(const StagedChunk& to, const LinkBuffers& from, double step,
+                           double mass) {
+  return links_codelet<LoadLinks>("reorder", to, from, false, step, mass);
 }
 
 Codelet store_vector_codelet(const StagedChunk& from, const Buffer& to, const VectorShape& shape,

@@ -69,6 +69,7 @@ struct LoadLinks {
   Chunk chunk;
   Links links;
   double step; ///< what a stored 1 stands for
+  double mass; ///< that the diagonal gains
 
   template <class Team>
   constexpr void operator()(int item, Team team) const {
@@ -83,7 +84,8 @@ struct LoadLinks {
           convert<double>(own[adjoint ? at.row * n + column : column * n + at.row]);
       const int sign = mirrored ? chirality(at.row, n) * chirality(column, n) : 1;
       chunk.array.write(place, at.first_entry + column,
-                        sign * step * (adjoint ? conj(entry) : entry));
+                        sign * step * (adjoint ? conj(entry) : entry) +
+                            Scalar{column == at.row ? mass : 0, 0});
     });
   }
 };
@@ -161,7 +163,8 @@ struct CopyLastSlice {
 
 /// `largest` is the real or imaginary part that fixed point stores at full scale.
 Codelet store_links_codelet(const StagedChunk& from, const LinkBuffers& to, double largest);
-Codelet load_links_codelet(const StagedChunk& to, const LinkBuffers& from, double step);
+Codelet load_links_codelet(const StagedChunk& to, const LinkBuffers& from, double step,
+                           double mass);
 Codelet store_vector_codelet(const StagedChunk& from, const Buffer& to, const VectorShape& shape,
                              int source);
 Codelet load_vector_codelet(const StagedChunk& to, const Buffer& from, const VectorShape& shape,

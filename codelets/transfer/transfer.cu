@@ -1,4 +1,5 @@
 #include "codelets/launch/thread_body.cuh"
+#include "codelets/transfer/copy_sites.hpp"
 #include "codelets/transfer/galerkin.hpp"
 #include "codelets/transfer/transfer.hpp"
 
@@ -16,6 +17,7 @@ HALOGRAPH_TRANSFER(float, HalvedPair);
 
 template void launch_threads(const HalveBasis&, int, CudaQueue&);
 
+template void launch_teams(const CopySites&, int, CudaQueue&);
 template void launch_teams(const InvertGram<double>&, int, CudaQueue&);
 template void launch_teams(const InvertGram<float>&, int, CudaQueue&);
 template void launch_teams(const UnitColumns<double>&, int, CudaQueue&);

@@ -14,6 +14,18 @@
 
 namespace halograph::detail {
 
+/// One of which every rank has a whole copy, as one domain. All ranks do the same work on theirs,
+/// and it sends no message. It is for operators and solvers, and not for files. Collective.
+Lattice replicated_lattice(const Context& context, const Extents& extents);
+bool is_replicated(const Lattice& lattice);
+
+/// For a decision by sums on `lattice`. On a replicated one, ranks with unlike processors round
+/// differently, and must still take the same branch. Collective.
+bool on_any_rank(const Lattice& lattice, bool holds);
+
+/// With the grid, the ranks and the halos of `other`. Collective.
+Lattice lattice_like(const Lattice& other, const Extents& extents);
+
 const Decomposition& decomposition_of(const Lattice& lattice);
 
 /// This rank's.

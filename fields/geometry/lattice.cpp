@@ -1,5 +1,7 @@
 #include "fields/geometry/boxes.hpp"
 #include "fields/geometry/domains.hpp"
+#include "graph/context/parts.hpp"
+#include "graph/mpi/communicator.hpp"
 #include "graph/transport/all_gather.hpp"
 #include "graph/util/text.hpp"
 
@@ -12,11 +14,14 @@ namespace detail {
 /// What a `Lattice` refers to.
 class LatticeState {
 public:
-  LatticeState(const Context& given, const Extents& extents, const LatticeOptions& options)
-      : context(given), gpus(std::max(1, static_cast<int>(given.placement().gpus.size()))),
-        decomposition(extents, options.grid, given.size(), gpus, options.rank_grid),
-        box(decomposition.box_of(given.rank())), domains(decomposition.domains_of(given.rank())),
-        all_gather(given) {
+  LatticeState(const Context& given, const Extents& extents, const LatticeOptions& options,
+               bool is_replica = false)
+      : context(given), replicated(is_replica),
+        gpus(replicated ? 1 : std::max(1, static_cast<int>(given.placement().gpus.size()))),
+        decomposition(extents, options.grid, replicated ? 1 : given.size(), gpus,
+                      options.rank_grid),
+        box(decomposition.box_of(replicated ? 0 : given.rank())),
+        domains(decomposition.domains_of(replicated ? 0 : given.rank())), all_gather(given) {
     const Extents& grid = decomposition.grid();
     for (int mu = 0; mu < dimensions; ++mu) {
       if (options.self_halo || grid[mu] > 1) {
@@ -36,6 +41,7 @@ public:
   }
 
   Context context;
+  bool replicated;
   int gpus;
   Decomposition decomposition;
   Box box;
@@ -45,6 +51,36 @@ public:
   std::map<std::pair<std::size_t, std::string_view>, Scratch> scratch;
   AllGather all_gather;
 };
+
+Lattice replicated_lattice(const Context& context, const Extents& extents) {
+  std::shared_ptr<LatticeState> state;
+  context.collectively(
+      [&] { state = std::make_shared<LatticeState>(context, extents, LatticeOptions{}, true); });
+  return Internals::make<Lattice>(state);
+}
+
+bool is_replicated(const Lattice& lattice) {
+  return Internals::of(lattice).replicated;
+}
+
+bool on_any_rank(const Lattice& lattice, bool holds) {
+  return is_replicated(lattice) ? communicator_of(lattice.context()).any(holds) : holds;
+}
+
+Lattice lattice_like(const Lattice& other, const Extents& extents) {
+  if (is_replicated(other)) {
+    return replicated_lattice(other.context(), extents);
+  }
+  bool self_halo = false;
+  for (int mu = 0; mu < dimensions; ++mu) {
+    self_halo = self_halo || (cut_of(other).has(mu) && other.grid()[mu] == 1);
+  }
+  return {other.context(),
+          extents,
+          {.grid = other.grid(),
+           .self_halo = self_halo,
+           .rank_grid = decomposition_of(other).rank_grid()}};
+}
 
 const Decomposition& decomposition_of(const Lattice& lattice) {
   return Internals::of(lattice).decomposition;
@@ -125,6 +161,8 @@ Lattice::Lattice(const Context& context, const Extents& extents, const LatticeOp
   context.collectively(
       [&] { state_ = std::make_shared<detail::LatticeState>(context, extents, options); });
 }
+
+Lattice::Lattice(std::shared_ptr<detail::LatticeState> state) : state_(std::move(state)) {}
 
 const Context& Lattice::context() const {
   return state_->context;

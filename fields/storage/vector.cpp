@@ -115,6 +115,14 @@ VectorBlock VectorBlock::within(const Vector& vector, const VectorShape& shape) 
                             : 0);
 }
 
+std::vector<Vector> VectorBlock::vectors() const {
+  std::vector<Vector> each;
+  while (std::ssize(each) < count_) {
+    each.push_back((*this)[static_cast<int>(each.size())]);
+  }
+  return each;
+}
+
 VectorBlock VectorBlock::range(int first, int count) const {
   VectorBlock part = *this;
   part.count_ = count;

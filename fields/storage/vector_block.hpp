@@ -26,6 +26,7 @@ public:
 
   [[nodiscard]] VectorBlock range(int first, int count) const;
   [[nodiscard]] Vector operator[](int i) const;
+  [[nodiscard]] std::vector<Vector> vectors() const;
 
 private:
   Lattice lattice_;

@@ -32,6 +32,7 @@ public:
   [[nodiscard]] Recorder& recorder() { return recorder_; }
 
   void run(Program& self, const std::vector<Binding>& bindings, Runner::Route route) {
+    recorder_.meet_preconditions(); // which may outdate it
     if (recorder_.is_outdated()) {
       recorder_.context().wait();
       runner_.forget_graphs();

@@ -4,6 +4,7 @@
 #include "graph/util/text.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace halograph::detail {
 namespace {
@@ -83,11 +84,17 @@ void Recorder::add(Codelet codelet, Contact contact, std::shared_ptr<Relayed> re
   append(std::move(node));
 }
 
-void Recorder::add(Precondition precondition) {
+void Recorder::keep(const Precondition& precondition) {
+  if (std::ranges::count(preconditions_, precondition) == 0) {
+    preconditions_.push_back(precondition);
+  }
+}
+
+void Recorder::add(const Precondition& precondition) {
   if (start_now_) {
     (*precondition)();
   }
-  preconditions_.insert(std::move(precondition));
+  keep(precondition);
 }
 
 void Recorder::add_loop(const Buffer& condition, const std::function<void()>& body, int unroll) {
@@ -165,15 +172,20 @@ void Recorder::include(const Recorder& other) {
     place(node);
   }
   script().add(other.script_);
-  preconditions_.insert(other.preconditions_.begin(), other.preconditions_.end());
+  for (const Precondition& precondition : other.preconditions_) {
+    keep(precondition);
+  }
+}
+
+void Recorder::meet_preconditions() const {
+  for (const Precondition& precondition : preconditions_) {
+    (*precondition)();
+  }
 }
 
 void Recorder::close(const SlotValues& values) {
   require(loops_.empty(), "a program cannot run while one of its loops is being recorded");
   dag_.validate(values);
-  for (const Precondition& precondition : preconditions_) {
-    (*precondition)();
-  }
   recording_ = false;
 }
 

@@ -7,12 +7,13 @@
 
 #include <functional>
 #include <memory>
-#include <set>
 #include <utility>
+#include <vector>
 
 namespace halograph::detail {
 
-/// Throws if a program must not run just now.
+/// Throws if a program must not run just now, or makes ready what it needs. It may run other
+/// programs, since all ranks call a program's preconditions in the same order.
 using Precondition = std::shared_ptr<const std::function<void()>>;
 
 /// Turns what is added to a `Program` into a `Dag`. It runs nothing: executors/runner.hpp does.
@@ -36,7 +37,7 @@ public:
   void add(Codelet codelet, Contact contact = Contact::none, std::shared_ptr<Relayed> relayed = {});
   void add(Messages messages) { append_on_host(make_node(std::move(messages))); }
   void add(Gather gather) { append_on_host(make_node(std::move(gather))); }
-  void add(Precondition precondition);
+  void add(const Precondition& precondition);
   void add_loop(const Buffer& condition, const std::function<void()>& body, int unroll);
 
   /// For a codelet that may as well run once its loop's condition has fallen, and so does not stand
@@ -74,7 +75,9 @@ public:
   /// Has each node handed to `start` as it is added, and not kept.
   void start_eagerly(std::function<void(const Node&)> start) { start_now_ = std::move(start); }
 
-  /// Throws unless the nodes can run now with `values`, and ends the recording.
+  void meet_preconditions() const;
+
+  /// Throws unless the nodes can run with `values`, and ends the recording.
   void close(const SlotValues& values);
 
 private:
@@ -92,13 +95,14 @@ private:
   void place(Node node);
   void append(Node node);
   void append_on_host(Node node);
+  void keep(const Precondition& precondition);
 
   Context context_;
   Rules rules_;
   Dag dag_;
   Script script_;
   std::vector<OpenLoop> loops_; ///< being recorded, the innermost last
-  std::set<Precondition> preconditions_;
+  std::vector<Precondition> preconditions_;
   std::function<void(const Node&)> start_now_;
   bool recording_ = true;
   bool fence_is_due_ = false;

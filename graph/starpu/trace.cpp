@@ -39,7 +39,7 @@ constexpr auto colours = std::to_array<Colour>({
     {"store_links", 0x999999},  {"invert", 0x666666},      {"read", 0xBBBBBB},
     {"store_vector", 0x999999}, {"load_vector", 0x999999}, {"pack_links", 0x999999},
     {"restrict", 0xAA4499},     {"prolong", 0x882255},     {"coarsen", 0x666666},
-    {"clover", 0x666666},       {"clock", 0xBBBBBB},
+    {"clover", 0x666666},       {"clock", 0xBBBBBB},       {"direct", 0x117733},
 });
 
 constexpr const char* stages_name = "halograph_stages_";

@@ -461,7 +461,8 @@ enum {
   HALOGRAPH_BICGSTAB,
   HALOGRAPH_MR,
   HALOGRAPH_CG,
-  HALOGRAPH_CGNR
+  HALOGRAPH_CGNR,
+  HALOGRAPH_DIRECT /* a dense inverse, for up to 16384 rows on a GPU and 8192 on CPUs */
 };
 
 typedef struct halograph_solver_options {
@@ -484,6 +485,8 @@ typedef struct halograph_solver_options {
    * mean over sites of |r|^2 / |x|^2. */
   double slice_tolerance;
   double heavy_quark_tolerance;
+  int deflate; /* low modes that the solver finds when it is made, and leaves out: up to 256 */
+  int unused;  /* keeps padding off the end */
 } halograph_solver_options;
 
 enum {
@@ -505,6 +508,8 @@ typedef struct halograph_solve_report {
   int singular_site[4];  /* for that outcome */
   double slice_residual; /* of the worst slice; these two are 0 unless either has a tolerance */
   double heavy_quark_residual;
+  int fell_back; /* not 0: HALOGRAPH_DIRECT found the operator too near singular, and took GCR */
+  int unused;
 } halograph_solve_report;
 
 /* Solves for a. It iterates with `inner`, unless that is null: a cheaper version of a, or a Schur
@@ -563,6 +568,9 @@ halograph_status halograph_coarsen(const halograph_transfer* transfer, halograph
 /* ---- Multigrid ---- */
 
 enum { HALOGRAPH_SMOOTHER_HALF = 1, HALOGRAPH_SMOOTHER_F32 };
+enum { HALOGRAPH_COARSEST_KRYLOV = 1, HALOGRAPH_COARSEST_DEFLATED, HALOGRAPH_COARSEST_DIRECT };
+enum { HALOGRAPH_AGGLOMERATE_ON = 1, HALOGRAPH_AGGLOMERATE_OFF };
+enum { HALOGRAPH_DEFLATE_NONE = -1 };
 
 /* The arrays are for the coarse levels in turn, as in docs/multigrid.md. */
 typedef struct halograph_multigrid_options {
@@ -580,27 +588,34 @@ typedef struct halograph_multigrid_options {
   /* Called as each pass of the set-up begins. It must not call the library. */
   void (*progress)(int level, int pass, int passes, void* data);
   void* progress_data;
-  int smoother;   /* of the fine level; by default half on a GPU, and f32 on CPUs */
-  int unused_too; /* keeps padding off the end */
+  int smoother;    /* of the fine level; by default half on a GPU, and f32 on CPUs */
+  int coarsest;    /* how the last level is solved; by default chosen */
+  int agglomerate; /* whether a small level is copied to every rank; likewise */
+  int deflate;     /* low modes that the outer solver leaves out; by default as many as it needs */
 } halograph_multigrid_options;
 
 typedef struct halograph_multigrid_info {
   size_t size;
-  int levels;
+  int levels; /* on the fine lattice's grid, that one included */
   int block[3][4];
   int vectors[3];
   /* What the rank's solvers have spent on each coarse level and those below it. */
   double seconds[3];
+  int coarsest;     /* as it is solved now */
+  int agglomerated; /* the first level that is, or 0 */
+  int all_levels; /* with those that are made from an agglomerated one, which the arrays have too */
+  int deflated;   /* vectors that the outer solver leaves out */
 } halograph_multigrid_info;
 
-/* Runs the set-up for the Wilson operator d, with the links and the mass that it has now. */
+/* Runs the set-up for a Wilson or coarse operator d, as it is now. */
 halograph_status halograph_multigrid_create(const halograph_operator* d,
                                             const halograph_multigrid_options* options,
                                             halograph_multigrid** multigrid);
 
 void halograph_multigrid_destroy(halograph_multigrid* multigrid);
 
-/* Coarsens again with the same vectors, after a change of d's mass or links. Solvers follow. */
+/* Follows a change of d, with the same vectors. A new mass or twisted mass only shifts the coarse
+ * diagonals. Solvers follow. */
 halograph_status halograph_multigrid_update(halograph_multigrid* multigrid);
 
 /* Flexible GCR for d, with a K-cycle as its preconditioner. */

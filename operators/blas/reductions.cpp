@@ -227,7 +227,7 @@ void record_maximum(Program& program, const Buffer& results, const Vector& x, Sc
         detail::scalars_in(results, scope == Scope::domain ? i * sources : 0, sources),
         detail::arrays_of(x, i)));
   }
-  if (scope == Scope::global && lattice.context().size() > 1) {
+  if (scope == Scope::global && lattice.context().size() > 1 && !detail::is_replicated(lattice)) {
     program.add(detail::merge_magnitudes_codelet(
         results, detail::record_all_gather(program, lattice, results,
                                            detail::merge_terms<detail::Largest>)));

@@ -67,7 +67,7 @@ void CoarseOperator::set_kappa(double kappa) {
 }
 
 void CoarseOperator::set_twisted_mass(double mu) {
-  state_->set_twisted_mass(mu);
+  state_->set_diagonal({state_->diagonal().mass, mu});
 }
 
 double CoarseOperator::export_links(void* data, const ArrayFormat& format) const {

@@ -56,26 +56,26 @@ TunedDslash& CoarseState::dslash(std::optional<Precision> halo) {
 const EvenOddLinks& CoarseState::even_odd() {
   if (!even_odd_) {
     EvenOddLinks made(lattice(), options_);
-    made.refresh(links_, options_);
+    made.refresh(links_, options_.kappa, diagonal());
     even_odd_ = std::move(made);
   }
   return *even_odd_;
 }
 
 void CoarseState::refresh() {
-  links_.publish(options_.kappa, options_.twisted_mass);
+  links_.publish(options_.kappa, diagonal());
   for (const std::weak_ptr<OwnKappa>& each : own_kappas_) {
     if (const auto own = each.lock()) {
       publish(*own);
     }
   }
   if (even_odd_) {
-    even_odd_->refresh(links_, options_);
+    even_odd_->refresh(links_, options_.kappa, diagonal());
   }
 }
 
 void CoarseState::publish(const OwnKappa& own) const {
-  own.factors.publish(links_.steps(), own.kappa, options_.twisted_mass);
+  own.factors.publish(links_.steps(), own.kappa, diagonal());
 }
 
 std::shared_ptr<OwnKappa> CoarseState::make_kappa(double kappa) {
@@ -102,38 +102,72 @@ void CoarseState::set_links(const Source& links, const Source& clover) {
     links_.set_symmetric(checked.is_symmetric());
     ++*edition_;
   }
+  note(Change::links);
   links_.set_steps(checked.store_in(links_.field()));
   largest_ = checked.largest();
+  mass_ = 0;
   refresh();
+  for_each_copy([&](CoarseState& copy) { copy.set_links(links, clover); });
+}
+
+ChunkWork CoarseState::loader(int matrices) const {
+  return [this, is_clover = matrices == 1](std::size_t domain, const StagedChunk& chunk) {
+    return load_links_codelet(chunk, links_.field().buffers(domain),
+                              is_clover ? links_.steps().clover : links_.steps().hop,
+                              is_clover ? mass_ : 0);
+  };
 }
 
 double CoarseState::export_matrices(int matrices, void* data, const ArrayFormat& format) const {
-  const auto of_these = [&](const DslashFactors& both) {
-    return matrices == 1 ? both.clover : both.hop;
-  };
   CallerArray array("data", data, format, lattice(), {options_.n, matrices});
   if (array.lacks_scale()) {
-    array.scale_for(of_these(largest_));
+    array.scale_for(matrices == 1 ? largest_.clover + std::abs(mass_) : largest_.hop);
   }
-  stream_array(array, 0, Flow::out, [&](std::size_t domain, const StagedChunk& chunk) {
-    return load_links_codelet(chunk, links_.field().buffers(domain), of_these(links_.steps()));
-  });
+  stream_array(array, 0, Flow::out, loader(matrices));
   return array.format().largest;
+}
+
+DomainArrays CoarseState::unpacked(int matrices) const {
+  const DomainArrays arrays = new_matrices(lattice(), shape(), matrices);
+  stream_buffers(lattice(), {options_.n, matrices}, arrays, loader(matrices));
+  return arrays;
 }
 
 void CoarseState::set_kappa(double kappa) {
   require_common(lattice(), "kappa", kappa);
+  note(Change::kappa);
   options_.kappa = kappa;
-  links_.publish(kappa, options_.twisted_mass);
+  links_.publish(kappa, diagonal());
   if (even_odd_) { // whose matrices do not hold kappa
-    even_odd_->links().publish(kappa, 0);
+    even_odd_->links().publish(kappa);
   }
+  for_each_copy([&](CoarseState& copy) { copy.set_kappa(kappa); });
 }
 
-void CoarseState::set_twisted_mass(double mu) {
-  require_common(lattice(), "the twisted mass", mu);
-  options_.twisted_mass = mu;
+void CoarseState::set_diagonal(const Diagonal& diagonal) {
+  require_common(lattice(), "the twisted mass", diagonal.twist);
+  const double shift = diagonal.mass - mass_;
+  note(Change::diagonal);
+  mass_ = diagonal.mass;
+  options_.twisted_mass = diagonal.twist;
   refresh();
+  for_each_copy(
+      [&](CoarseState& copy) { copy.set_diagonal({copy.mass_ + shift, diagonal.twist}); });
+}
+
+void CoarseState::keep_up(const std::shared_ptr<CoarseState>& copy) {
+  copy->set_links(make_source({"links", unpacked(directions)}),
+                  make_source({"clover", unpacked(1)}));
+  copy->set_kappa(options_.kappa);
+  copy->set_diagonal({0, options_.twisted_mass});
+  copies_.push_back(copy);
+}
+
+void CoarseState::for_each_copy(const std::function<void(CoarseState&)>& change) {
+  std::erase_if(copies_, [](const auto& each) { return each.expired(); });
+  for (const std::weak_ptr<CoarseState>& each : copies_) {
+    change(*each.lock());
+  }
 }
 
 Application CoarseState::checked(const Vector& out, const Vector& in_a, const Vector& in_b,

@@ -4,6 +4,7 @@
 #include "operators/coarse/even_odd_links.hpp"
 #include "operators/dslash/dirac.hpp"
 #include "operators/dslash/dslash_policy.hpp"
+#include "operators/io/chunk_stream.hpp"
 
 #include <map>
 #include <memory>
@@ -29,7 +30,19 @@ public:
 
   void set_links(const Source& links, const Source& clover);
   void set_kappa(double kappa);
-  void set_twisted_mass(double mu);
+
+  /// Its mass counts as a part of X, and so lasts until the next `set_links`.
+  [[nodiscard]] Diagonal diagonal() const { return {mass_, options_.twisted_mass}; }
+  void set_diagonal(const Diagonal& diagonal);
+
+  /// Gives `copy`, which has this lattice and n, this operator's values, now and after each change.
+  void keep_up(const std::shared_ptr<CoarseState>& copy);
+
+  /// Gives a chunk the present links, or with one matrix a site the clover terms.
+  [[nodiscard]] ChunkWork loader(int matrices) const;
+
+  /// All of those, in the precision of vectors.
+  [[nodiscard]] DomainArrays unpacked(int matrices) const;
 
   /// Of the links, or with one matrix a site of the clover terms. Gives the array's `largest`.
   double export_matrices(int matrices, void* data,
@@ -60,14 +73,17 @@ public:
 private:
   void refresh();
   void publish(const OwnKappa& own) const;
+  void for_each_copy(const std::function<void(CoarseState&)>& change);
 
   CoarseOptions options_;
   ScaledLinks links_;
+  double mass_ = 0;
   DslashFactors largest_{.hop = 0, .clover = 0};
   std::map<Precision, TunedDslash> by_halo_; ///< by their halos
   std::vector<std::weak_ptr<OwnKappa>> own_kappas_;
   std::shared_ptr<OwnKappa> call_kappa_;
   std::optional<EvenOddLinks> even_odd_;
+  std::vector<std::weak_ptr<CoarseState>> copies_;
   std::shared_ptr<int> edition_ = std::make_shared<int>(0);
 };
 

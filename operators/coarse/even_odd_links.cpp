@@ -33,7 +33,7 @@ int sites_in_batch(const LinkField& field) {
 }
 
 /// Inverts and multiplies at every site of this rank, and with `largest` stores the results.
-Findings sweep(const LinkField& field, const ScaledLinks& plain, double twist,
+Findings sweep(const LinkField& field, const ScaledLinks& plain, const Diagonal& diagonal,
                const std::optional<LinkScales>& largest) {
   const Lattice& lattice = field.lattice();
   const int most = sites_in_batch(field);
@@ -56,7 +56,7 @@ Findings sweep(const LinkField& field, const ScaledLinks& plain, double twist,
                               .sites = std::min(most, domain.geometry.sites() - first)};
         const LinkStep step{where, batch, plain.field().buffers(i), findings};
         program.add(unpack_links_codelet(step, plain.steps().hop));
-        program.add(invert_sites_codelet(step, plain.steps().clover, twist));
+        program.add(invert_sites_codelet(step, plain.steps().clover, diagonal));
         program.add(multiply_links_codelet({where, batch, field.buffers(i), findings}, largest));
       }
     });
@@ -90,13 +90,13 @@ void mirror(const LinkField& field, int slot) {
 EvenOddLinks::EvenOddLinks(const Lattice& lattice, const CoarseOptions& options)
     : links_(lattice, options, false) {}
 
-void EvenOddLinks::refresh(const ScaledLinks& plain, const CoarseOptions& options) {
+void EvenOddLinks::refresh(const ScaledLinks& plain, double kappa, const Diagonal& diagonal) {
   const LinkField& field = links_.field();
   const Context& context = field.lattice().context();
   inverse_status_.begin_update();
   const auto sweep_all = [&](const std::optional<LinkScales>& largest) {
     Findings found;
-    context.collectively([&] { found = sweep(field, plain, options.twisted_mass, largest); });
+    context.collectively([&] { found = sweep(field, plain, diagonal, largest); });
     for (const Findings& other : communicator_of(context).gather(found)) {
       merge(found, other);
     }
@@ -110,7 +110,7 @@ void EvenOddLinks::refresh(const ScaledLinks& plain, const CoarseOptions& option
   }
   links_.set_steps(
       {.hop = field.step(found.largest.hop), .clover = field.step(found.largest.clover)});
-  links_.publish(options.kappa, 0);
+  links_.publish(kappa);
   inverse_status_.end_update(field.lattice(), found.singular);
 }
 

@@ -14,7 +14,7 @@ public:
   [[nodiscard]] const ScaledLinks& links() const { return links_; }
 
   /// Computes them anew, ghost zones included. A singular X is noted and not thrown.
-  void refresh(const ScaledLinks& plain, const CoarseOptions& options);
+  void refresh(const ScaledLinks& plain, double kappa, const Diagonal& diagonal);
 
   /// For a program that uses the inverses at the sites of `parity`.
   [[nodiscard]] Precondition inverses_exist(Parity parity) const {

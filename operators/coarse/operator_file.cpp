@@ -8,9 +8,8 @@
 namespace halograph {
 namespace {
 
-void write_matrices(const detail::ScaledLinks& links, int matrices,
-                    const detail::NpyWriter& writer) {
-  const detail::LinkField& field = links.field();
+void write_matrices(const detail::CoarseState& m, int matrices, const detail::NpyWriter& writer) {
+  const detail::LinkField& field = m.links().field();
   const detail::SiteShape site{field.n(), matrices};
   const std::int64_t numbers = numbers_of(site);
   const auto visit = [&](const Box& box, std::span<const std::complex<double>> values) {
@@ -20,11 +19,7 @@ void write_matrices(const detail::ScaledLinks& links, int matrices,
                                   static_cast<std::size_t>(run.length * numbers)));
     });
   };
-  const double step = matrices == 1 ? links.steps().clover : links.steps().hop;
-  stream_values(field.lattice(), site, detail::Flow::out, visit,
-                [&](std::size_t domain, const detail::StagedChunk& chunk) {
-                  return load_links_codelet(chunk, field.buffers(domain), step);
-                });
+  stream_values(field.lattice(), site, detail::Flow::out, visit, m.loader(matrices));
 }
 
 } // namespace
@@ -47,8 +42,8 @@ void save_operator(const CoarseOperator& m, const std::filesystem::path& folder)
                                 precision);
   const detail::NpyWriter clover(folder / "clover.npy", context, shape({n, n}), precision);
   context.collectively([&] {
-    write_matrices(detail::state_of(m)->links(), detail::directions, links);
-    write_matrices(detail::state_of(m)->links(), 1, clover);
+    write_matrices(*detail::state_of(m), detail::directions, links);
+    write_matrices(*detail::state_of(m), 1, clover);
   });
   detail::NpyWriter::commit({&links, &clover});
 }

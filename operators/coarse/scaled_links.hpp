@@ -25,7 +25,9 @@ public:
   void set_steps(const DslashFactors& steps) { steps_ = steps; }
 
   /// Sends the steps to the device, with these.
-  void publish(double kappa, double twist) const { factors_.publish(steps_, kappa, twist); }
+  void publish(double kappa, const Diagonal& diagonal = {}) const {
+    factors_.publish(steps_, kappa, diagonal);
+  }
 
 private:
   LinkField field_;

@@ -13,8 +13,9 @@ DeviceFactors::DeviceFactors(const Lattice& lattice) {
   });
 }
 
-void DeviceFactors::publish(const DslashFactors& steps, double kappa, double twist) const {
-  publish({.hop = -kappa * steps.hop, .clover = steps.clover, .twist = twist});
+void DeviceFactors::publish(const DslashFactors& steps, double kappa,
+                            const Diagonal& diagonal) const {
+  publish({.hop = -kappa * steps.hop, .clover = steps.clover, .diagonal = diagonal});
 }
 
 void DeviceFactors::publish(const DslashFactors& factors) const {

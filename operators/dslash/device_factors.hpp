@@ -19,7 +19,7 @@ public:
   void publish(const DslashFactors& factors) const;
 
   /// `steps` are what a stored 1 stands for.
-  void publish(const DslashFactors& steps, double kappa, double twist) const;
+  void publish(const DslashFactors& steps, double kappa, const Diagonal& diagonal) const;
 
 private:
   std::vector<Buffer> buffers_; ///< by domain; those of a GPU share one

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "graph/program/recorder.hpp"
+#include "operators/dslash/changes.hpp"
 #include "operators/dslash/dslash_pipeline.hpp"
 
 namespace halograph::detail {
@@ -55,6 +56,18 @@ public:
   /// Checks a caller's vectors, and cuts them down to the parities that are used.
   [[nodiscard]] Application application(const Vector& out, const Vector& in_a, const Vector& in_b,
                                         const ApplyOptions& options, InputNames names) const;
+
+  [[nodiscard]] const Changes& changes() const { return changes_; }
+
+protected:
+  void note(Change change) {
+    ++changes_.all;
+    changes_.beyond_diagonal += change != Change::diagonal ? 1 : 0;
+    changes_.links += change == Change::links ? 1 : 0;
+  }
+
+private:
+  Changes changes_;
 };
 
 /// Throws on all ranks unless `value` is finite, and the same on each.

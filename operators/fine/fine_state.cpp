@@ -129,6 +129,9 @@ void FineState::set_links(std::span<const Source> links) {
     gauge.emplace_back(lattice_, name, each, options_.precision,
                        LinkSigns{options_.time_boundary, phases(), gauge.empty() ? 1 : 3});
   }
+  for (FineState* each = original_; each != nullptr; each = each->copy_.get()) {
+    each->note(Change::links);
+  }
   original_->store_links(gauge);
   original_->has_links_ = true;
   original_->inspect_links();
@@ -140,6 +143,7 @@ void FineState::set_mass(double mass) {
   require_common(lattice_, "the mass", mass);
   for (FineState* each = original_; each != nullptr; each = each->copy_.get()) {
     each->options_.mass = mass;
+    each->note(Change::diagonal);
     each->refresh();
   }
 }

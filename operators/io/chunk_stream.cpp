@@ -131,6 +131,12 @@ void stream_noise(const Lattice& lattice, SiteShape site, const Noise& noise,
       lattice, site, [&](std::size_t, const Box&, Chunk& chunk) { chunk.noise = noise; }, work);
 }
 
+DomainArrays new_matrices(const Lattice& lattice, const VectorShape& shape, int count) {
+  const std::int64_t bytes = std::int64_t{domains_of(lattice)[0].geometry.sites()} * count *
+                             shape.n * shape.n * complex_bytes(shape.precision);
+  return {buffers_for(lattice, static_cast<std::size_t>(bytes)), shape.precision};
+}
+
 void stream_buffers(const Lattice& lattice, SiteShape site, const DomainArrays& arrays,
                     const ChunkWork& work) {
   const auto complete = [&](std::size_t domain, const Box& /*box*/, Chunk& chunk) {

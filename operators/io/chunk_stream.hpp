@@ -22,6 +22,9 @@ enum class Flow : bool { in, out };
 void stream_noise(const Lattice& lattice, SiteShape site, const Noise& noise,
                   const ChunkWork& work);
 
+/// Zeros for `count` matrices a site, for vectors of `shape`. Collective.
+DomainArrays new_matrices(const Lattice& lattice, const VectorShape& shape, int count);
+
 void stream_buffers(const Lattice& lattice, SiteShape site, const DomainArrays& arrays,
                     const ChunkWork& work);
 

@@ -1,6 +1,7 @@
 #include "operators/transfer/coarsenable.hpp"
 
 #include "graph/util/text.hpp"
+#include "operators/coarse/coarse_state.hpp"
 #include "operators/fine/fine_state.hpp"
 #include "operators/fine/half_wilson.hpp"
 
@@ -13,6 +14,14 @@ public:
   CoarsenableOperator(Operator m, std::optional<Precision> halo) : m_(std::move(m)), halo_(halo) {}
 
   [[nodiscard]] const LinearOperator& full() const override { return m_; }
+  [[nodiscard]] const Changes& changes() const override { return state_of(m_)->changes(); }
+  [[nodiscard]] Diagonal diagonal() const override {
+    if constexpr (is_wilson) {
+      return {.mass = m_.mass()};
+    } else {
+      return state_of(m_)->diagonal();
+    }
+  }
   [[nodiscard]] SchurOperator schur() const override { return SchurOperator(m_); }
   [[nodiscard]] bool takes_polynomials() const override { return is_wilson; }
   [[nodiscard]] std::optional<SchurOperator> half_schur() const override {
@@ -41,7 +50,27 @@ std::shared_ptr<const Coarsenable> coarsenable(const WilsonOperator& d) {
 }
 
 std::shared_ptr<const Coarsenable> coarsenable(const CoarseOperator& m) {
+  require(state_of(m)->changes().links > 0, "m has no links to adapt to: set them first");
   return std::make_shared<CoarsenableOperator<CoarseOperator>>(m, m.options().halo);
+}
+
+CoarseOperator in_f32(const CoarseOperator& m, Precision links) {
+  CoarseOptions options = m.options();
+  if (options.precision == Precision::f32) {
+    return m;
+  }
+  options.precision = Precision::f32;
+  options.links = links;
+  options.halo = std::min(links, Precision::i16);
+  const CoarseOperator copy(m.lattice(), options);
+  state_of(m)->keep_up(state_of(copy));
+  return copy;
+}
+
+void set_diagonal(const CoarseOperator& m, const Diagonal& diagonal) {
+  if (state_of(m)->diagonal() != diagonal) {
+    state_of(m)->set_diagonal(diagonal);
+  }
 }
 
 } // namespace halograph::detail

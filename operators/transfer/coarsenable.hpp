@@ -1,5 +1,8 @@
 #pragma once
 
+#include "codelets/dslash/coarse_dslash.hpp"
+#include "operators/dslash/changes.hpp"
+
 #include <halograph/operators/schur_operator.hpp>
 #include <halograph/operators/transfer.hpp>
 
@@ -12,6 +15,11 @@ public:
   virtual ~Coarsenable() = default;
 
   [[nodiscard]] virtual const LinearOperator& full() const = 0;
+
+  [[nodiscard]] virtual const Changes& changes() const = 0;
+
+  /// Up to a constant, so long as `Changes::beyond_diagonal` stands.
+  [[nodiscard]] virtual Diagonal diagonal() const = 0;
 
   /// The symmetric even one. The extents must be even.
   [[nodiscard]] virtual SchurOperator schur() const = 0;
@@ -29,5 +37,11 @@ public:
 
 std::shared_ptr<const Coarsenable> coarsenable(const WilsonOperator& d);
 std::shared_ptr<const Coarsenable> coarsenable(const CoarseOperator& m);
+
+/// `m` itself if its vectors are f32, and otherwise a copy that follows it. Collective.
+CoarseOperator in_f32(const CoarseOperator& m, Precision links);
+
+/// Until the next `set_links`, X is the given one plus this mass. Collective.
+void set_diagonal(const CoarseOperator& m, const Diagonal& diagonal);
 
 } // namespace halograph::detail

@@ -10,10 +10,10 @@
 
 #include "codelets/transfer/galerkin.hpp"
 #include "fields/geometry/domains.hpp"
-#include "fields/io/source_state.hpp"
 #include "fields/storage/vector_block.hpp"
 #include "graph/program/run_once.hpp"
 #include "graph/util/text.hpp"
+#include "operators/io/chunk_stream.hpp"
 
 #include <halograph/operators/blas.hpp>
 
@@ -25,8 +25,9 @@ public:
   GalerkinProduct(Dirac& fine, const TransferState& transfer)
       : fine_(&fine), transfer_(&transfer), batch_(largest_divisor(transfer.coarse_shape().n, 12)),
         fines_(fine.lattice(), {fine.shape().n, fine.shape().precision, Parity::both, batch_}, 3),
-        coarses_(lattice(), transfer.coarse_shape(batch_), 2), links_(matrices(directions)),
-        clover_(matrices(1)) {}
+        coarses_(lattice(), transfer.coarse_shape(batch_), 2),
+        links_(new_matrices(lattice(), coarses_.shape(), directions)),
+        clover_(new_matrices(lattice(), coarses_.shape(), 1)) {}
 
   void set_links_of(CoarseOperator& coarse) const {
     for (int first = 0; first < transfer_->coarse_shape().n; first += batch_) {
@@ -51,13 +52,6 @@ private:
 
   [[nodiscard]] const Geometry& geometry(std::size_t domain) const {
     return domains_of(lattice())[domain].geometry;
-  }
-
-  [[nodiscard]] DomainArrays matrices(int count) const {
-    const VectorShape shape = transfer_->coarse_shape();
-    const std::int64_t bytes = std::int64_t{geometry(0).sites()} * count * shape.n * shape.n *
-                               complex_bytes(shape.precision);
-    return {buffers_for(lattice(), static_cast<std::size_t>(bytes)), shape.precision};
   }
 
   void record_columns(Program& program, int first, bool dagger) const {

@@ -17,16 +17,8 @@ Lattice coarsened(const Vector& vectors, const Extents& block) {
   validate_vectors(vectors.shape().n, block, vectors.shape().sources);
   require(vectors.shape().parity == Parity::both, "vectors must hold both parities");
   Extents extents{};
-  bool self_halo = false;
-  for (int mu = 0; mu < dimensions; ++mu) {
-    extents[mu] = fine.extents()[mu] / block[mu];
-    self_halo = self_halo || (cut_of(fine).has(mu) && fine.grid()[mu] == 1);
-  }
-  return {fine.context(),
-          extents,
-          {.grid = fine.grid(),
-           .self_halo = self_halo,
-           .rank_grid = decomposition_of(fine).rank_grid()}};
+  std::ranges::transform(fine.extents(), block, extents.begin(), std::divides{});
+  return lattice_like(fine, extents);
 }
 
 /// Kernels count their threads in an int.
@@ -102,6 +94,7 @@ void TransferState::set_vectors(const Vector& vectors) {
       }
     });
     if (!flawed) {
+      ++changes_;
       update_halves();
       return;
     }

@@ -25,6 +25,9 @@ public:
 
   void set_vectors(const Vector& vectors);
 
+  /// How often that has been done.
+  [[nodiscard]] std::int64_t changes() const { return changes_; }
+
   /// From now on keeps the even part of an f32 basis in 16 bits too, for the next two. Collective.
   void keep_halves();
 
@@ -57,6 +60,7 @@ private:
   Lattice coarse_;
   Vector basis_;
   std::vector<Buffer> halves_; ///< by domain, or none
+  std::int64_t changes_ = 0;
 };
 
 } // namespace halograph::detail

@@ -12,7 +12,7 @@ namespace {
 
 /// A step has four reductions. Its passes read 15 vectors and write 5. The place of r holds s too.
 void record(const Run& run) {
-  const auto& [program, a, options, scalars, x, r, idle] = run;
+  const auto& [program, a, options, scalars, x, r, idle, deflation] = run;
   const Vector r0 = new_vector(run);
   const Vector p = new_vector(run);
   const Vector v = new_vector(run);
@@ -21,10 +21,10 @@ void record(const Run& run) {
   record_copy(program, r0, r);               // r0 = r
   repeat_step(run, 2, [&] {
     scalars.pass<UpdateP>(program, p, r, v);          // p = r + beta (p - omega v)
-    a.record(program, v, p);                          // v = A p
+    record_image(run, v, p);                          // v = A p
     scalars.pass<ComputeAlpha>(program, r0, v);       // alpha = rho / (r0, v)
     scalars.pass<UpdateS>(program, x, r, p, v);       // x += alpha p, s = r - alpha v
-    a.record(program, t, r);                          // t = A s
+    record_image(run, t, r);                          // t = A s
     scalars.pass<ComputeOmega<State>>(program, t, r); // omega = (t, s) / (t, t)
     scalars.pass<UpdateXR>(program, x, r, t, r0);     // x += omega s, r = s - omega t
     // and rho' = (r0, r), beta = (rho' / rho) (alpha / omega)

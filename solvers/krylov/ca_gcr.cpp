@@ -25,7 +25,7 @@ EvenOddForm* shifted_form(const LinearOperator& a) {
 
 /// It reads each power twice, in two kernels with one reduction.
 void record_cycle(const Run& run, const VectorBlock& powers) {
-  const auto& [program, a, options, scalars, x, r, idle] = run;
+  const auto& [program, a, options, scalars, x, r, idle, deflation] = run;
   const int steps = options.fixed_steps.value_or(options.max_iterations);
   for (int j = 0; j < std::min(options.basis, steps); ++j) {
     const Vector in = j == 0 ? r : powers[j - 1];
@@ -34,6 +34,7 @@ void record_cycle(const Run& run, const VectorBlock& powers) {
     } else {
       a.record(program, powers[j], in);
     }
+    record_projection(run, powers[j]);
   }
   scalars.dots<LeastSquares>(program, {powers, r}, {powers, r}, true);
   for (std::size_t i = 0; i < x.buffers().size(); ++i) {

@@ -12,13 +12,13 @@ namespace {
 
 /// A step has two reductions. Its passes read 8 vectors and write 3.
 void record_cg(const Run& run) {
-  const auto& [program, a, options, scalars, x, r, idle] = run;
+  const auto& [program, a, options, scalars, x, r, idle, deflation] = run;
   const Vector p = new_vector(run);
   const Vector q = new_vector(run);
   scalars.pass<Begin<State>>(program, x, r); // x = 0, rho = (r, r), beta = 0
   repeat_step(run, 1, [&] {
     scalars.pass<UpdateP>(program, p, r);               // p = r + beta p
-    a.record(program, q, p);                            // q = A p
+    record_image(run, q, p);                            // q = A p
     scalars.pass<ComputeAlpha>(program, p, q);          // alpha = rho / (p, q)
     scalars.pass<UpdateXR<false>>(program, x, r, p, q); // x += alpha p, r -= alpha q
     // and rho' = (r, r), beta = rho' / rho
@@ -27,7 +27,7 @@ void record_cg(const Run& run) {
 
 /// A step has three reductions. Its passes read 8 vectors and write 3.
 void record_cgnr(const Run& run) {
-  const auto& [program, a, options, scalars, x, r, idle] = run;
+  const auto& [program, a, options, scalars, x, r, idle, deflation] = run;
   const Vector p = new_vector(run);
   const Vector q = new_vector(run);          // holds z too
   scalars.pass<Begin<State>>(program, x, r); // x = 0
@@ -35,7 +35,7 @@ void record_cgnr(const Run& run) {
     a.record_adjoint(program, q, r);                   // z = A^+ r
     scalars.pass<ComputeBeta>(program, q);             // rho' = (z, z), beta = rho' / rho
     scalars.pass<UpdateP>(program, p, q);              // p = z + beta p
-    a.record(program, q, p);                           // q = A p
+    record_image(run, q, p);                           // q = A p
     scalars.pass<ComputeAlpha>(program, q, q);         // alpha = rho / (q, q)
     scalars.pass<UpdateXR<true>>(program, x, r, p, q); // x += alpha p, r -= alpha q
   });

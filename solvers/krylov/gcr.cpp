@@ -11,6 +11,7 @@
 #include "codelets/krylov/gcr.hpp"
 
 #include "solvers/krylov/methods.hpp"
+#include "solvers/shortcuts/deflation.hpp"
 
 namespace halograph::detail {
 namespace krylov::gcr {
@@ -19,7 +20,7 @@ namespace {
 /// Step k reads 2 k + 5 vectors and writes 3, in two kernels.
 template <Start How>
 void record(const Run& run) {
-  const auto& [program, a, options, scalars, x, r, idle] = run;
+  const auto& [program, a, options, scalars, x, r, idle, deflation] = run;
   const int kept = std::max(options.basis - 1, 1); // a cycle's last step stores nothing
   const VectorBlock qs = new_vectors(run, kept);
   const VectorBlock zs = new_vectors(run, kept);
@@ -32,7 +33,7 @@ void record(const Run& run) {
     } else if (options.preconditioner != nullptr) {
       options.preconditioner->record(program, z, r);
     }
-    a.record(program, w, z);
+    record_image(run, w, z);
     scalars.dots<Orthogonalise>(program, {r, w, qs}, {r, w});
     for (std::size_t i = 0; i < x.buffers().size(); ++i) {
       program.add(update_codelet({.x = arrays_of(x, i),
@@ -57,9 +58,11 @@ KrylovMethod gcr_method(const SolverOptions& options) {
 }
 
 void record_rough_solve(Program& program, const LinearOperator& a, const SolverOptions& options,
-                        const Vector& x, const Vector& r) {
-  krylov::gcr::record<krylov::Start::from_zero>(
-      {program, a, options, scalars_for(a, a, options), x, r});
+                        const Vector& x, const Vector& r, Deflation* deflation) {
+  const KrylovScalars scalars = scalars_for(a, a, options);
+  const Run run{program, a, options, scalars, x, r};
+  const auto method = krylov::gcr::record<krylov::Start::from_zero>;
+  deflation != nullptr ? deflation->record(run, method) : method(run);
 }
 
 } // namespace halograph::detail

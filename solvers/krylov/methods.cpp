@@ -2,8 +2,20 @@
 
 #include "graph/util/text.hpp"
 #include "solvers/krylov/local_rules.hpp"
+#include "solvers/shortcuts/deflation.hpp"
 
 namespace halograph::detail {
+
+void record_projection(const Run& run, const Vector& image) {
+  if (run.deflation != nullptr) {
+    run.deflation->record_projection(run.program, image);
+  }
+}
+
+void record_image(const Run& run, const Vector& out, const Vector& in) {
+  run.a.record(run.program, out, in);
+  record_projection(run, out);
+}
 
 void repeat_step(const Run& run, int applications, const std::function<void()>& step) {
   // Testing a loop takes about 6 us. A step whose kernels return at once takes 4 on a small
@@ -30,6 +42,7 @@ KrylovMethod method_for(const LinearOperator& a, const SolverOptions& options) {
   case Method::mr: return mr_method(options);
   case Method::cg: return cg_method();
   case Method::cgnr: return cgnr_method();
+  case Method::direct: break; // `Shortcuts` has made it GCR
   }
   throw InvalidArgument("the method is unknown");
 }

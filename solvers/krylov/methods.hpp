@@ -8,6 +8,8 @@
 
 namespace halograph::detail {
 
+class Deflation;
+
 /// One run of a method: it solves A x = r from x = 0, until `scalars` say that it has ended.
 struct Run {
   Program& program;
@@ -17,7 +19,14 @@ struct Run {
   Vector x;
   Vector r;
   Workspace* idle = nullptr; ///< for a method whose vectors need not start as zeros
+  Deflation* deflation = nullptr;
 };
+
+/// Takes out of an image of A what the run's deflation has a solution for, if there is one.
+void record_projection(const Run& run, const Vector& image);
+
+/// out = A in, and then that.
+void record_image(const Run& run, const Vector& out, const Vector& in);
 
 /// Vectors like the run's own.
 inline VectorBlock new_vectors(const Run& run, int count) {
@@ -34,6 +43,9 @@ class RunPreconditioner : public LinearOperator {
 public:
   /// z = K r. It may use `spare`.
   virtual void record_in(const Run& run, const Vector& z, const Vector& spare) const = 0;
+
+  /// Of the modes that it does not reduce.
+  [[nodiscard]] virtual Deflation& deflation() const = 0;
 };
 
 /// Records `step` in a loop that lasts as long as the run. A step applies A so many times.
@@ -67,9 +79,9 @@ KrylovScalars scalars_for(const LinearOperator& a, const LinearOperator& inner,
 
 // Parts of a preconditioner. They spare what a `Solver` spends on copies and on true residuals.
 
-/// Solves A x = r by GCR, until its own residual meets the tolerance. That is left in `r`.
+/// Solves A x = r by GCR, until its own residual meets the tolerance. `r` is lost.
 void record_rough_solve(Program& program, const LinearOperator& a, const SolverOptions& options,
-                        const Vector& x, const Vector& r);
+                        const Vector& x, const Vector& r, Deflation* deflation = nullptr);
 
 /// Improves x for A x = b by `steps` of CA-GCR, which applies A once more than that. It restarts
 /// whenever `powers` are used up, and so with one of them is MR.

@@ -10,11 +10,11 @@ namespace {
 
 /// A step has two reductions. Its passes read 5 vectors and write 2.
 void record(const Run& run) {
-  const auto& [program, a, options, scalars, x, r, idle] = run;
+  const auto& [program, a, options, scalars, x, r, idle, deflation] = run;
   const Vector t = new_vector(run);
   scalars.pass<Begin<State>>(program, x, r); // x = 0
   repeat_step(run, 1, [&] {
-    a.record(program, t, r);                          // t = A r
+    record_image(run, t, r);                          // t = A r
     scalars.pass<ComputeOmega<State>>(program, t, r); // omega = relaxation (t, r) / (t, t)
     scalars.pass<UpdateXR>(program, x, r, t);         // x += omega r, r -= omega t
   });

@@ -6,6 +6,7 @@
 #include "operators/even_odd/even_odd_form.hpp"
 #include "solvers/krylov/local_rules.hpp"
 #include "solvers/krylov/methods.hpp"
+#include "solvers/shortcuts/shortcuts.hpp"
 
 #include <halograph/operators/blas.hpp>
 #include <halograph/operators/schur_operator.hpp>
@@ -38,7 +39,7 @@ void validate_solver(const LinearOperator& a, const LinearOperator& inner,
              options.initial_guess ? ", a guess" : "", options.domain_local ? ", domain-local" : "",
              options.preconditioner != nullptr ? ", preconditioned" : "", ", sources ",
              options.sources, ", local tolerances ", exact_text(options.slice_tolerance), " and ",
-             exact_text(options.heavy_quark_tolerance)));
+             exact_text(options.heavy_quark_tolerance), ", deflate ", options.deflate));
   validate(a.lattice(), shape_for(a, options));
   validate_tolerance(a.lattice(), options.tolerance);
   for (const auto& [name, value] : {std::pair("slice_tolerance", options.slice_tolerance),
@@ -97,12 +98,13 @@ private:
 class SolverState {
 public:
   SolverState(const LinearOperator& a, const LinearOperator& inner, const SolverOptions& options)
-      : options_(options), scalars_(scalars_for(a, inner, options)),
-        x_(a.lattice(), shape_for(a, options)), r_(a.lattice(), x_.shape()), image_(context()),
-        run_(context()) {
+      : shortcuts_(inner, options), options_(shortcuts_.completed(options)),
+        scalars_(scalars_for(a, inner, options_)), x_(a.lattice(), shape_for(a, options)),
+        r_(a.lattice(), x_.shape()), image_(context()), run_(context()) {
     for (Program* part : {&image_, &run_}) {
       recorder_of(*part).set_domain_local(options.domain_local);
     }
+    shortcuts_.prepare();
     a.record(image_, r_, x_);
     record_run(inner);
     if (has_local_rules(options)) {
@@ -177,6 +179,7 @@ public:
 
   [[nodiscard]] SolveReport report(Range sources) const {
     auto [source, report] = scalars_.report(sources);
+    report.fell_back = shortcuts_.fell_back();
     if (report.status == SolveStatus::singular) {
       report.singular_site = singular_site_;
     } else if (local_rules_ && report.status < SolveStatus::not_finite) {
@@ -228,7 +231,7 @@ private:
       idle.lend(source.view(iterated.parity));
       idle.lend(correction.view(opposite(iterated.parity)));
     }
-    method_for(inner, options_).record(run);
+    shortcuts_.record(run, method_for(inner, options_).record);
     if (schur != nullptr) {
       schur->record_reconstruct(run_, correction, source);
     }
@@ -243,6 +246,7 @@ private:
     return *spare_;
   }
 
+  Shortcuts shortcuts_;
   SolverOptions options_;
   KrylovScalars scalars_;
   Vector x_;

@@ -4,12 +4,24 @@
 
 namespace halograph::detail {
 
-/// On the fine level, if that has a polynomial.
-bool smooths_in_half(const Lattice& lattice, const MultigridOptions& options);
+/// Every choice that sizes decide.
+struct MultigridPlan {
+  std::vector<Coarsening> levels;
+  /// The one of those that is copied to every rank, where all later ones are made.
+  std::optional<std::size_t> gathered = {};
+  Coarsest coarsest = Coarsest::automatic; ///< as it stays if steps are to decide
+  bool in_half = false;                    ///< the fine level's polynomial, if it has one
+  std::vector<int> most_modes = {};        ///< for the deflation of the level above each
+};
 
-/// Every choice for each coarse level of `lattice`, whose vectors have `n` numbers a site, before
-/// any work. Throws for options that do not fit it. Collective.
-std::vector<Coarsening> plan_coarsenings(const Lattice& lattice, int n,
-                                         const MultigridOptions& options);
+/// The operator that is coarsened first.
+struct Finest {
+  Lattice lattice;
+  int n;
+  bool is_wilson;
+};
+
+/// Before any work. Throws for options that do not fit. Collective.
+MultigridPlan plan_multigrid(const Finest& finest, const MultigridOptions& options);
 
 } // namespace halograph::detail

@@ -12,6 +12,10 @@ Level::Level(std::shared_ptr<const Coarsenable> m, bool in_half) : m_(std::move(
     schur_ = m_->schur();
     half_ = in_half ? m_->half_schur() : std::nullopt;
   }
+  if (const std::optional<HeldOperator> held = hold(a())) {
+    deflation_ = std::make_shared<Deflation>(*held);
+    inverse_ = std::make_shared<DenseInverse>(*held);
+  }
 }
 
 std::optional<PolynomialSmoother> Level::polynomial(int steps) const {
@@ -38,19 +42,39 @@ Vector Level::record_unscaled(Program& program, const Vector& spare, const Vecto
 void Level::record_solve(Program& program, const SolverOptions& options, const Vector& x,
                          const Vector& b) const {
   if (!schur_) {
-    record_rough_solve(program, a(), options, x, b);
+    record_solve_of_a(program, options, x, b);
     return;
   }
   const Vector reduced(lattice(), shape(options.sources));
   schur_->record_prepare(program, reduced, b);
-  record_rough_solve(program, *schur_, options, x.view(Parity::even), reduced);
+  record_solve_of_a(program, options, x.view(Parity::even), reduced);
   schur_->record_reconstruct(program, x, b);
+}
+
+void Level::record_solve_of_a(Program& program, const SolverOptions& options, const Vector& x,
+                              const Vector& b) const {
+  const auto iterate = [=, level = *this](Program& into) {
+    record_rough_solve(into, level.a(), options, x, b, &level.deflation());
+  };
+  if (options.preconditioner != nullptr) { // which is gone by the time of a revision
+    iterate(program);
+  } else {
+    inverse_->record(program, x, b, iterate);
+  }
 }
 
 void Level::record_completion(Program& program, const Vector& x) const {
   if (schur_) {
     even_odd_form_of(*schur_)->record_completion(program, x);
   }
+}
+
+SolverOptions options_for(const Coarsening& work, int sources) {
+  constexpr int most_basis = 16;
+  return {.tolerance = work.tolerance,
+          .max_iterations = work.max_iterations,
+          .basis = std::min(work.max_iterations, most_basis),
+          .sources = sources};
 }
 
 void Cycle::record(Program& program, const Vector& out, const Vector& in) const {
@@ -80,25 +104,27 @@ void Cycle::record_ca_gcr(Program& program, const Vector& x, const Vector& b,
 
 void Cycle::record_correction(Program& program, const Vector& x, const Vector& b,
                               const Vector& spare) const {
-  const auto& [parts, coarse, smoother, stopwatch] = below_[0];
-  VectorShape shape = parts.transfer.coarse_shape();
-  shape.sources = x.shape().sources;
-  const Vector source(coarse.lattice(), shape);
-  const Vector solution(coarse.lattice(), shape);
-  const Cycle next(coarse, below_.subspan(1));
-  constexpr int most_basis = 16;
-  const SolverOptions options{.tolerance = parts.coarsening.tolerance,
-                              .max_iterations = parts.coarsening.max_iterations,
-                              .basis = std::min(parts.coarsening.max_iterations, most_basis),
-                              .preconditioner = below_.size() > 1 ? &next : nullptr,
-                              .sources = shape.sources};
-
+  const auto& [parts, coarse, smoother, stopwatch, gathered] = below_[0];
   const TransferState& transfer = Internals::of(parts.transfer);
+  const VectorShape shape = transfer.coarse_shape(x.shape().sources);
+  const Vector source(transfer.coarse_lattice(), shape);
+  const Vector solution(transfer.coarse_lattice(), shape);
+  const Cycle next(coarse, below_.subspan(1));
+  SolverOptions options = options_for(parts.coarsening, shape.sources);
+  options.preconditioner = below_.size() > 1 ? &next : nullptr;
+
   transfer.record_rough_restrict(program, source, level_->record_unscaled(program, spare, b));
   if (stopwatch) {
     program.add(stopwatch_codelet(stopwatch, false, source.buffers()[0]));
   }
-  coarse.record_solve(program, options, solution, source);
+  if (gathered) {
+    const std::array whole{Vector(coarse.lattice(), shape), Vector(coarse.lattice(), shape)};
+    gathered->agglomeration.record_gather(program, whole[0], source);
+    coarse.record_solve(program, options, whole[1], whole[0]);
+    gathered->agglomeration.record_scatter(program, solution, whole[1]);
+  } else {
+    coarse.record_solve(program, options, solution, source);
+  }
   if (stopwatch) {
     program.add(stopwatch_codelet(stopwatch, true, solution.buffers()[0]));
   }

@@ -2,6 +2,7 @@
 
 #include "operators/transfer/coarsenable.hpp"
 #include "solvers/multigrid/polynomial_smoother.hpp"
+#include "solvers/shortcuts/shortcuts.hpp"
 
 #include <halograph/solvers/multigrid.hpp>
 
@@ -25,7 +26,12 @@ public:
   [[nodiscard]] Vector record_unscaled(Program& program, const Vector& spare,
                                        const Vector& r) const;
 
-  /// Solves M x = b roughly, with GCR on A. `b` is lost.
+  /// Of A. Both start empty, and copies of the level share them.
+  [[nodiscard]] Deflation& deflation() const { return *deflation_; }
+  [[nodiscard]] DenseInverse& inverse() const { return *inverse_; }
+
+  /// Solves M x = b: by the inverse if there is one, and otherwise roughly, with GCR on A. `b` is
+  /// lost.
   void record_solve(Program& program, const SolverOptions& options, const Vector& x,
                     const Vector& b) const;
 
@@ -38,18 +44,33 @@ public:
   [[nodiscard]] std::optional<PolynomialSmoother> polynomial(int steps) const;
 
 private:
+  void record_solve_of_a(Program& program, const SolverOptions& options, const Vector& x,
+                         const Vector& b) const;
+
   std::shared_ptr<const Coarsenable> m_;
   std::optional<SchurOperator> schur_;
   std::optional<SchurOperator> half_;
+  std::shared_ptr<Deflation> deflation_;
+  std::shared_ptr<DenseInverse> inverse_;
+};
+
+/// A level's copy on every rank.
+struct Gathered {
+  Agglomeration agglomeration;
+  CoarseOperator whole;
 };
 
 /// A coarse level, as the one above sees it.
 struct LevelBelow {
   CoarseLevel parts;
-  Level level;
+  Level level;                                ///< of `parts.coarse`, or of the copy if there is one
   std::optional<PolynomialSmoother> smoother; ///< of the level above
   Buffer stopwatch;                           ///< or empty
+  std::optional<Gathered> gathered = {};
 };
+
+/// For a solve on a level with that `work`.
+SolverOptions options_for(const Coarsening& work, int sources);
 
 /// An approximate A^-1: the correction from the first of `below`, and then smoothing. If there are
 /// more levels, that one's solver has their cycle as its preconditioner. All of it must outlive
@@ -65,6 +86,8 @@ public:
   /// These allocate what they work on, which the program then holds.
   void record(Program& program, const Vector& out, const Vector& in) const override;
   void record_in(const Run& run, const Vector& z, const Vector& spare) const override;
+
+  [[nodiscard]] Deflation& deflation() const override { return level_->deflation(); }
 
   /// The first half of the cycle.
   void record_correction(Program& program, const Vector& x, const Vector& b,

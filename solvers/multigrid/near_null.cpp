@@ -27,13 +27,9 @@ NearNullVectors::NearNullVectors(const Level& level, int count, std::uint32_t se
   }
 }
 
-void NearNullVectors::inherit(const Vector& above, const Transfer& transfer) {
-  VectorShape shape = transfer.coarse_shape();
-  shape.sources = above.shape().sources;
-  const Vector restricted(level_->lattice(), shape);
-  transfer.restrict_to(restricted, above);
-  for (int i = 0; i < std::min(shape.sources, static_cast<int>(vectors_.size())); ++i) {
-    copy_source(vectors_[i], 0, restricted.view(vectors_[i].shape().parity), i);
+void NearNullVectors::inherit(const Vector& given) {
+  for (int i = 0; i < std::min(given.shape().sources, static_cast<int>(vectors_.size())); ++i) {
+    copy_source(vectors_[i], 0, given.view(vectors_[i].shape().parity), i);
   }
 }
 

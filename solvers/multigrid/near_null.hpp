@@ -10,8 +10,8 @@ public:
   /// Random ones. `level` outlives this.
   NearNullVectors(const Level& level, int count, std::uint32_t seed);
 
-  /// Replaces as many as it can with those of the level above, which the transfer keeps exactly.
-  void inherit(const Vector& above, const Transfer& transfer);
+  /// Replaces as many as it can with the sources of a full vector.
+  void inherit(const Vector& given);
 
   /// Smooths each towards A v = 0.
   void relax();

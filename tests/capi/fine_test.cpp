@@ -98,7 +98,7 @@ TEST_P(CFine, AStaggeredOperatorTakesThreeHopLinksAndSolvesWithCg) {
 
   halograph_multigrid* multigrid = nullptr;
   EXPECT_EQ(refusal(halograph_multigrid_create(d, nullptr, &multigrid)),
-            "d is a staggered operator, and not the Wilson one");
+            "d is a staggered operator, and not a coarse or Wilson one");
   options.phases = 4;
   EXPECT_THAT(refusal(halograph_staggered_create(lattice, &options, &d)),
               HasSubstr("options->phases"));

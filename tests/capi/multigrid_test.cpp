@@ -2,6 +2,7 @@
 
 #include "capi/driver.hpp"
 #include "fields/io/gauge_writer.hpp"
+#include "support/systems.hpp"
 
 #include <fstream>
 
@@ -139,6 +140,46 @@ TEST_P(CMultigrid, TheSmootherIsChosenByOptionsThatAreLargeEnoughToSay) {
   EXPECT_EQ(residual_with(3), GetParam() == Target::cpu ? single : half);
 }
 
+TEST_P(CMultigrid, ADriversCoarseLevelIsSolvedEachWay) {
+  const halograph_vector* b = random(7);
+  const Values exact = dense_solution(map_of(twins().plain), whole(b));
+  const auto solve = [&](const halograph_solver* solver) {
+    halograph_vector* x = zeros();
+    auto report = sized<halograph_solve_report>();
+    HALOGRAPH_EXPECT_OK(halograph_solve(solver, x, b, &report));
+    EXPECT_LT(relative_error(whole(x), exact), 1e-9);
+    EXPECT_EQ(report.fell_back, 0);
+    return report.iterations;
+  };
+  auto how = sized<halograph_solver_options>();
+  const int alone = solve(solver_for(m, schur_of(m), &how));
+  how.deflate = 24;
+  EXPECT_LT(solve(solver_for(m, schur_of(m), &how)), alone);
+  how.deflate = 0;
+  how.method = HALOGRAPH_DIRECT;
+  EXPECT_EQ(solve(solver_for(m, schur_of(m), &how)), 1);
+
+  auto options = sized<halograph_multigrid_options>();
+  options.vectors[0] = 2;
+  for (const auto& [coarsest, agglomerate, deflate] :
+       {std::array<int, 3>{HALOGRAPH_COARSEST_DIRECT, HALOGRAPH_AGGLOMERATE_OFF,
+                           HALOGRAPH_DEFLATE_NONE},
+        {HALOGRAPH_COARSEST_DEFLATED, HALOGRAPH_AGGLOMERATE_ON, 2}}) {
+    std::tie(options.coarsest, options.agglomerate, options.deflate) =
+        std::tuple(coarsest, agglomerate, deflate);
+    const halograph_multigrid* multigrid =
+        keep(halograph_multigrid_destroy, std::bind_front(halograph_multigrid_create, m, &options));
+    EXPECT_LT(solve(keep(halograph_solver_destroy,
+                         std::bind_front(halograph_multigrid_solver_create, multigrid, nullptr))),
+              alone);
+    auto info = sized<halograph_multigrid_info>();
+    HALOGRAPH_EXPECT_OK(halograph_multigrid_get_info(multigrid, &info));
+    EXPECT_EQ(std::tuple(info.coarsest, info.agglomerated, info.all_levels, info.deflated),
+              std::tuple(coarsest, agglomerate == HALOGRAPH_AGGLOMERATE_ON ? 1 : 0, 2,
+                         std::max(deflate, 0)));
+  }
+}
+
 TEST_P(CMultigrid, ADriverCoarsensWithItsOwnVectors) {
   const halograph_operator* d = wilson();
   halograph_transfer* p =
@@ -224,8 +265,8 @@ TEST_P(CMultigrid, AFileWithoutExtentsIsGivenThemAndItsWarningsAreRead) {
 TEST_P(CMultigrid, TheWrongKindOfOperatorAndNullPointersAreNamed) {
   halograph_operator* d = wilson();
   halograph_multigrid* none = nullptr;
-  EXPECT_EQ(refusal(halograph_multigrid_create(m, nullptr, &none)),
-            "d is a coarse operator, and not the Wilson one");
+  EXPECT_EQ(refusal(halograph_multigrid_create(schur_of(m), nullptr, &none)),
+            "d is a Schur operator, and not a coarse or Wilson one");
   EXPECT_EQ(refusal(halograph_fine_set_mass(schur_of(d), 0)),
             "d is a Schur operator, and not a fine one");
   EXPECT_EQ(refusal(halograph_coarse_set_kappa(d, 1)),

@@ -78,16 +78,18 @@ TEST(CRelease, StructsKeepTheirLayouts) {
                 AT(max_iterations, 20), AT(fixed_steps, 24), AT(basis, 28), AT(relaxation, 32),
                 AT(initial_guess, 40), AT(domain_local, 44), AT(sources, 48),
                 AT(preconditioner, 56), AT(progress, 64), AT(progress_data, 72),
-                AT(slice_tolerance, 80), AT(heavy_quark_tolerance, 88));
+                AT(slice_tolerance, 80), AT(heavy_quark_tolerance, 88), AT(deflate, 96));
   EXPECT_LAYOUT(halograph_solve_report, 40, AT(outcome, 8), AT(iterations, 12),
                 AT(true_residual, 16), AT(singular_site, 24), AT(slice_residual, 40),
-                AT(heavy_quark_residual, 48));
+                AT(heavy_quark_residual, 48), AT(fell_back, 56));
   EXPECT_LAYOUT(halograph_multigrid_options, 160, AT(levels, 8), AT(links, 12), AT(block, 16),
                 AT(vectors, 64), AT(setup_passes, 76), AT(smoothing_steps, 88),
                 AT(max_iterations, 100), AT(tolerance, 112), AT(seed, 136), AT(progress, 144),
-                AT(progress_data, 152), AT(smoother, 160));
+                AT(progress_data, 152), AT(smoother, 160), AT(coarsest, 164), AT(agglomerate, 168),
+                AT(deflate, 172));
   EXPECT_LAYOUT(halograph_multigrid_info, 96, AT(levels, 8), AT(block, 12), AT(vectors, 60),
-                AT(seconds, 72));
+                AT(seconds, 72), AT(coarsest, 96), AT(agglomerated, 100), AT(all_levels, 104),
+                AT(deflated, 108));
 }
 
 TEST(CRelease, ConstantsKeepTheirValues) {
@@ -112,9 +114,13 @@ TEST(CRelease, ConstantsKeepTheirValues) {
   EXPECT_RISING(0, HALOGRAPH_PHASES_STANDARD, HALOGRAPH_PHASES_MILC, HALOGRAPH_PHASES_TIFR,
                 HALOGRAPH_PHASES_NONE);
   EXPECT_RISING(1, HALOGRAPH_SMOOTHER_HALF, HALOGRAPH_SMOOTHER_F32);
+  EXPECT_RISING(1, HALOGRAPH_COARSEST_KRYLOV, HALOGRAPH_COARSEST_DEFLATED,
+                HALOGRAPH_COARSEST_DIRECT);
+  EXPECT_RISING(1, HALOGRAPH_AGGLOMERATE_ON, HALOGRAPH_AGGLOMERATE_OFF);
+  EXPECT_EQ(HALOGRAPH_DEFLATE_NONE, -1);
   EXPECT_RISING(1, HALOGRAPH_WALLS, HALOGRAPH_SLICES);
   EXPECT_RISING(0, HALOGRAPH_GCR, HALOGRAPH_CA_GCR, HALOGRAPH_BICGSTAB, HALOGRAPH_MR, HALOGRAPH_CG,
-                HALOGRAPH_CGNR);
+                HALOGRAPH_CGNR, HALOGRAPH_DIRECT);
   EXPECT_RISING(0, HALOGRAPH_SOLVE_CONVERGED, HALOGRAPH_SOLVE_COMPLETED,
                 HALOGRAPH_SOLVE_ITERATION_LIMIT, HALOGRAPH_SOLVE_STAGNATED,
                 HALOGRAPH_SOLVE_BREAKDOWN, HALOGRAPH_SOLVE_NOT_FINITE, HALOGRAPH_SOLVE_SINGULAR,

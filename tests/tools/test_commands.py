@@ -133,6 +133,45 @@ class Solve(Case):
                 steps.append(report["iterations"])
             self.assertLess(steps[0], steps[1])
 
+    def test_direct_deflated_and_multigrid_agree_with_a_dense_solve(self):
+        units = np.eye(self.a.size).reshape(-1, *self.a.shape)
+        matrix = np.array([self.exact(unit).ravel() for unit in units]).T
+        exact = np.linalg.solve(matrix, self.a.ravel())
+
+        def solved(*options, **how):
+            report = self.report(self.command("solve", *options), **how)
+            self.assertLess(distance(np.load(self.out).ravel(), exact), 1e-9)
+            return report
+
+        alone = solved()["iterations"]
+        direct = solved("--solver", "direct", ranks=2)
+        self.assertEqual((direct["solver"], direct["iterations"]), ("direct", 1))
+        deflated = solved("--deflate", 96)
+        self.assertEqual(deflated["deflated"], 96)
+        self.assertLess(deflated["iterations"], alone)
+        for options, chosen in (
+            ([], ("direct", True)),
+            (["--coarsest", "deflated", "--agglomerate", "off"], ("deflated", False)),
+        ):
+            report = solved("--solver", "multigrid", *options, ranks=2)
+            self.assertEqual((report["coarsest"], report["agglomerated"]), chosen)
+            self.assertLess(report["iterations"], alone / 3)
+        for options, words in (
+            (["--coarsest", "direct"], "need --solver multigrid"),
+            (["--solver", "multigrid", "--no-even-odd"], "always even-odd"),
+            (["--deflate", "97", "--json"], "from 0 to 96"),
+        ):
+            self.assert_refused(self.command("solve", *options), words)
+
+    def test_a_direct_solve_that_falls_back_says_so(self):
+        self.links[..., 0, :] = self.links[..., 0] = self.clover[..., 0, :] = self.a[..., 0] = 0
+        for name in ("links", "clover", "a"):
+            np.save(self.path(name), getattr(self, name))
+        report = self.report(self.command("solve", "--solver", "direct", "--no-even-odd"))
+        self.assertEqual(report["solver"], "gcr")
+        self.assertIn("too near singular", report["warnings"][0])
+        self.assertLess(self.residual(), 1.001e-10)
+
     def test_an_odd_extent_is_solved_without_even_odd(self):
         for name in ("links", "clover", "a"):
             setattr(self, name, getattr(self, name)[:, :, :3])
@@ -146,6 +185,9 @@ class Solve(Case):
         report = self.report(self.command("solve"), status=3, ranks=2)
         self.assertEqual((report["status"], report["singular_site"]), ("singular", [1, 3, 0, 5]))
         self.assertIn("1,3,0,5; --no-even-odd", run(*self.command("solve")).stdout)
+        for options in (["--solver", "multigrid"], ["--solver", "direct"], ["--deflate", 4]):
+            report = self.report(self.command("solve", *options), status=3)
+            self.assertEqual(report["singular_site"], [1, 3, 0, 5])
         self.assertFalse(self.out.exists())
 
     def test_a_zero_source(self):

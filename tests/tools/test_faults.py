@@ -171,8 +171,8 @@ class Limits(OnUnitLinks):
             self.assertIn(done.returncode, (1, 3), f"{mebibytes} MiB: {done.stderr}")
             return done
 
-        # Down from where it fits, until StarPU's threads do not.
-        enough = next(size for size in range(1 << 10, 1 << 16, 256) if status_under(size).stdout)
+        # Down from where it fits, until StarPU's threads do not. CUDA's libraries take over 1 GiB.
+        enough = next(size for size in range(1536, 1 << 16, 256) if status_under(size).stdout)
         messages = []
         for size in range(enough, 0, -24):
             messages.append(status_under(size).stderr)

@@ -103,6 +103,15 @@ class Pion(OnGauge):
         self.assertEqual(levels, [([2, 2, 2, 4], 12), ([2, 1, 1, 2], 8)])
         self.assertEqual(report["coarse_levels"][0]["smoothing_steps"], 3)
         self.assertAlmostEqual(sum(report["level_seconds"]), report["seconds"])
+        self.assertEqual((report["coarsest"], report["agglomerated"]), ("direct", True))
+
+    def test_levels_go_on_below_an_agglomerated_one(self):
+        options = ["--mass", 0.25, "--tile", "1,2,1,1", "--grid", "2,1,1,2", "--levels", 3]
+        options += ["--vectors", "4,2", "--agglomerate", "on", "--coarsest", "deflated"]
+        report = self.assert_free((4, 4, 2, 4), *options, "--deflate", 2, ranks=2)
+        self.assertEqual([each["agglomerated"] for each in report["coarse_levels"]], [True, True])
+        self.assertEqual((report["coarsest"], len(report["level_seconds"])), ("deflated", 3))
+        self.assertGreaterEqual(report["deflated"], 2)
 
     def test_a_staggered_quark_is_free_too_with_or_without_a_mass(self):
         for mass, options, ranks in [

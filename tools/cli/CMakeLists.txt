@@ -12,6 +12,7 @@ add_executable(halograph_command
   coarse/apply.cpp
   coarse/dot.cpp
   coarse/solve.cpp
+  common/multigrid.cpp
   common/session.cpp
   common/signals.cpp
   fine/example.cpp

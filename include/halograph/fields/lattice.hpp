@@ -52,6 +52,8 @@ public:
 
 private:
   friend struct detail::Internals;
+  explicit Lattice(std::shared_ptr<detail::LatticeState> state);
+
   std::shared_ptr<detail::LatticeState> state_;
 };
 

@@ -7,6 +7,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <string_view>
 #include <vector>
 
 namespace halograph {
@@ -16,7 +17,8 @@ class MultigridState;
 
 /// How a coarse level is made from the one above it, and is used. A zero leaves the choice open.
 struct Coarsening {
-  Extents block{};      ///< each divides a domain's extent on the level above
+  /// Each divides a domain's extent on the level above, or the whole of an agglomerated one.
+  Extents block{};
   int vectors = 0;      ///< near-null ones: even, and up to 128
   int setup_passes = 0; ///< the first smooths the vectors, and the others improve them by a cycle
   int smoothing_steps = 0; ///< on the level above, after the correction: up to 32
@@ -32,6 +34,17 @@ struct SetupProgress {
   int passes; ///< of that level
 };
 
+/// How the last level is solved.
+enum class Coarsest {
+  automatic, ///< by its size and by the steps that GCR takes; `krylov` if it has a tolerance or
+             ///< `max_iterations`
+  krylov,    ///< by GCR
+  deflated,  ///< by GCR without the lowest modes
+  direct     ///< by a dense inverse, within the limits of `Method::direct`
+};
+
+std::string_view to_string(Coarsest coarsest);
+
 struct MultigridOptions {
   /// The fine one included: from 2 to 4. By default one more than `coarsenings`, or more where the
   /// last would be large.
@@ -45,6 +58,15 @@ struct MultigridOptions {
   /// Whether the fine level's smoother and transfers work in 16 bits, and not in f32. By default
   /// they do on a GPU. On CPUs that is slower.
   std::optional<bool> half_smoother = {};
+  Coarsest coarsest = Coarsest::automatic;
+  /// Whether a small level is copied to every rank, where it and those below need no messages. By
+  /// default the last is, if that is quicker, and so is one whose domains a given block does not
+  /// fit.
+  std::optional<bool> agglomerate = {};
+  /// Low modes that the outer solver leaves out, with up to as many errors of the cycle on them:
+  /// 256 in all. By default there are none unless the cycle fails on some, as it does near the
+  /// critical mass.
+  std::optional<int> deflate = {};
 };
 
 struct CoarseLevel {
@@ -53,25 +75,49 @@ struct CoarseLevel {
   CoarseOperator coarse;
 };
 
-/// Adaptive aggregation multigrid for a Wilson-clover operator. Its cycle works in f32 or less, and
-/// on one parity wherever a level's extents are even. Copies refer to the same levels.
+/// A coarse level, wherever it is.
+struct LevelReport {
+  Extents extents;
+  Coarsening coarsening; ///< with every choice made
+  bool agglomerated;
+  int deflated;   ///< vectors that its solver leaves out
+  double seconds; ///< that this rank's solvers have spent on it and on those below it
+};
+
+/// What has been chosen.
+struct MultigridReport {
+  Coarsest coarsest; ///< never `automatic`, and `krylov` where a direct solve has fallen back
+  int deflated;      ///< vectors that the outer solver leaves out
+  std::vector<LevelReport> levels;
+};
+
+/// Adaptive aggregation multigrid for a Wilson-clover or coarse operator. Its cycle works in f32 or
+/// less, and on one parity wherever a level's extents are even. Copies refer to the same levels.
 class Multigrid {
 public:
   /// Runs the set-up, with the links and the mass that `d` has now.
   explicit Multigrid(const WilsonOperator& d, const MultigridOptions& options = {});
 
+  /// The same for a driver's own level, symmetric or not, whose n is a multiple of 4. If it is in
+  /// f64, the cycle works on a copy for f32 vectors, with `options.links` or else f32.
+  explicit Multigrid(const CoarseOperator& m, const MultigridOptions& options = {});
+
+  /// On the fine lattice's grid. So it lacks those that are made from an agglomerated level.
   [[nodiscard]] const std::vector<CoarseLevel>& coarse_levels() const;
 
-  /// Coarsens again with the same vectors, after a change of the operator's mass or links. Solvers
-  /// follow this. Without it they are right too, but slower.
+  /// Follows a change of the operator, with the same vectors. A new mass or twisted mass only
+  /// shifts the coarse diagonals, and anything else coarsens again. Solvers follow this. Without it
+  /// they are right too, but slower.
   void update();
 
   /// Flexible GCR in f32 with a K-cycle as the preconditioner, corrected in the operator's
-  /// precision. So `options` leave `method`, `preconditioner` and `domain_local` alone.
+  /// precision. So `options` leave `method`, `preconditioner`, `domain_local` and `deflate` alone.
   [[nodiscard]] Solver solver(const SolverOptions& options = {}) const;
 
-  /// For each coarse level, the time that this rank's solvers have spent on it and on those below
-  /// it. Waits for the context's work.
+  /// Waits for the context's work. Not collective.
+  [[nodiscard]] MultigridReport report() const;
+
+  /// Its `seconds` for each of `coarse_levels`.
   [[nodiscard]] std::vector<double> coarse_seconds() const;
 
 private:

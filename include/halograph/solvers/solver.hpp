@@ -19,7 +19,11 @@ enum class Method {
   bicgstab, ///< a step applies the operator twice
   mr,       ///< minimal residual
   cg,       ///< for a Hermitian, positive operator
-  cgnr      ///< CG on A^+ A x = A^+ b, with the tolerance on b - A x
+  cgnr,     ///< CG on A^+ A x = A^+ b, with the tolerance on b - A x
+  /// GCR with the dense inverse as its preconditioner, so a step or two: for one of the library's
+  /// operators with up to 16384 rows on a GPU, and 8192 on CPUs. The solver makes the inverse, and
+  /// again after each change. If the operator is too near singular for that, it is plain GCR.
+  direct
 };
 
 enum class SolveStatus {
@@ -47,6 +51,7 @@ struct SolveReport {
   /// These two are measured if either has a tolerance, and x is an iterate.
   std::vector<double> slice_residuals = {};
   double heavy_quark_residual = 0;
+  bool fell_back = false; ///< `Method::direct` had no inverse
 };
 
 struct SolveProgress {
@@ -80,6 +85,10 @@ struct SolverOptions {
   /// root of the mean over sites of |r|^2 / |x|^2.
   double slice_tolerance = 0;
   double heavy_quark_tolerance = 0;
+  /// Takes so many low modes out of the iteration: up to 256, or half the rows. The solver finds
+  /// them when it is made, keeps them through changes of kappa and the masses, and improves them
+  /// for new links. It is for the library's operators, and any method but CG.
+  int deflate = 0;
 };
 
 /// A Krylov method, recorded once with its operators. On one GPU with no halos, a whole solve is

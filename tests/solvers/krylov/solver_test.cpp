@@ -17,23 +17,11 @@ using CapturedSolvers = SolverTest;
 INSTANTIATE_TEST_SUITE_P(, CapturedSolvers, testing::Values(Target::cuda_captured),
                          testing::PrintToStringParamName());
 
-reference::Map map_of(const reference::Operator& m, bool dagger = false) {
-  return [&m, dagger](const Values& values) {
-    const auto in = reference::field_of(values);
-    return reference::apply(m, in, in, {.dagger = dagger});
-  };
-}
-
-Values dense_solution(const reference::Map& a, const Vector& b) {
-  const Values rhs = gathered(b);
-  return reference::solve_dense(reference::dense_matrix(a, rhs.size()), rhs);
-}
-
 TEST_P(Solvers, EachMethodAgreesWithADenseSolveWithAndWithoutEvenOdd) {
   for (const Lattice& lattice : {whole(), split()}) {
     const Twins m = shifted_twins(lattice, {.n = 4, .twisted_mass = 0.1}, 2);
     const Vector b = source(m.ours);
-    const Values exact = dense_solution(map_of(m.plain), b);
+    const Values exact = dense_solution(map_of(m.plain), gathered(b));
     int form = 0;
     for (const Method method : general_methods) {
       const SolverOptions options{.method = method, .basis = 6};
@@ -62,7 +50,7 @@ TEST_P(Solvers, CgAgreesWithADenseSolveOfTheNormalOperator) {
   EXPECT_EQ(Solver(NormalOperator(m.ours), {.method = Method::cg}).solve(x, b).status,
             SolveStatus::converged);
   const auto normal = [&](const Values& v) { return map_of(m.plain, true)(map_of(m.plain)(v)); };
-  EXPECT_LE(reference::relative_error(gathered(x), dense_solution(normal, b)), 1e-9);
+  EXPECT_LE(reference::relative_error(gathered(x), dense_solution(normal, gathered(b))), 1e-9);
 }
 
 TEST_P(Solvers, GcrCaGcrAndMrTakeTheTextbooksSteps) {

@@ -1,6 +1,5 @@
 #include "graph/program/recorder.hpp"
 #include "solvers/multigrid/coarsening_plan.hpp"
-#include "solvers/multigrid/multigrid_state.hpp"
 #include "support/systems.hpp"
 
 namespace halograph::test {
@@ -118,20 +117,6 @@ TEST_P(Multigrids, ASolverKeepsLittleInF64) {
   EXPECT_LT(context().counters().device_bytes - before, 4.5 * static_cast<double>(vector));
 }
 
-TEST_P(Multigrids, AnyCoarsenableOperatorCanBeTheFinestLevel) {
-  const Lattice lattice(context(), {4, 4, 4, 4 * ranks()}, {.grid = Extents{1, 1, 1, ranks()}});
-  const Twins m = shifted_twins(lattice, {.n = 4, .precision = Precision::f32}, 2.5);
-  const MultigridOptions options{.coarsenings = {{.vectors = 4}}};
-  const auto level = detail::coarsenable(m.ours);
-  const detail::MultigridState multigrid(level, level,
-                                         detail::plan_coarsenings(lattice, 4, options), options);
-  EXPECT_EQ(multigrid.coarse_levels().at(0).coarse.shape().n, 8);
-  const Vector b = vector_of(lattice, m.ours.shape(), random_field(5));
-  const Vector x(lattice, b.shape());
-  EXPECT_EQ(multigrid.solver({.tolerance = 1e-5}).solve(x, b).status, SolveStatus::converged);
-  EXPECT_LT(plain_residual(m.plain, x, b), 1.1e-5);
-}
-
 TEST_P(Multigrids, AdaptivePassesImproveTheVectors) {
   if (ranks() > 2) {
     GTEST_SKIP() << "its lattice has two blocks a side";
@@ -247,7 +232,8 @@ TEST_P(Multigrids, DefaultsFitTheLatticeAndItsGrid) {
     grid[3] *= ranks();
     Blocks all;
     for (const Coarsening& level :
-         detail::plan_coarsenings(Lattice(context(), extents, {.grid = grid}), 12, options)) {
+         detail::plan_multigrid({Lattice(context(), extents, {.grid = grid}), 12, true}, options)
+             .levels) {
       all.push_back(level.block);
       EXPECT_GE(level.vectors, 2);
     }
@@ -279,12 +265,16 @@ TEST_P(Multigrids, BadOptionsAreRefusedBeforeAnyWork) {
   EXPECT_THAT(refusal({.coarsenings = {{.smoothing_steps = 33}}}), HasSubstr("smoothing_steps"));
   EXPECT_THAT(refusal({.coarsenings = {{.tolerance = NAN}}}), HasSubstr("tolerance"));
   EXPECT_THAT(refusal({.coarsenings = {{.max_iterations = -1}}}), HasSubstr("max_iterations"));
+  EXPECT_THAT(refusal({.deflate = -1}), HasSubstr("deflate is -1"));
+  EXPECT_THAT(refusal({.deflate = 257}), HasSubstr("from 0 to 256"));
   EXPECT_THAT(refusal({}), HasSubstr("no links"));
   EXPECT_EQ(context().counters().allocations, allocations);
   d.set_links(source_of(rough_gauge(d.lattice()), d.lattice().extents()));
   const Multigrid multigrid(d, {.coarsenings = {{.vectors = 2, .setup_passes = 1}}});
   EXPECT_THAT(message_of([&] { std::ignore = multigrid.solver({.method = Method::mr}); }),
               HasSubstr("sets the method"));
+  EXPECT_THAT(message_of([&] { std::ignore = multigrid.solver({.deflate = 1}); }),
+              HasSubstr("among its own options"));
 }
 
 TEST_P(Multigrids, AnIterationTakesAtMostTwelveFineApplicationsAndNoSumInItsSmoother) {
@@ -293,7 +283,8 @@ TEST_P(Multigrids, AnIterationTakesAtMostTwelveFineApplicationsAndNoSumInItsSmoo
   }
   WilsonOperator d(Lattice(context(), {4, 4, 4, 4}));
   d.set_links(source_of(rough_gauge(d.lattice()), d.lattice().extents()));
-  const Multigrid multigrid(d, {.coarsenings = {{.vectors = 2, .setup_passes = 1}}});
+  const Multigrid multigrid(
+      d, {.coarsenings = {{.vectors = 2, .setup_passes = 1}}, .coarsest = Coarsest::krylov});
   const std::vector<Vector> v = random_vectors(d.lattice(), d.shape(), 2, 1);
   const auto flops_of = [](const detail::Node& node) {
     const auto* codelet = std::get_if<Codelet>(&node.work);

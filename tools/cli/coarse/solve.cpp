@@ -1,15 +1,17 @@
 #include "coarse/solve.hpp"
 
+#include "common/multigrid.hpp"
 #include "common/names.hpp"
-#include "common/progress.hpp"
 
 namespace halograph::cli {
 namespace {
 
 /// What to try after a solve that has failed.
-std::string advice(const SolveReport& report, Precision precision) {
+std::string advice(const SolveReport& report, const Solve& command) {
+  const Precision precision = command.common.precision;
   if (report.singular_site) {
-    return "; --no-even-odd needs no inverse";
+    return command.method ? "; --no-even-odd needs no inverse"
+                          : "; --solver gcr --no-even-odd needs no inverse";
   }
   if (report.status == SolveStatus::underflow) {
     return "; the solution is too small for " + std::string(to_string(precision)) +
@@ -31,35 +33,85 @@ std::string local_figures(const SolveReport& report) {
                    ", heavy-quark " + rounded(report.heavy_quark_residual);
 }
 
-/// `even_odd` is heeded where the extents allow.
-Outcome solve(const System& system, const Vector& x, const Vector& b, SolverOptions options,
-              bool even_odd, const Common& common) {
-  const CoarseOperator& inner = system.sloppy ? *system.sloppy : system.exact;
-  options.sources = b.shape().sources;
-  ProgressLine progress(x.lattice().context(), common);
-  options.progress = progress.of_solves();
-  even_odd = even_odd && has_even_extents(x.lattice());
-  const Solver solver = even_odd ? Solver(system.exact, SchurOperator(inner), options)
-                                 : Solver(system.exact, inner, options);
-  progress.show({.iterations = 0, .residual = 1});
-  const auto [seconds, graph_launches] = timed_solve(solver, x, b);
+/// A solver, with what a report says of it.
+struct Prepared {
+  CoarseOperator inner;
+  bool even_odd;
+  std::optional<Multigrid> multigrid = {};
+  std::optional<Solver> solver = {};
+};
 
-  const std::vector<SolveReport> each = solver.reports();
+void prepare(Prepared& made, const CoarseOperator& exact, const Solve& command, int sources,
+             ProgressLine& progress) {
+  SolverOptions options = command.options;
+  options.sources = sources;
+  options.progress = progress.of_solves();
+  if (!command.method) {
+    MultigridOptions levels = completed(command.multigrid, command.common, progress);
+    levels.deflate = command.deflate;
+    made.solver = made.multigrid.emplace(exact, levels).solver(options);
+    return;
+  }
+  options.method = *command.method;
+  options.deflate = command.deflate.value_or(0);
+  if (options.method == Method::direct || options.deflate > 0) {
+    progress.stage(options.deflate > 0 ? "finding the low modes" : "inverting");
+  }
+  made.solver = made.even_odd ? Solver(exact, SchurOperator(made.inner), options)
+                              : Solver(exact, made.inner, options);
+}
+
+Outcome solve(const System& system, const Vector& x, const Vector& b, const Solve& command) {
+  const Common& common = command.common;
+  const int sources = b.shape().sources;
+  ProgressLine progress(x.lattice().context(), common);
+  Prepared made{system.sloppy.value_or(system.exact),
+                !command.no_even_odd && has_even_extents(x.lattice())};
+  std::vector<SolveReport> each;
+  const Stopwatch clock;
+  try {
+    prepare(made, system.exact, command, sources, progress);
+  } catch (const SingularClover& error) { // in multigrid's set-up; a solve reports it by itself
+    each.assign(static_cast<std::size_t>(sources),
+                {SolveStatus::singular, 0, 1, {1}, error.site()});
+  }
+  const double setup_seconds = clock.seconds();
+  SolveCost cost{};
+  if (made.solver) {
+    progress.show({.iterations = 0, .residual = 1});
+    cost = timed_solve(*made.solver, x, b);
+    each = made.solver->reports();
+  }
   const SolveReport result = worst_of(each);
-  const VectorShape iterated{b.shape().n, inner.shape().precision,
-                             even_odd ? Parity::even : Parity::both, options.sources};
+  if (result.fell_back && !result.singular_site) {
+    progress.warn("the operator is too near singular for a direct solve in " +
+                  std::string(to_string(made.inner.shape().precision)) +
+                  ", so it fell back to gcr");
+  }
+
+  const VectorShape iterated{b.shape().n, made.inner.shape().precision,
+                             made.even_odd ? Parity::even : Parity::both, sources};
   Json report = outcome_of(result);
-  report["seconds"] = seconds;
-  report["graph_launches"] = graph_launches;
-  report["solver"] = name_of(options.method, method_names());
-  report["even_odd"] = even_odd;
-  report.update(describe(inner, iterated));
+  report["seconds"] = cost.seconds;
+  report["setup_seconds"] = setup_seconds;
+  report["graph_launches"] = cost.graph_launches;
+  report["solver"] = command.method
+                         ? name_of(result.fell_back ? Method::gcr : *command.method, method_names())
+                         : "multigrid";
+  report["even_odd"] = made.even_odd;
+  report["deflated"] = command.deflate.value_or(0);
+  report.update(describe(made.inner, iterated));
   report["precision"] = to_string(common.precision);
-  std::string text = summary(inner, iterated);
+  report["warnings"] = progress.warnings();
+  std::string text = summary(made.inner, iterated);
+  if (made.multigrid) {
+    report.update(describe(*made.multigrid, cost.seconds));
+    text += summary(*made.multigrid, setup_seconds, cost.seconds);
+  }
   for (std::size_t i = 0; i < each.size(); ++i) {
     report["reports"].push_back(outcome_of(each[i]));
     text += "\n" + (each.size() > 1 ? "source " + std::to_string(i) + " " : "") +
-            verdict(each[i], seconds) + advice(each[i], common.precision);
+            verdict(each[i], cost.seconds) + advice(each[i], command);
   }
   return {result.status == SolveStatus::converged ? success : not_converged,
           std::ranges::any_of(each, has_iterate), report, text};
@@ -139,18 +191,25 @@ void set_links(System& system, const Source& links, const Source& clover) {
 }
 
 ExitStatus run(const Solve& command) {
+  Common of_system = command.common;
+  if (command.method) {
+    refuse_multigrid_options(command.multigrid);
+  } else if (command.no_even_odd) {
+    throw InvalidArgument("--solver multigrid is always even-odd where the extents allow");
+  } else { // it makes its own copy to iterate with
+    of_system.links = of_system.halo = std::nullopt;
+  }
   const Context context = open_context(command.common);
   const OperatorFiles files =
       open_everywhere(context, [&] { return open_operator(command.folder); });
   const Lattice lattice(context, files.extents, command.common.lattice);
-  System system = make_system(lattice, command.common, files.n, command.masses);
+  System system = make_system(lattice, of_system, files.n, command.masses);
   check_output(lattice, command.out, command.folder);
   const auto [b, stacked] = load_vector(lattice, system.exact.shape(), command.source);
   set_links(system, files.links, files.clover);
 
   const Vector x(lattice, b.shape());
-  const Outcome outcome =
-      solve(system, x, b, command.options, !command.no_even_odd, command.common);
+  const Outcome outcome = solve(system, x, b, command);
   if (outcome.has_iterate) {
     save_npy(x, command.out, stacked);
   }

@@ -48,6 +48,9 @@ struct Solve {
   Masses masses;
   SolverOptions options;
   bool no_even_odd = false;
+  std::optional<Method> method = Method::gcr; ///< none for multigrid
+  MultigridOptions multigrid;
+  std::optional<int> deflate;
 };
 
 struct Dot {

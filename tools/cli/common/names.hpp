@@ -24,11 +24,8 @@ inline Names<Executor> executor_names() {
 }
 
 inline Names<Method> method_names() {
-  return {{"gcr", Method::gcr},
-          {"ca-gcr", Method::ca_gcr},
-          {"bicgstab", Method::bicgstab},
-          {"mr", Method::mr},
-          {"cgnr", Method::cgnr}};
+  return {{"gcr", Method::gcr}, {"ca-gcr", Method::ca_gcr}, {"bicgstab", Method::bicgstab},
+          {"mr", Method::mr},   {"cgnr", Method::cgnr},     {"direct", Method::direct}};
 }
 
 inline Names<Action> action_names() {

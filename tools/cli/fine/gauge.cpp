@@ -1,5 +1,6 @@
 // The commands that read a gauge file, and solve nothing.
 
+#include "common/multigrid.hpp"
 #include "common/names.hpp"
 #include "fine/fine.hpp"
 
@@ -51,22 +52,25 @@ ExitStatus run(const Coarsen& command) {
   }
   MultigridOptions options = command.multigrid;
   options.links = Precision::f32;
+  options.coarsest = Coarsest::krylov; // since nothing is solved
+  options.agglomerate = false;
+  options.deflate = 0;
   if (options.levels == 0) {
     options.levels = 1 + std::max(1, static_cast<int>(options.coarsenings.size()));
   }
   const Stopwatch clock;
-  const Multigrid multigrid = set_up(d, options, command.common, progress);
+  const Multigrid multigrid(d, completed(options, command.common, progress));
   const double seconds = clock.seconds();
   progress.stage("writing " + command.out.string());
   save_operator(multigrid.coarse_levels().back().coarse, command.out);
   progress.clear();
 
   Json report = describe(d.lattice(), d.shape());
-  report["coarse_levels"] = describe(multigrid);
+  report["coarse_levels"] = describe_levels(multigrid);
   report["seconds"] = seconds;
   report["warnings"] = progress.warnings();
   print(context, command.common, report,
-        fermion.in_f32().summary(d.shape(), d.in_f32().route()) + summary(multigrid) +
+        fermion.in_f32().summary(d.shape(), d.in_f32().route()) + summary_of_levels(multigrid) +
             "\nset up in " + rounded(seconds) + " s; the last level is in " + command.out.string());
   return success;
 }

@@ -1,5 +1,6 @@
 #include "fine/pion.hpp"
 
+#include "common/multigrid.hpp"
 #include "common/names.hpp"
 
 #include <iomanip>
@@ -104,16 +105,6 @@ void solve_all(Solved& solved, const Solver& solver, Action action, ProgressLine
   }
 }
 
-/// Each level's own share of `all`.
-std::vector<double> level_seconds(const Multigrid& multigrid, double all) {
-  std::vector<double> seconds{all};
-  for (const double from_here_down : multigrid.coarse_seconds()) {
-    seconds.back() -= from_here_down;
-    seconds.push_back(from_here_down);
-  }
-  return seconds;
-}
-
 /// Those that a solve has left above `tolerance`, or that lie so low that it cannot tell.
 std::vector<int> doubtful_slices(const Solved& solved, const SolveReport& worst, double tolerance,
                                  Precision precision) {
@@ -140,10 +131,10 @@ std::string advice_on(const SolveReport& worst, double tolerance, Method method,
   if (worst.true_residual < (precision == Precision::f64 ? 1e-13 : 1e-4)) {
     return "the precision allows no lower --tol";
   }
-  return method == Method::gcr
-             ? "multigrid has stalled, as it does near the critical mass: try --basis 32, more "
-               "--vectors or --setup-passes, or --solver bicgstab"
-             : "try another --solver, or --links f64";
+  return method == Method::gcr ? "multigrid has stalled: try more --deflate, --basis, --vectors or "
+                                 "--setup-passes, or "
+                                 "--solver bicgstab"
+                               : "try another --solver, or --links f64";
 }
 
 std::string table_of(const std::vector<double>& correlator) {
@@ -182,7 +173,7 @@ Outcome pion(const Fermion& fermion, const Propagation& how, const MultigridOpti
   double setup_seconds = 0;
   try {
     if (method == Method::gcr) {
-      multigrid = set_up(fermion.as<WilsonOperator>(), levels, common, progress);
+      multigrid.emplace(fermion.as<WilsonOperator>(), completed(levels, common, progress));
     }
     options.sources = choose_batch(how, fermion, inner.fine(), method);
     const auto krylov = [&] {
@@ -225,14 +216,8 @@ Outcome pion(const Fermion& fermion, const Propagation& how, const MultigridOpti
   report["peak_bytes"] = d.lattice().context().counters().peak_device_bytes;
   std::string text = inner.summary(iterated, route);
   if (multigrid) {
-    const std::vector<double> seconds = level_seconds(*multigrid, solved.seconds);
-    report["coarse_levels"] = describe(*multigrid);
-    report["level_seconds"] = seconds;
-    text +=
-        summary(*multigrid) + "\nset-up " + rounded(setup_seconds) + " s; seconds on each level:";
-    for (const double each : seconds) {
-      text += " " + rounded(each);
-    }
+    report.update(describe(*multigrid, solved.seconds));
+    text += summary(*multigrid, setup_seconds, solved.seconds);
   }
   text += "\n" + verdict(worst, solved.seconds);
   if (const std::string tip = advice_on(worst, tolerance, method, common.precision); !tip.empty()) {
@@ -244,9 +229,8 @@ Outcome pion(const Fermion& fermion, const Propagation& how, const MultigridOpti
 }
 
 ExitStatus run(const Pion& command) {
-  if (method_of(command.how, command.quark.action) != Method::gcr &&
-      (command.multigrid.levels != 0 || !command.multigrid.coarsenings.empty())) {
-    throw InvalidArgument("the options of multigrid need --solver multigrid");
+  if (method_of(command.how, command.quark.action) != Method::gcr) {
+    refuse_multigrid_options(command.multigrid);
   }
   const Context context = open_context(command.common);
   ProgressLine progress(context, command.common);

@@ -70,6 +70,14 @@ void declare(CLI::App& app, Apply& command) {
   halograph apply --operator DIR --in a.npy --out b.npy --precision f32 --links i16)");
 }
 
+void add_solver(CLI::App& app, Solve& command) {
+  Names<std::optional<Method>> names{{"multigrid", std::nullopt}};
+  std::ranges::copy(method_names(), std::inserter(names, names.begin()));
+  add_choice(app, "--solver", command.method, names,
+             "A Krylov method, a dense inverse, or multigrid")
+      ->default_str("gcr");
+}
+
 void declare(CLI::App& app, Solve& command) {
   add_operator(app, command.folder);
   add_path(app, "--source", command.source, "FILE",
@@ -84,20 +92,25 @@ void declare(CLI::App& app, Solve& command) {
                 "For each time slice's own; by default none");
   add_tolerance(app, "--heavy-quark-tol", command.options.heavy_quark_tolerance,
                 "For the heavy-quark residual; by default none");
-  add_choice(app, "--solver", command.options.method, method_names(), "The Krylov method")
-      ->default_str("gcr");
+  add_solver(app, command);
+  add_deflate(app, command.deflate,
+              "Find so many low modes first, and leave them out; multigrid chooses by itself");
   add_basis(app, command.options.basis);
   add_count(app, "--max-iterations", command.options.max_iterations, 0, "Stop after so many");
   app.add_flag("--no-even-odd", command.no_even_odd,
                "Iterate on the full system, as is always done where an extent is odd");
+  add_multigrid(app, command.multigrid);
+  add_coarsest(app, command.multigrid);
   app.footer(
       R"(--links and --halo set the precision of the inner iteration only: the answer meets --tol for
 the operator as given. A solve that does not converge writes its last iterate and exits with 3;
-with a singular clover term or a solution out of range, it writes nothing.
+with a singular clover term or a solution out of range, it writes nothing. Multigrid takes its
+halos' precision from --links.
 
 Examples:
   halograph solve --operator DIR --source b.npy --out x.npy
   halograph solve --operator DIR --source b.npy --out x.npy --solver ca-gcr --basis 8 --links i16
+  halograph solve --operator DIR --source b.npy --out x.npy --solver multigrid
   mpirun -np 2 halograph solve --operator DIR --source b.npy --out x.npy --grid 1,1,2,2)");
 }
 
@@ -200,6 +213,10 @@ void declare(CLI::App& app, Pion& command) {
   add_ls(app, command.quark.ls);
   add_propagation(app, command.how);
   add_multigrid(app, command.multigrid);
+  add_smoother(app, command.multigrid);
+  add_coarsest(app, command.multigrid);
+  add_deflate(app, command.multigrid.deflate,
+              "Low modes that the outer solver leaves out; by default as many as it needs");
   app.footer(
       R"(C(t) is the sum of |S|^2 over a time slice, for the twelve point sources at the origin, or for
 staggered the three. The answer meets --tol in --precision, and --slice-tol keeps the far slices of a
@@ -220,6 +237,7 @@ void declare(CLI::App& app, Coarsen& command) {
   add_gauge_operator(app, command, {{"wilson", Action::wilson}});
   add_path(app, "--out", command.out, "DIR", "Folder for links.npy and clover.npy")->required();
   add_multigrid(app, command.multigrid);
+  add_smoother(app, command.multigrid);
   app.footer(R"(It writes the last level, which by default is the first coarse one, for kappa = 1.
 
 Example:

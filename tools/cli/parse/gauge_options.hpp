@@ -114,10 +114,31 @@ inline void add_multigrid(CLI::App& app, MultigridOptions& options) {
   add_by_level(app, "--coarse-tol", options, &Coarsening::tolerance, "a number from 0.001 to 0.999",
                any_numbers(0.001, 0.999), "Of such a solve")
       ->type_name("NUMBER,...");
-  add_choice(app, "--smoother", options.half_smoother, Names<bool>{{"half", true}, {"f32", false}},
-             "The fine level's precision: by default half on a GPU, and f32 on CPUs");
   add_number(app, "--seed", options.seed, 0U, "a whole number from 0 up", "Of the first vectors")
       ->default_str("1");
+}
+
+inline void add_smoother(CLI::App& app, MultigridOptions& options) {
+  add_choice(app, "--smoother", options.half_smoother, Names<bool>{{"half", true}, {"f32", false}},
+             "The fine level's precision: by default half on a GPU, and f32 on CPUs");
+}
+
+inline void add_coarsest(CLI::App& app, MultigridOptions& options) {
+  add_choice(
+      app, "--coarsest", options.coarsest,
+      names_of({Coarsest::automatic, Coarsest::krylov, Coarsest::deflated, Coarsest::direct}),
+      "How the last level is solved")
+      ->default_str("auto");
+  add_choice(app, "--agglomerate", options.agglomerate,
+             Names<std::optional<bool>>{{"auto", std::nullopt}, {"on", true}, {"off", false}},
+             "Copy a small level to every rank, where it needs no messages")
+      ->default_str("auto");
+}
+
+inline void add_deflate(CLI::App& app, std::optional<int>& modes, const std::string& help) {
+  const auto count = [](const std::string& text) { return to_number(text, 0, 256); };
+  add_converted(app, "--deflate", modes, "a whole number from 0 to 256", count, help)
+      ->type_name("INT");
 }
 
 } // namespace halograph::cli

@@ -1,0 +1,163 @@
+// Deflation as in GCRO (de Sturler, J. Comput. Appl. Math. 67, 15, 1996). With C = A U orthonormal
+// and Q = 1 - C C^+, a run for A x = r becomes
+//
+//     Q A y = Q r,  x = y + U C^+ (r - A y)
+//
+// Its residual is that of x, and the least that any part in U can leave. So a poor U does no harm,
+// and one that was found for another mass needs only a new C.
+
+#include "solvers/shortcuts/deflation.hpp"
+
+#include "fields/geometry/domains.hpp"
+#include "solvers/krylov/methods.hpp"
+
+#include <halograph/operators/blas.hpp>
+
+namespace halograph::detail {
+namespace {
+
+/// A vector's sources one by one: in place, unless its two parities keep them apart.
+class Sources {
+public:
+  Sources(Program& program, const Vector& v)
+      : v_(v), is_copy_(v.shape().parity == Parity::both && v.shape().sources > 1) {
+    VectorShape one = v.shape();
+    const int count = std::exchange(one.sources, 1);
+    each_ =
+        (is_copy_ ? VectorBlock(v.lattice(), one, count) : VectorBlock::within(v, one)).vectors();
+    for (int i = 0; is_copy_ && i < count; ++i) {
+      record_copy_source(program, each_[i], 0, v, i);
+    }
+  }
+
+  [[nodiscard]] std::span<const Vector> each() const { return each_; }
+
+  void put_back(Program& program) const {
+    for (int i = 0; is_copy_ && i < std::ssize(each_); ++i) {
+      record_copy_source(program, v_, i, each_[i], 0);
+    }
+  }
+
+private:
+  Vector v_;
+  bool is_copy_;
+  std::vector<Vector> each_;
+};
+
+} // namespace
+
+void Deflation::keep(int count) {
+  kept_ = count;
+  links_seen_.reset();
+  outdate();
+}
+
+void Deflation::adapt(int count, const RoughInverse& preconditioner) {
+  improve(count, preconditioner);
+  orthonormalise_images(a(), u_, c_);
+  const std::vector<Vector> more =
+      worst_corrections(a(), preconditioner, c_, most_for(rows_of(a())) - count);
+  resize(count + static_cast<int>(more.size()));
+  for (std::size_t i = 0; i < more.size(); ++i) {
+    copy(u_[count + i], more[i]);
+  }
+  catch_up();
+}
+
+void Deflation::improve(int count, const RoughInverse& inverse) {
+  const bool is_cold = count > size();
+  outdate();
+  resize(count);
+  improve_low_modes(a(), inverse, u_, c_, is_cold);
+}
+
+void Deflation::resize(int count) {
+  if (count == size()) {
+    return;
+  }
+  const std::vector<Vector> u = VectorBlock(a().lattice(), a().shape(), count).vectors();
+  c_ = VectorBlock(a().lattice(), a().shape(), count).vectors();
+  for (int i = 0; i < std::min(count, size()); ++i) {
+    copy(u[i], u_[i]);
+  }
+  u_ = u;
+  revise();
+}
+
+void Deflation::recompute() {
+  if (kept_ > 0 && links_seen_ != changes().links) {
+    // One cycle of GCR, which leaves the modes that the runs are slow on. A better inverse would
+    // favour no side of the origin, and so leave more mixtures.
+    improve(kept_, [&](Program& program, const Vector& x, const Vector& b) {
+      record_rough_solve(program, a(),
+                         {.tolerance = 0.01, .max_iterations = 16, .sources = x.shape().sources}, x,
+                         b);
+    });
+    links_seen_ = changes().links;
+  }
+  if (size() > 0) {
+    orthonormalise_images(a(), u_, c_);
+  }
+  if (kept_ > 0) { // which is for runs with no preconditioner, or a weak one
+    drop_mixtures(u_, c_);
+  }
+}
+
+Buffer Deflation::new_weights(const Vector& v) const {
+  Buffer weights;
+  const Context& context = a().lattice().context();
+  context.collectively([&] {
+    weights =
+        Buffer(context, sizeof(Scalar) * max_size * static_cast<std::size_t>(v.shape().sources));
+  });
+  return weights;
+}
+
+void Deflation::record_weights(Program& program, const Buffer& weights, const Vector& v) const {
+  const Sources sources(program, v);
+  record_block_dot(program, scalars_in(weights, 0, c_.size() * sources.each().size()), c_,
+                   sources.each());
+}
+
+void Deflation::record_sum(Program& program, const Vector& v, double sign,
+                           std::span<const Vector> modes, const Buffer& weights) {
+  const Sources sources(program, v);
+  record_block_axpy(program, scalars_in(weights, 0, modes.size() * sources.each().size()), modes,
+                    sources.each(), sign);
+  sources.put_back(program);
+}
+
+void Deflation::record_projection(Program& program, const Vector& v) {
+  record_revisable(program, [this, v](Program& into) {
+    if (size() > 0) {
+      const Buffer weights = new_weights(v);
+      record_weights(into, weights, v);
+      record_sum(into, v, -1, c_, weights);
+    }
+  });
+}
+
+void Deflation::record(const Run& run, void (*method)(const Run&)) {
+  const Buffer of_r = new_weights(run.r);
+  record_revisable(run.program, [this, of_r, r = run.r](Program& into) {
+    if (size() > 0) {
+      record_weights(into, of_r, r);
+      record_sum(into, r, -1, c_, of_r);
+    }
+  });
+  Run deflated = run;
+  deflated.deflation = this;
+  method(deflated);
+  record_revisable(run.program, [this, of_r, x = run.x, image = run.r](Program& into) {
+    if (size() > 0) {
+      const Buffer of_image = new_weights(image);
+      a().record(into, image, x);
+      record_weights(into, of_image, image);
+      into.add(combine_codelet(std::array{Arrays{of_r}}, {}, std::array{Arrays{of_image}},
+                               {.factor = {-1, 0}}));
+      record_sum(into, x, 1, u_, of_r);
+    }
+  });
+}
+
+} // namespace halograph::detail

@@ -1,0 +1,61 @@
+#pragma once
+
+#include "solvers/shortcuts/follower.hpp"
+#include "solvers/shortcuts/low_modes.hpp"
+
+namespace halograph::detail {
+
+struct Run;
+
+/// Low modes U of an operator A, which runs of a Krylov method leave out. It starts with none, and
+/// then costs them nothing.
+class Deflation final : public Follower {
+public:
+  static constexpr int max_size = 256;
+
+  using Follower::Follower;
+
+  [[nodiscard]] int size() const { return static_cast<int>(u_.size()); }
+
+  /// The most modes for an operator of that size.
+  [[nodiscard]] static int most_for(std::int64_t rows) {
+    return static_cast<int>(std::min<std::int64_t>(rows / 2, max_size));
+  }
+
+  /// From the next `catch_up` on it has `count`, which it finds by GCR, and improves after each
+  /// change of the links.
+  void keep(int count);
+
+  /// For runs with that preconditioner. Finds `count` modes now, starting from those that it has,
+  /// and adds the preconditioner's errors on them. Collective.
+  void adapt(int count, const RoughInverse& preconditioner);
+
+  /// Records `method`, with what comes before and after it. That spoils the run's r.
+  void record(const Run& run, void (*method)(const Run&));
+
+  /// v -= C C^+ v
+  void record_projection(Program& program, const Vector& v);
+
+private:
+  void recompute() override;
+  void improve(int count, const RoughInverse& inverse);
+
+  /// Keeps the lowest, or adds zeros.
+  void resize(int count);
+
+  /// Room for C^+ v. Collective.
+  [[nodiscard]] Buffer new_weights(const Vector& v) const;
+
+  void record_weights(Program& program, const Buffer& weights, const Vector& v) const;
+
+  /// v += sign modes weights
+  static void record_sum(Program& program, const Vector& v, double sign,
+                         std::span<const Vector> modes, const Buffer& weights);
+
+  std::vector<Vector> u_;
+  std::vector<Vector> c_;
+  int kept_ = 0;
+  std::optional<std::int64_t> links_seen_;
+};
+
+} // namespace halograph::detail
