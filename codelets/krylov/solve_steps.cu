@@ -1,3 +1,4 @@
+#include "codelets/krylov/add_modes.hpp"
 #include "codelets/krylov/instantiate.cuh"
 #include "codelets/krylov/local_residuals.hpp"
 #include "codelets/krylov/smoother_watch.hpp"
@@ -18,5 +19,10 @@ template void launch_teams(const krylov::SumPlanes&, int, CudaQueue&);
 template void launch_teams(const krylov::JudgeLocally&, int, CudaQueue&);
 template void launch_teams(const krylov::MaskPlanes<double>&, int, CudaQueue&);
 template void launch_teams(const krylov::MaskPlanes<float>&, int, CudaQueue&);
+
+template void launch_teams(const krylov::AddModes<double, 1>&, int, CudaQueue&);
+template void launch_teams(const krylov::AddModes<float, 1>&, int, CudaQueue&);
+template void launch_teams(const krylov::AddModes<double, krylov::modes_tile>&, int, CudaQueue&);
+template void launch_teams(const krylov::AddModes<float, krylov::modes_tile>&, int, CudaQueue&);
 
 } // namespace halograph::detail

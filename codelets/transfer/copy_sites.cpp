@@ -9,14 +9,14 @@ std::size_t message_bytes(const Extents& block, const VectorShape& shape) {
                                   complex_bytes(shape.precision));
 }
 
-Codelet copy_sites_codelet(const char* name, const Extents& block, const VectorShape& shape,
-                           const SitesPlace& to, const SitesPlace& from) {
+Codelet copy_sites_codelet(const Extents& block, const VectorShape& shape, const SitesPlace& to,
+                           const SitesPlace& from) {
   const Geometry geometry({.extents = block});
   const std::size_t blocks =
       std::max({to.corners.size(), from.corners.size(), sizeof(std::int32_t)}) /
       sizeof(std::int32_t);
   return team_codelet(
-      name,
+      "reorder",
       {{to.buffer, Mode::write},
        {from.buffer, Mode::read},
        {to.corners, Mode::read},

@@ -68,7 +68,7 @@ struct SitesPlace {
 std::size_t message_bytes(const Extents& block, const VectorShape& shape);
 
 /// Copies as many blocks as an end has `corners`, or else one.
-Codelet copy_sites_codelet(const char* name, const Extents& block, const VectorShape& shape,
-                           const SitesPlace& to, const SitesPlace& from);
+Codelet copy_sites_codelet(const Extents& block, const VectorShape& shape, const SitesPlace& to,
+                           const SitesPlace& from);
 
 } // namespace halograph::detail

@@ -34,10 +34,10 @@ void Agglomeration::record_gather(Program& program, const Vector& whole, const V
   const std::size_t bytes = message_bytes(block, part.shape());
   const Buffer mine = scratch_of(lattice_, "own sites", part.buffers().size() * bytes);
   for (std::size_t i = 0; i < part.buffers().size(); ++i) {
-    program.add(copy_sites_codelet("pack", block, part.shape(), {mine.slice(i * bytes, bytes)},
-                                   place_of(part, i)));
+    program.add(
+        copy_sites_codelet(block, part.shape(), {mine.slice(i * bytes, bytes)}, place_of(part, i)));
   }
-  program.add(copy_sites_codelet("reorder", block, part.shape(), place_of(whole, 0, corners_),
+  program.add(copy_sites_codelet(block, part.shape(), place_of(whole, 0, corners_),
                                  {record_all_gather(program, lattice_, mine, nullptr)}));
 }
 
@@ -47,7 +47,7 @@ void Agglomeration::record_scatter(Program& program, const Vector& part,
   const std::size_t first = static_cast<std::size_t>(lattice_.context().rank()) * count;
   for (std::size_t i = 0; i < count; ++i) {
     const Buffer corner = corners_.slice((first + i) * sizeof(std::int32_t), sizeof(std::int32_t));
-    program.add(copy_sites_codelet("reorder", boxes_[0].extents, part.shape(), place_of(part, i),
+    program.add(copy_sites_codelet(boxes_[0].extents, part.shape(), place_of(part, i),
                                    place_of(whole, 0, corner)));
   }
 }

@@ -123,8 +123,8 @@ Coarsest choose_coarsest(const Context& context, const Grid& last, const Coarsen
   if (given.tolerance != 0 || given.max_iterations != 0) {
     return Coarsest::krylov;
   }
-  // Its product then costs as much as two steps of GCR, and a core factors it within a second.
-  constexpr std::int64_t few_rows = 1536;
+  // It is then factored in 0.1 s or less, and a solve costs as much as a few steps of GCR.
+  const std::int64_t few_rows = context.backend() == Backend::cuda ? 3072 : 768;
   return rows_on(last) <= few_rows ? Coarsest::direct : Coarsest::automatic;
 }
 

@@ -8,7 +8,7 @@
 
 #include "solvers/shortcuts/deflation.hpp"
 
-#include "fields/geometry/domains.hpp"
+#include "codelets/krylov/add_modes.hpp"
 #include "solvers/krylov/methods.hpp"
 
 #include <halograph/operators/blas.hpp>
@@ -16,35 +16,32 @@
 namespace halograph::detail {
 namespace {
 
-/// A vector's sources one by one: in place, unless its two parities keep them apart.
-class Sources {
-public:
-  Sources(Program& program, const Vector& v)
-      : v_(v), is_copy_(v.shape().parity == Parity::both && v.shape().sources > 1) {
-    VectorShape one = v.shape();
-    const int count = std::exchange(one.sources, 1);
-    each_ =
-        (is_copy_ ? VectorBlock(v.lattice(), one, count) : VectorBlock::within(v, one)).vectors();
-    for (int i = 0; is_copy_ && i < count; ++i) {
-      record_copy_source(program, each_[i], 0, v, i);
-    }
+/// A vector's sources one by one: in place, or as a copy if its two parities keep them apart.
+VectorBlock record_sources(Program& program, const Vector& v) {
+  VectorShape one = v.shape();
+  const int count = std::exchange(one.sources, 1);
+  if (one.parity != Parity::both || count == 1) {
+    return VectorBlock::within(v, one);
   }
-
-  [[nodiscard]] std::span<const Vector> each() const { return each_; }
-
-  void put_back(Program& program) const {
-    for (int i = 0; is_copy_ && i < std::ssize(each_); ++i) {
-      record_copy_source(program, v_, i, each_[i], 0);
-    }
+  const VectorBlock each(v.lattice(), one, count);
+  for (int i = 0; i < count; ++i) {
+    record_copy_source(program, each[i], 0, v, i);
   }
+  return each;
+}
 
-private:
-  Vector v_;
-  bool is_copy_;
-  std::vector<Vector> each_;
-};
+/// v += sign modes weights
+void record_sum(Program& program, const Vector& v, int sign, const VectorBlock& modes,
+                const Buffer& weights) {
+  for (std::size_t i = 0; i < v.buffers().size(); ++i) {
+    program.add(krylov::add_modes_codelet(arrays_of(v, i), sign, arrays_of(modes, i), weights));
+  }
+}
 
 } // namespace
+
+Deflation::Deflation(const HeldOperator& of)
+    : Follower(of), u_(a().lattice(), a().shape(), 0), c_(u_) {}
 
 void Deflation::keep(int count) {
   kept_ = count;
@@ -54,11 +51,11 @@ void Deflation::keep(int count) {
 
 void Deflation::adapt(int count, const RoughInverse& preconditioner) {
   improve(count, preconditioner);
-  orthonormalise_images(a(), u_, c_);
+  orthonormalise_images(a(), u_.vectors(), c_.vectors());
   const std::vector<Vector> more =
-      worst_corrections(a(), preconditioner, c_, most_for(rows_of(a())) - count);
+      worst_corrections(a(), preconditioner, c_.vectors(), most_for(rows_of(a())) - count);
   resize(count + static_cast<int>(more.size()));
-  for (std::size_t i = 0; i < more.size(); ++i) {
+  for (int i = 0; i < std::ssize(more); ++i) {
     copy(u_[count + i], more[i]);
   }
   catch_up();
@@ -68,15 +65,15 @@ void Deflation::improve(int count, const RoughInverse& inverse) {
   const bool is_cold = count > size();
   outdate();
   resize(count);
-  improve_low_modes(a(), inverse, u_, c_, is_cold);
+  improve_low_modes(a(), inverse, u_.vectors(), c_.vectors(), is_cold);
 }
 
 void Deflation::resize(int count) {
   if (count == size()) {
     return;
   }
-  const std::vector<Vector> u = VectorBlock(a().lattice(), a().shape(), count).vectors();
-  c_ = VectorBlock(a().lattice(), a().shape(), count).vectors();
+  const VectorBlock u(a().lattice(), a().shape(), count);
+  c_ = VectorBlock(a().lattice(), a().shape(), count);
   for (int i = 0; i < std::min(count, size()); ++i) {
     copy(u[i], u_[i]);
   }
@@ -96,10 +93,10 @@ void Deflation::recompute() {
     links_seen_ = changes().links;
   }
   if (size() > 0) {
-    orthonormalise_images(a(), u_, c_);
+    orthonormalise_images(a(), u_.vectors(), c_.vectors());
   }
   if (kept_ > 0) { // which is for runs with no preconditioner, or a weak one
-    drop_mixtures(u_, c_);
+    drop_mixtures(u_.vectors(), c_.vectors());
   }
 }
 
@@ -114,17 +111,18 @@ Buffer Deflation::new_weights(const Vector& v) const {
 }
 
 void Deflation::record_weights(Program& program, const Buffer& weights, const Vector& v) const {
-  const Sources sources(program, v);
-  record_block_dot(program, scalars_in(weights, 0, c_.size() * sources.each().size()), c_,
-                   sources.each());
-}
-
-void Deflation::record_sum(Program& program, const Vector& v, double sign,
-                           std::span<const Vector> modes, const Buffer& weights) {
-  const Sources sources(program, v);
-  record_block_axpy(program, scalars_in(weights, 0, modes.size() * sources.each().size()), modes,
-                    sources.each(), sign);
-  sources.put_back(program);
+  const VectorBlock sources = record_sources(program, v);
+  const int count = size() * sources.count();
+  record_reduction(program, v.lattice(), count, 1,
+                   {.totals = scalars_in(weights, 0, static_cast<std::size_t>(count))},
+                   [&](std::size_t i, const ReductionBuffers& buffers) {
+                     add_block_dot(program, v.lattice(), i, block_dot_kernels<AllRows>(),
+                                   {.x = {arrays_of(c_, i)},
+                                    .y = {arrays_of(sources, i)},
+                                    .copies = {},
+                                    .place = {.pitch = sources.count()}},
+                                   buffers);
+                   });
 }
 
 void Deflation::record_projection(Program& program, const Vector& v) {

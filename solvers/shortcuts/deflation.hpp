@@ -1,5 +1,6 @@
 #pragma once
 
+#include "fields/storage/vector_block.hpp"
 #include "solvers/shortcuts/follower.hpp"
 #include "solvers/shortcuts/low_modes.hpp"
 
@@ -13,9 +14,9 @@ class Deflation final : public Follower {
 public:
   static constexpr int max_size = 256;
 
-  using Follower::Follower;
+  explicit Deflation(const HeldOperator& of);
 
-  [[nodiscard]] int size() const { return static_cast<int>(u_.size()); }
+  [[nodiscard]] int size() const { return u_.count(); }
 
   /// The most modes for an operator of that size.
   [[nodiscard]] static int most_for(std::int64_t rows) {
@@ -48,12 +49,8 @@ private:
 
   void record_weights(Program& program, const Buffer& weights, const Vector& v) const;
 
-  /// v += sign modes weights
-  static void record_sum(Program& program, const Vector& v, double sign,
-                         std::span<const Vector> modes, const Buffer& weights);
-
-  std::vector<Vector> u_;
-  std::vector<Vector> c_;
+  VectorBlock u_;
+  VectorBlock c_;
   int kept_ = 0;
   std::optional<std::int64_t> links_seen_;
 };

@@ -114,7 +114,7 @@ TEST_P(CoarsestLevels, StepsDecideTheRestAndASolverFollowsTheChoice) {
   if (ranks() > 1) {
     GTEST_SKIP() << "one rank is enough for so long a test";
   }
-  const Lattice lattice(context(), {2, 2, 2, 128});
+  const Lattice lattice(context(), {2, 2, 4, 128});
   Twins m = laplacian_twins(lattice, {.n = 4, .precision = Precision::f32, .kappa = 0.9}, 0.01);
   Multigrid multigrid(
       m.ours, {.coarsenings = {{.block = {1, 1, 1, 1}, .vectors = 2, .smoothing_steps = 2}}});
