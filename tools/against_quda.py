@@ -82,24 +82,12 @@ def draw(rows: list[Report], path: Path) -> None:
 
 def main() -> int:
     own, passed_on = benchmarks.split_arguments(sys.argv[1:])
-    parser = benchmarks.make_parser(__doc__)
-    parser.add_argument("--out", default="speed", help="writes OUT.jsonl and OUT.png")
+    parser = benchmarks.make_plotting_parser(__doc__, "speed")
     parser.add_argument("--only", default="", help="the cases with this text in their name")
-    parser.add_argument("--draw-only", action="store_true", help="reads OUT.jsonl instead")
     options = parser.parse_args(own)
-    reports = Path(f"{options.out}.jsonl")
-    try:
-        if not options.draw_only:
-            measure(options.command, options.only, passed_on, reports)
-        try:
-            rows = [json.loads(line) for line in reports.read_text().splitlines()]
-            draw(rows, Path(f"{options.out}.png"))
-        except (ValueError, LookupError, TypeError) as error:
-            raise BenchError(f"{reports} holds no results of this script") from error
-    except (BenchError, OSError) as error:
-        print(f"against_quda.py: {error}", file=sys.stderr)
-        return 1
-    return 0
+    return benchmarks.measure_and_draw(
+        options, lambda path: measure(options.command, options.only, passed_on, path), draw
+    )
 
 
 if __name__ == "__main__":

@@ -5,7 +5,8 @@ import csv
 import json
 import math
 import subprocess
-from collections.abc import Mapping, Sequence
+import sys
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -55,22 +56,57 @@ def make_parser(description: str | None) -> argparse.ArgumentParser:
     return parser
 
 
+def make_plotting_parser(description: str | None, out: str) -> argparse.ArgumentParser:
+    """With the options of `measure_and_draw`."""
+    parser = make_parser(description)
+    parser.add_argument("--out", default=out, help="writes OUT.jsonl and OUT.png")
+    parser.add_argument("--draw-only", action="store_true", help="reads OUT.jsonl instead")
+    return parser
+
+
+def measure_and_draw(
+    options: argparse.Namespace,
+    measure: Callable[[Path], None],
+    draw: Callable[[list[Report], Path], None],
+) -> int:
+    """`measure` writes a line of JSON for each run, and `draw` gets them. Gives the exit status."""
+    reports = Path(f"{options.out}.jsonl")
+    try:
+        if not options.draw_only:
+            measure(reports)
+        try:
+            rows = [json.loads(line) for line in reports.read_text().splitlines()]
+            draw(rows, Path(f"{options.out}.png"))
+        except (ValueError, LookupError, TypeError) as error:
+            raise BenchError(f"{reports} holds no results of this script") from error
+    except (BenchError, OSError) as error:
+        print(f"{Path(sys.argv[0]).name}: {error}", file=sys.stderr)
+        return 1
+    return 0
+
+
 def split_arguments(arguments: list[str]) -> tuple[list[str], list[str]]:
     """The script's own, and those after '--', which are the command's."""
     end = arguments.index("--") if "--" in arguments else len(arguments)
     return arguments[:end], arguments[end + 1 :]
 
 
-def run_bench(words: Sequence[str]) -> Report:
+def run_bench(words: Sequence[str], *, may_fail: bool = False) -> Report:
     """The command checks its own result against the plain reference, and fails if it is wrong."""
     done = subprocess.run([*words, "--json"], capture_output=True, text=True, check=False)
     if done.returncode != 0 and not (done.returncode == NOT_CONVERGED and done.stdout):
         raise BenchError(f"{' '.join(words)} failed: {done.stderr.strip()}")
     report: Report = json.loads(done.stdout)
-    if done.returncode == NOT_CONVERGED:
+    if done.returncode == NOT_CONVERGED and not may_fail:
         why = "; ".join(report[key] for key in ("status", "advice") if key in report)
         raise BenchError(f"{' '.join(words)} did not converge: {why}")
     return report
+
+
+def run_tuned(words: Sequence[str], *, may_fail: bool = False) -> Report:
+    """The same, and once more if that has had to fill the tuning cache."""
+    first = run_bench(words, may_fail=may_fail)
+    return run_bench(words, may_fail=may_fail) if first["tunings"] else first
 
 
 def prime_factors(number: int) -> list[int]:

@@ -120,20 +120,18 @@ def count_communication(pion: list[str]) -> tuple[int, int]:
         folder = Path(name)
         benchmarks.run_bench([*pion, "--tile", "1,1,1,2", "--grid", "1,1,1,2", "--trace", name])
         tasks = traces.read(folder, folder)
-    set_up = max(task.end for task in tasks if task.name == "coarsen")
-    begin = min(task.start for task in tasks if task.name == "norm" and task.start > set_up)
+    first_cycle = min(task.start for task in tasks if task.name == "clock")
+    begin = max(task.start for task in tasks if task.name == "norm" and task.start < first_cycle)
     solves = [task for task in tasks if task.start >= begin]
     return sum(1 for _ in traces.exchanges(solves)), sum(task.name == "reduce" for task in solves)
 
 
 def project_solves(options: argparse.Namespace, passed_on: list[str]) -> list[Report]:
     pion = [options.command, "pion", "--solver", "multigrid", "--gauge", options.gauge, *passed_on]
-
-    def tuned(*more: str) -> Report:
-        first = benchmarks.run_bench([*pion, *more])
-        return benchmarks.run_bench([*pion, *more]) if first["tunings"] else first
-
-    alone, through_mpi = tuned(), tuned("--self-halo", "--disable-policies", "peer")
+    # Weak scaling soon makes the last level too large for anything else.
+    pion += ["--coarsest", "krylov", "--agglomerate", "off"]
+    alone = benchmarks.run_tuned(pion)
+    through_mpi = benchmarks.run_tuned([*pion, "--self-halo", "--disable-policies", "peer"])
     exchanges, reductions = count_communication(pion)
     trip = trip_through_mpi(options.command, ["--backend", alone["backend"]])
     latency = options.network.microseconds

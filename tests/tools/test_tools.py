@@ -300,5 +300,22 @@ class AgainstQuda(Case):
         self.assertIn("no case", self.compare("--only", "nothing").stderr)
 
 
+class MassScan(OnGauge):
+    @unittest.skipUnless(importlib.util.find_spec("matplotlib"), "matplotlib is absent")
+    def test_a_solve_that_does_not_converge_is_a_point_too(self):
+        own = ["--command", COMMAND, "--out", self.folder / "mass", "--critical", 0.125]
+        self.assertIn("are needed", tool("mass_scan.py", *own).stderr)
+        own += ["--gauge", self.file, "--kappas", "0.12,0.001"]
+        passed_on = ["--backend", BACKEND, "--max-iterations", 2, "--tune", "off"]
+        passed_on += ["--tol", 1e-5, "--slice-tol", 0]
+        done = tool("mass_scan.py", *own, "--", *passed_on)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        rows = map(json.loads, (self.folder / "mass.jsonl").read_text().splitlines())
+        points = [(row["report"]["solver"], row["report"]["converged"]) for row in rows]
+        self.assertEqual(points[0], ("multigrid", True))
+        self.assertEqual(points[3], ("bicgstab", False))
+        self.assertTrue((self.folder / "mass.png").read_bytes().startswith(b"\x89PNG"))
+
+
 if __name__ == "__main__":
     main()
