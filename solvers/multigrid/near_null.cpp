@@ -31,6 +31,7 @@ void NearNullVectors::inherit(const Vector& given) {
   for (int i = 0; i < std::min(given.shape().sources, static_cast<int>(vectors_.size())); ++i) {
     copy_source(vectors_[i], 0, given.view(vectors_[i].shape().parity), i);
   }
+  given.shape().sources < std::ssize(vectors_) ? relax() : orthonormalise();
 }
 
 void NearNullVectors::relax() {
@@ -112,12 +113,14 @@ void NearNullVectors::normalise(const Vector& vector) {
 }
 
 void NearNullVectors::orthonormalise() {
+  // Gram-Schmidt by halves, which reads each vector log(count) times and not count.
   for (std::size_t i = 0; i < vectors_.size(); ++i) {
-    const std::span earlier(vectors_.data(), i);
-    if (i > 0) {
-      std::vector<std::complex<double>> along = block_dot(earlier, {&vectors_[i], 1});
+    if (const std::size_t half = i & (~i + 1); half > 0) {
+      const std::span earlier(&vectors_[i - half], half);
+      const std::span later(&vectors_[i], std::min(half, vectors_.size() - i));
+      std::vector<std::complex<double>> along = block_dot(earlier, later);
       std::ranges::transform(along, along.begin(), std::negate{});
-      block_axpy(along, earlier, {&vectors_[i], 1});
+      block_axpy(along, earlier, later);
     }
     normalise(vectors_[i]);
   }

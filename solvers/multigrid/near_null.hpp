@@ -10,7 +10,8 @@ public:
   /// Random ones. `level` outlives this.
   NearNullVectors(const Level& level, int count, std::uint32_t seed);
 
-  /// Replaces as many as it can with the sources of a full vector.
+  /// Replaces as many as it can with the sources of a full vector, which are smooth already. If
+  /// noise is left, it relaxes them all.
   void inherit(const Vector& given);
 
   /// Smooths each towards A v = 0.

@@ -67,8 +67,9 @@ Vector add_level(std::vector<LevelBelow>& below, const Level& level, const Multi
   NearNullVectors near_null(level, chosen.vectors, options.seed);
   if (inherited) {
     near_null.inherit(restricted(*inherited, below.back()));
+  } else {
+    near_null.relax();
   }
-  near_null.relax();
   Vector vectors = near_null.completed();
   const Transfer transfer(vectors, chosen.block);
   CoarseLevel made{chosen, transfer, operator_below(level, transfer, options)};
