@@ -35,6 +35,7 @@ struct Diagonal {
 struct DslashFactors {
   double hop;
   double clover;
+  bool has_diagonal = false; ///< so that one load tells a kernel
   Diagonal diagonal = {};
   double wall = 0;     ///< of the hop across the wall of a fifth dimension
   bool in_su3 = false; ///< whether two rows of a Wilson operator's link give its third
@@ -215,7 +216,7 @@ template <class Real>
 constexpr Real diagonal_part(const DslashArgs& dslash, std::int64_t offset, int i) {
   const DslashPlan& plan = dslash.plan;
   Real part = dslash.addend != nullptr ? static_cast<const Real*>(dslash.addend)[offset + i] : 0;
-  if (plan.clover && dslash.factors->diagonal != Diagonal{}) {
+  if (plan.clover && dslash.factors->has_diagonal) {
     // i (re, im) = (-im, re). The lower chirality and the adjoint each turn the sign.
     const bool negative = ((i % 2 == 0) != (i >= plan.n)) != plan.dagger;
     const auto [mass, twist] = dslash.factors->diagonal;

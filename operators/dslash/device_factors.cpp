@@ -15,7 +15,10 @@ DeviceFactors::DeviceFactors(const Lattice& lattice) {
 
 void DeviceFactors::publish(const DslashFactors& steps, double kappa,
                             const Diagonal& diagonal) const {
-  publish({.hop = -kappa * steps.hop, .clover = steps.clover, .diagonal = diagonal});
+  publish({.hop = -kappa * steps.hop,
+           .clover = steps.clover,
+           .has_diagonal = diagonal != Diagonal{},
+           .diagonal = diagonal});
 }
 
 void DeviceFactors::publish(const DslashFactors& factors) const {

@@ -50,6 +50,7 @@ void prepare(Prepared& made, const CoarseOperator& exact, const Solve& command, 
     MultigridOptions levels = completed(command.multigrid, command.common, progress);
     levels.deflate = command.deflate;
     made.solver = made.multigrid.emplace(exact, levels).solver(options);
+    check_coarsest(*made.multigrid, levels.coarsest, progress);
     return;
   }
   options.method = *command.method;

@@ -28,6 +28,12 @@ MultigridOptions completed(MultigridOptions options, const Common& common, Progr
   return options;
 }
 
+void check_coarsest(const Multigrid& multigrid, Coarsest asked, ProgressLine& progress) {
+  if (asked == Coarsest::direct && multigrid.report().coarsest != asked) {
+    progress.warn("the last level is too near singular for a direct solve, so it fell back to gcr");
+  }
+}
+
 void refuse_multigrid_options(const MultigridOptions& options) {
   if (options.levels != 0 || !options.coarsenings.empty() ||
       options.coarsest != Coarsest::automatic || options.agglomerate || options.deflate) {

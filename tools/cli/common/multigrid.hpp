@@ -9,6 +9,9 @@ namespace halograph::cli {
 /// With --links, and with the set-up shown on `progress`.
 MultigridOptions completed(MultigridOptions options, const Common& common, ProgressLine& progress);
 
+/// Warns if the last level is not solved as `asked`.
+void check_coarsest(const Multigrid& multigrid, Coarsest asked, ProgressLine& progress);
+
 /// Throws if any is given.
 void refuse_multigrid_options(const MultigridOptions& options);
 

@@ -174,6 +174,7 @@ Outcome pion(const Fermion& fermion, const Propagation& how, const MultigridOpti
   try {
     if (method == Method::gcr) {
       multigrid.emplace(fermion.as<WilsonOperator>(), completed(levels, common, progress));
+      check_coarsest(*multigrid, levels.coarsest, progress);
     }
     options.sources = choose_batch(how, fermion, inner.fine(), method);
     const auto krylov = [&] {
