@@ -52,10 +52,10 @@ def draw(rows: list[Report], critical: float | None, path: Path) -> None:
         failed = [row for row in own if row not in solved]
         plot(failed, ["seconds"], f"C{colour}x", f"{name}, not converged")
     if critical:
-        axes.set_xscale("symlog", linthresh=0.01)
+        axes.set_xscale("symlog", linthresh=0.005)
         axes.axvline(0, color="black", linewidth=1)
     axes.set_yscale("log")
-    axes.set_xlabel(f"1 / (2 kappa) - {f'1 / (2 x {critical})' if critical else 4}")
+    axes.set_xlabel("mass" + (f", from the critical one at kappa = {critical}" if critical else ""))
     axes.set_ylabel("seconds for twelve sources")
     first = rows[0]["report"]
     axes.set_title(f"lattice {benchmarks.text_of(first['lattice'])}, on {first['device']}")

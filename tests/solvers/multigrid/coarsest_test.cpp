@@ -247,7 +247,7 @@ TEST_P(CoarsestLevels, ANewTwistDoesTooButANewKappaCoarsensAgain) {
             1);
 }
 
-/// It prints the counts of docs/multigrid.md.
+/// It prints the totals of the counts in docs/multigrid.md.
 TEST_P(CoarsestMessages, AnAgglomeratedLevelCostsOneGather) {
   if (ranks() == 1 || 16 % ranks() != 0 || std::getenv("HALOGRAPH_TEST_THREADS") == nullptr) {
     GTEST_SKIP() << "it counts the plain MPI messages of 2, 4, 8 or 16 ranks";
