@@ -129,9 +129,7 @@ void FineState::set_links(std::span<const Source> links) {
     gauge.emplace_back(lattice_, name, each, options_.precision,
                        LinkSigns{options_.time_boundary, phases(), gauge.empty() ? 1 : 3});
   }
-  for (FineState* each = original_; each != nullptr; each = each->copy_.get()) {
-    each->note(Change::links);
-  }
+  original_->note(Change::links);
   original_->store_links(gauge);
   original_->has_links_ = true;
   original_->inspect_links();
@@ -161,6 +159,7 @@ void FineState::take_links(const FineState& from) {
 
 void FineState::update_copies() {
   for (FineState* from = this; from->copy_; from = from->copy_.get()) {
+    from->copy_->note(Change::links);
     from->copy_->take_links(*from);
     from->copy_->inspect_links();
     from->copy_->refresh();

@@ -151,9 +151,8 @@ Solver MultigridState::solver(SolverOptions options) const {
 
 MultigridReport MultigridState::report() const {
   const Level& last = below_.back().level;
-  MultigridReport report{.coarsest = last.inverse().exists()       ? Coarsest::direct
-                                     : last.deflation().size() > 0 ? Coarsest::deflated
-                                                                   : Coarsest::krylov,
+  const Coarsest iterated = last.deflation().size() > 0 ? Coarsest::deflated : Coarsest::krylov;
+  MultigridReport report{.coarsest = last.inverse().exists() ? Coarsest::direct : iterated,
                          .deflated = fine_.deflation().size(),
                          .levels = {}};
   for (const LevelBelow& each : below_) {

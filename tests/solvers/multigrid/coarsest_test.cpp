@@ -1,5 +1,6 @@
 // The coarse levels' solves: direct, deflated and agglomerated, on a driver's own operator.
 
+#include "graph/util/environment.hpp"
 #include "operators/coarse/coarse_state.hpp"
 #include "solvers/multigrid/coarsening_plan.hpp"
 #include "support/mpi_spy.hpp"
@@ -114,17 +115,17 @@ TEST_P(CoarsestLevels, StepsDecideTheRestAndASolverFollowsTheChoice) {
   if (ranks() > 1) {
     GTEST_SKIP() << "one rank is enough for so long a test";
   }
-  const Lattice lattice(context(), {2, 2, 4, 128});
+  const bool on_gpu = context().backend() == Backend::cuda;
+  const Lattice lattice(context(), {2, 2, on_gpu ? 8 : 2, 64}); // too large for its size to decide
   Twins m = laplacian_twins(lattice, {.n = 4, .precision = Precision::f32, .kappa = 0.9}, 0.01);
   Multigrid multigrid(
       m.ours, {.coarsenings = {{.block = {1, 1, 1, 1}, .vectors = 2, .smoothing_steps = 2}}});
   const Solver solver = multigrid.solver({.tolerance = 1e-3, .sources = 2});
   EXPECT_EQ(multigrid.report().coarsest, Coarsest::krylov);
   checked_iterations(solver, m, 1e-3);
-  m.ours.set_kappa(m.plain.kappa = 1.002);
+  m.ours.set_kappa(m.plain.kappa = 1.008);
   multigrid.update();
-  EXPECT_EQ(multigrid.report().coarsest,
-            context().backend() == Backend::cuda ? Coarsest::direct : Coarsest::deflated);
+  EXPECT_EQ(multigrid.report().coarsest, on_gpu ? Coarsest::direct : Coarsest::deflated);
   EXPECT_LT(checked_iterations(solver, m, 1e-3), 30);
 }
 
@@ -249,7 +250,7 @@ TEST_P(CoarsestLevels, ANewTwistDoesTooButANewKappaCoarsensAgain) {
 
 /// It prints the totals of the counts in docs/multigrid.md.
 TEST_P(CoarsestMessages, AnAgglomeratedLevelCostsOneGather) {
-  if (ranks() == 1 || 16 % ranks() != 0 || std::getenv("HALOGRAPH_TEST_THREADS") == nullptr) {
+  if (ranks() == 1 || 16 % ranks() != 0 || detail::environment("HALOGRAPH_TEST_THREADS").empty()) {
     GTEST_SKIP() << "it counts the plain MPI messages of 2, 4, 8 or 16 ranks";
   }
   const Context by_mpi = context_with({.tuning = {.measure = false, .disable = {Policy::peer}}});

@@ -94,7 +94,7 @@ TEST_P(Deflations, AZeroModeAndAMixtureOfModesAreLeftAlone) {
         return (i < 4 ? std::array<Complex, 4>{0, 0, 0, 1}
                       : std::array<Complex, 4>{Complex(0, 2), 0, 0, Complex(0, -2)})[i % 4];
       });
-  const auto unit = [&](std::vector<std::int64_t> places) {
+  const auto unit = [&](const std::vector<std::int64_t>& places) {
     return vector_of(m.ours.lattice(), m.ours.shape(), [places](std::int64_t i) {
       return 1.0 * static_cast<double>(std::ranges::count(places, i));
     });
