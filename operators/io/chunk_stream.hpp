@@ -8,6 +8,8 @@
 #include "fields/io/source_state.hpp"
 #include "fields/storage/caller_array.hpp"
 
+#include <halograph/fields/vector.hpp>
+
 #include <complex>
 #include <functional>
 
