@@ -22,10 +22,9 @@ std::vector<Phase> all_gather_phases(Participant self, std::span<std::byte> mine
   return {phase};
 }
 
-// Bruck et al., IEEE Trans. Parallel Distrib. Syst. 8, 1143 (1997). Rank r has the parts of r, r +
-// 1,
-// ..., and doubles them with those of the first rank whose part it lacks. They lie in their final
-// places, so a run that wraps around is two messages.
+// Bruck et al., IEEE Trans. Parallel Distrib. Syst. 8, 1143 (1997). A rank has its own part and the
+// next few, and doubles them with those of the first rank whose part it lacks. They lie in their
+// final places, so a run that wraps around is two messages.
 std::vector<Phase> doubling_phases(Participant self, std::span<std::byte> mine,
                                    std::span<std::byte> all) {
   const auto parts = [&](int first, int count) {

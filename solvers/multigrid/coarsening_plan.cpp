@@ -139,9 +139,8 @@ bool repays_gathering(const Lattice& lattice, const Grid& last, Coarsest coarses
 /// The modes near zero go with the volume (Banks and Casher, Nucl. Phys. B 169, 103, 1980). A cycle
 /// that fails on many more is a poor one, which deflation will not mend.
 int most_modes(const Grid& grid, bool is_fine, std::optional<int> given) {
+  Deflation::validate(given.value_or(0), rows_on(grid));
   const int limit = Deflation::most_for(rows_on(grid));
-  require(given.value_or(0) >= 0 && given.value_or(0) <= limit, "deflate is ", given.value_or(0),
-          ", but must be from 0 to ", limit);
   const std::int64_t for_volume = std::max<std::int64_t>(rows_on(grid) >> (is_fine ? 17 : 11), 12);
   return given.value_or(std::min<std::int64_t>(for_volume, limit / 2));
 }

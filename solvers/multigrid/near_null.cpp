@@ -20,10 +20,10 @@ constexpr int least_degree = 7;
 } // namespace
 
 NearNullVectors::NearNullVectors(const Level& level, int count, std::uint32_t seed)
-    : level_(&level), next_seed_(seed << 16) {
-  const VectorBlock block(level.lattice(), level.shape(1), count);
-  for (int i = 0; i < count; ++i) {
-    fill(vectors_.emplace_back(block[i]), Source::random(next_seed_++));
+    : level_(&level), next_seed_(seed << 16),
+      vectors_(VectorBlock(level.lattice(), level.shape(1), count).vectors()) {
+  for (const Vector& vector : vectors_) {
+    fill(vector, Source::random(next_seed_++));
   }
 }
 

@@ -10,6 +10,7 @@
 
 #include "codelets/fine/wilson_dslash.hpp"
 #include "codelets/krylov/smoother_watch.hpp"
+#include "graph/context/new_buffer.hpp"
 #include "operators/even_odd/even_odd_form.hpp"
 #include "operators/fine/half_wilson.hpp"
 
@@ -34,12 +35,6 @@ Eigen::VectorXd least_squares(const Eigen::MatrixXd& gram) {
       epsilon * epsilon * (gram.diagonal().head(m).array() + lowest_modes * gram(0, 0));
   const Eigen::VectorXd c = normal.ldlt().solve(with_images.row(0).transpose());
   return c.allFinite() ? c : Eigen::VectorXd::Zero(m);
-}
-
-Buffer new_buffer(const Context& context, std::size_t bytes) {
-  Buffer buffer;
-  context.collectively([&] { buffer = Buffer(context, bytes); });
-  return buffer;
 }
 
 /// The careful smoother is seldom needed, and so gets only as many vectors as take little memory.

@@ -9,6 +9,8 @@
 #include "solvers/shortcuts/deflation.hpp"
 
 #include "codelets/krylov/add_modes.hpp"
+#include "graph/context/new_buffer.hpp"
+#include "graph/util/text.hpp"
 #include "solvers/krylov/methods.hpp"
 
 #include <halograph/operators/blas.hpp>
@@ -30,6 +32,12 @@ VectorBlock record_sources(Program& program, const Vector& v) {
   return each;
 }
 
+/// Room for C^+ v. Collective.
+Buffer new_weights(const Vector& v) {
+  const auto sources = static_cast<std::size_t>(v.shape().sources);
+  return new_buffer(v.lattice().context(), sizeof(Scalar) * Deflation::max_size * sources);
+}
+
 /// v += sign modes weights
 void record_sum(Program& program, const Vector& v, int sign, const VectorBlock& modes,
                 const Buffer& weights) {
@@ -42,6 +50,11 @@ void record_sum(Program& program, const Vector& v, int sign, const VectorBlock& 
 
 Deflation::Deflation(const HeldOperator& of)
     : Follower(of), u_(a().lattice(), a().shape(), 0), c_(u_) {}
+
+void Deflation::validate(int count, std::int64_t rows) {
+  require(count >= 0 && count <= most_for(rows), "deflate is ", count, ", but must be from 0 to ",
+          most_for(rows));
+}
 
 void Deflation::keep(int count) {
   kept_ = count;
@@ -98,16 +111,6 @@ void Deflation::recompute() {
   if (kept_ > 0) { // which is for runs with no preconditioner, or a weak one
     drop_mixtures(u_.vectors(), c_.vectors());
   }
-}
-
-Buffer Deflation::new_weights(const Vector& v) const {
-  Buffer weights;
-  const Context& context = a().lattice().context();
-  context.collectively([&] {
-    weights =
-        Buffer(context, sizeof(Scalar) * max_size * static_cast<std::size_t>(v.shape().sources));
-  });
-  return weights;
 }
 
 void Deflation::record_weights(Program& program, const Buffer& weights, const Vector& v) const {

@@ -23,6 +23,9 @@ public:
     return static_cast<int>(std::min<std::int64_t>(rows / 2, max_size));
   }
 
+  /// Throws unless such an operator can have the option `deflate` = `count`.
+  static void validate(int count, std::int64_t rows);
+
   /// From the next `catch_up` on it has `count`, which it finds by GCR, and improves after each
   /// change of the links.
   void keep(int count);
@@ -43,9 +46,6 @@ private:
 
   /// Keeps the lowest, or adds zeros.
   void resize(int count);
-
-  /// Room for C^+ v. Collective.
-  [[nodiscard]] Buffer new_weights(const Vector& v) const;
 
   void record_weights(Program& program, const Buffer& weights, const Vector& v) const;
 

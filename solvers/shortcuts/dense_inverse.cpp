@@ -1,5 +1,6 @@
 #include "solvers/shortcuts/dense_inverse.hpp"
 
+#include "graph/context/new_buffer.hpp"
 #include "graph/program/run_once.hpp"
 #include "graph/util/text.hpp"
 #include "operators/blas/combine.hpp"
@@ -14,9 +15,7 @@ namespace {
 Buffer matrix_for(const LinearOperator& a) {
   const auto bytes =
       static_cast<std::size_t>(rows_of(a) * rows_of(a) * complex_bytes(a.shape().precision));
-  Buffer numbers;
-  a.lattice().context().collectively([&] { numbers = Buffer(a.lattice().context(), bytes); });
-  return numbers;
+  return new_buffer(a.lattice().context(), bytes);
 }
 
 } // namespace
@@ -38,8 +37,7 @@ void DenseInverse::keep() {
     agglomeration_.emplace(a().lattice());
   }
   const auto rows = static_cast<int>(rows_of(a()));
-  Buffer pivots;
-  context.collectively([&] { pivots = Buffer(context, rows * sizeof(std::int32_t)); });
+  const Buffer pivots = new_buffer(context, rows * sizeof(std::int32_t));
   matrix_ = {matrix_for(a()), pivots, rows, a().shape().precision};
   outdate();
 }

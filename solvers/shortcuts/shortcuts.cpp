@@ -39,9 +39,7 @@ HeldOperator held_for(const char* purpose, const LinearOperator& a, const Solver
 
 Shortcuts::Shortcuts(const LinearOperator& a, const SolverOptions& options) {
   if (options.deflate != 0) {
-    const int most = Deflation::most_for(rows_of(a));
-    require(options.deflate > 0 && options.deflate <= most, "deflate is ", options.deflate,
-            ", but must be from 0 to ", most);
+    Deflation::validate(options.deflate, rows_of(a));
     require(options.method != Method::cg && options.method != Method::direct,
             "deflate goes with neither CG nor a direct solve");
     deflation_ = std::make_shared<Deflation>(held_for("deflate", a, options));
