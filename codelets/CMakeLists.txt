@@ -14,6 +14,7 @@ target_sources(halograph PRIVATE
   fine/fine_dslash.cpp
   fine/gauge.cpp
   fine/half_fields.cpp
+  fine/open_boundary.cpp
   fine/slices.cpp
   fine/staggered_dslash.cpp
   fine/wilson_dslash.cpp
@@ -45,6 +46,7 @@ if(HALOGRAPH_WITH_CUDA)
     fine/domain_wall_dslash.cu
     fine/gauge.cu
     fine/half_fields.cu
+    fine/open_boundary.cu
     fine/slices.cu
     fine/staggered_dslash.cu
     fine/wilson_dslash.cu

@@ -6,6 +6,7 @@ target_sources(halograph PRIVATE
   io/npy_file.cpp
   io/npy_format.cpp
   io/same_file.cpp
+  io/shared_draft.cpp
   io/source.cpp
   io/gauge/binary_headers.cpp
   io/gauge/gauge_file.cpp

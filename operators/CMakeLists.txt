@@ -17,10 +17,12 @@ target_sources(halograph PRIVATE
   dslash/dslash_pipeline.cpp
   dslash/dslash_policy.cpp
   even_odd/clover_inverse.cpp
+  even_odd/held_operator.cpp
   even_odd/schur_operator.cpp
   fine/domain_wall_operator.cpp
   fine/fine_operator.cpp
   fine/fine_state.cpp
+  fine/given_clover.cpp
   fine/half_wilson.cpp
   fine/padded_gauge.cpp
   fine/slices.cpp
@@ -29,6 +31,8 @@ target_sources(halograph PRIVATE
   fine/wilson_state.cpp
   io/checked_source.cpp
   io/chunk_stream.cpp
+  io/half_file.cpp
+  io/link_io.cpp
   io/vector_io.cpp
   transfer/agglomeration.cpp
   transfer/coarsenable.cpp

@@ -39,6 +39,8 @@ struct DslashFactors {
   Diagonal diagonal = {};
   double wall = 0;     ///< of the hop across the wall of a fifth dimension
   bool in_su3 = false; ///< whether two rows of a Wilson operator's link give its third
+  /// Its diagonal, by parity: the real part, plus i g_5 times the imaginary one.
+  std::array<Scalar, 2> twists = {};
 };
 
 /// Which sites a kernel writes, and which of their legs it takes.

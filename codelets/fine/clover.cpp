@@ -2,8 +2,8 @@
 
 namespace halograph::detail {
 
-Codelet build_clover_codelet(const PaddedPart& gauge, double csw, const Buffer& clover,
-                             Precision precision) {
+Codelet build_clover_codelet(const PaddedPart& gauge, const CloverCoefficients& csw,
+                             const Buffer& clover, Precision precision) {
   const Workload work{.items = gauge.padded.domain().sites(),
                       .bytes_per_item = 96 * sizeof(GaugeLink)};
   return with_real(precision, [&]<class Real>(Real) {
@@ -15,19 +15,43 @@ Codelet build_clover_codelet(const PaddedPart& gauge, double csw, const Buffer& 
   });
 }
 
-Codelet invert_clover_codelet(const Geometry& geometry, double diagonal, const Buffer& clover,
-                              const Buffer& inverses, Precision precision, const Buffer& singular) {
+Codelet check_hermitian_codelet(const StagedChunk& from, const Buffer& found) {
+  const Chunk& chunk = from.chunk;
+  return with_thread_body(
+      {.name = "measure", .accesses = {{from.staging, Mode::read}, {found, Mode::read_write}}},
+      workload_of(chunk, 2 * chunk.sites),
+      [=](const Operands& at) { return CheckHermitian{{chunk}, at.get<std::uint64_t>(found)}; });
+}
+
+Codelet store_clover_codelet(const StagedChunk& from, const Buffer& clover, Precision precision) {
+  const Chunk& chunk = from.chunk;
   return with_real(precision, [&]<class Real>(Real) {
     return with_thread_body(
-        {.name = "invert",
-         .accesses = {{clover, Mode::read}, {inverses, Mode::write}, {singular, Mode::read_write}}},
-        {.items = 2 * geometry.sites(), .bytes_per_item = 4096}, [=](const Operands& at) {
-          return InvertClover<Real>{geometry,
-                                    diagonal,
-                                    {at.get<Complex<Real>>(clover)},
-                                    {at.get<Complex<Real>>(inverses)},
-                                    at.get<std::uint64_t>(singular)};
+        {.name = "clover", .accesses = {{from.staging, Mode::read}, {clover, Mode::write}}},
+        workload_of(chunk, 2 * chunk.sites), [=](const Operands& at) {
+          return StoreClover<Real>{{chunk}, {at.get<Complex<Real>>(clover)}};
         });
+  });
+}
+
+Codelet invert_clover_codelet(const Geometry& geometry, const CloverDiagonal& diagonal,
+                              const CloverBuffers& blocks, Precision precision,
+                              const Buffer& singular) {
+  return with_real(precision, [&]<class Real>(Real) {
+    return with_thread_body({.name = "invert",
+                             .accesses = {{blocks.clover, Mode::read},
+                                          {blocks.inverses, Mode::write},
+                                          {blocks.twists, Mode::write},
+                                          {singular, Mode::read_write}}},
+                            {.items = 2 * geometry.sites(), .bytes_per_item = 4096},
+                            [=](const Operands& at) {
+                              return InvertClover<Real>{geometry,
+                                                        diagonal,
+                                                        {at.get<Complex<Real>>(blocks.clover)},
+                                                        {at.get<Complex<Real>>(blocks.inverses)},
+                                                        {at.get<Complex<Real>>(blocks.twists)},
+                                                        at.get<std::uint64_t>(singular)};
+                            });
   });
 }
 

@@ -5,6 +5,9 @@ namespace halograph::detail {
 
 template void launch_threads(const BuildClover<double>&, int, CudaQueue&);
 template void launch_threads(const BuildClover<float>&, int, CudaQueue&);
+template void launch_threads(const CheckHermitian&, int, CudaQueue&);
+template void launch_threads(const StoreClover<double>&, int, CudaQueue&);
+template void launch_threads(const StoreClover<float>&, int, CudaQueue&);
 template void launch_threads(const InvertClover<double>&, int, CudaQueue&);
 template void launch_threads(const InvertClover<float>&, int, CudaQueue&);
 

@@ -17,6 +17,7 @@ struct DslashTraits {
   int depth = 1;            ///< of the halo
   bool many_on_cpu = false; ///< whether the body has a form for many sources
   bool many_on_gpu = false; ///< and whether a GPU has the registers for that
+  bool has_lean = false;    ///< forms for a GPU
 };
 
 /// `bind(walk, operands)` makes the body, for a `SiteWalk`. Beside the call's buffers it may read
@@ -47,7 +48,10 @@ Codelet fine_dslash_codelet(const DslashCall& call, std::initializer_list<Buffer
   const bool is_inner = plan.inner_hops && plan.ghost_hops.empty() && plan.hops == all_directions;
   const SpotOrder on_gpu = spot_order(call, Traits.many_on_gpu && is_inner);
   const auto add_gpu_body = [&]<KernelKind Kind>() {
-    add_gpu_threads(codelet, on_gpu.points.items(), binder.template operator()<Kind>(on_gpu));
+    constexpr KernelKind lean{Kind.whole, Kind.many, Traits.has_lean};
+    const int items = on_gpu.points.items();
+    call.is_lean ? add_gpu_threads(codelet, items, binder.template operator()<lean>(on_gpu))
+                 : add_gpu_threads(codelet, items, binder.template operator()<Kind>(on_gpu));
   };
   if (on_gpu.sources_each > 1) {
     add_gpu_body.template operator()<KernelKind{true, Traits.many_on_gpu}>();

@@ -24,6 +24,23 @@ namespace halograph::detail {
 template <class Number, int Tile = site_tile>
 using HopMatrices = SiteTiles<Number, directions * link_numbers, Tile>;
 
+/// What keeps a domain's links along t from being in SU(3), and so enters their third rows.
+struct TimePhases {
+  unsigned flipped = 0; ///< the directions whose links have a minus sign on the domain's face
+  Scalar cubed{1, 0};   ///< the phase that all forward ones have, to the third
+
+  [[nodiscard]] constexpr bool flips(int direction) const {
+    return (flipped >> direction & 1U) != 0;
+  }
+
+  [[nodiscard]] constexpr Scalar of_third_row(int direction) const {
+    if (dimension_of(direction) < 3) {
+      return {1, 0};
+    }
+    return is_forward(direction) ? cubed : conj(cubed);
+  }
+};
+
 // An `Int` is the thread's: an int, or on a CPU one for each lane.
 
 /// What each lane writes: one site, on one slice if there are several, from one source on.
@@ -73,10 +90,11 @@ struct SpotOrder {
 /// A `whole` kernel takes all hops within the domain, and so has no branch between their loads. In
 /// one for `many` sources, a lane takes them one after another, and keeps what they share. A kernel
 /// that is both also serves as an interior: it keeps zeros as the links of hops that are not
-/// `taken`.
+/// `taken`. A `lean` one leaves out the terms that most operators lack, to spare registers.
 struct KernelKind {
   bool whole;
   bool many;
+  bool lean = false;
 };
 
 constexpr KernelKind without_halos{.whole = true, .many = false};
@@ -286,6 +304,7 @@ struct DslashCall {
   int swizzle = 1;
   int multiprocessors = 0; ///< of the GPU that runs it, if one does
   Buffer weights = {};     ///< see `Application`
+  bool is_lean = false;    ///< whether such a kernel will do
 };
 
 /// If lanes can take `many` sources, they take as many as leaves the device enough of them.

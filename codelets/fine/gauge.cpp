@@ -4,18 +4,18 @@ namespace halograph::detail {
 namespace {
 
 template <class Real, int Tile>
-Codelet build_hops(const PaddedPart& gauge, const Buffer& hops) {
+Codelet build_hops(const PaddedPart& gauge, const HopFactors& factors, const Buffer& hops) {
   return with_thread_body(
       {.name = "store_links", .accesses = {{gauge.buffer, Mode::read}, {hops, Mode::write}}},
       {.items = gauge.padded.domain().sites(), .bytes_per_item = directions * sizeof(GaugeLink)},
       [=](const Operands& at) {
-        return BuildHops<Real, Tile>{bound(gauge, at), {at.get<Complex<Real>>(hops)}};
+        return BuildHops<Real, Tile>{bound(gauge, at), factors, {at.get<Complex<Real>>(hops)}};
       });
 }
 
 } // namespace
 
-Codelet check_su3_codelet(const Geometry& geometry, const Buffer& hops, unsigned flipped,
+Codelet check_su3_codelet(const Geometry& geometry, const Buffer& hops, const TimePhases& phases,
                           Precision precision, const Buffer& found) {
   return with_real(precision, [&]<class Real>(Real) {
     return with_thread_body(
@@ -23,7 +23,7 @@ Codelet check_su3_codelet(const Geometry& geometry, const Buffer& hops, unsigned
         {.items = geometry.sites(), .bytes_per_item = directions * sizeof(GaugeLink)},
         [=](const Operands& at) {
           return CheckSu3<Real>{
-              geometry, {at.get<Complex<Real>>(hops)}, flipped, at.get<std::uint64_t>(found)};
+              geometry, {at.get<Complex<Real>>(hops)}, phases, at.get<std::uint64_t>(found)};
         });
   });
 }
@@ -57,10 +57,10 @@ Codelet copy_gauge_face_codelet(const PaddedPart& gauge, int direction, int firs
                           });
 }
 
-Codelet build_hops_codelet(const PaddedPart& gauge, const Buffer& hops, Precision precision,
-                           int tile) {
+Codelet build_hops_codelet(const PaddedPart& gauge, const HopFactors& factors, const Buffer& hops,
+                           Precision precision, int tile) {
   return with_real(precision, [&]<class Real>(Real) {
-    return (tile == 1 ? build_hops<Real, 1> : build_hops<Real, site_tile>)(gauge, hops);
+    return (tile == 1 ? build_hops<Real, 1> : build_hops<Real, site_tile>)(gauge, factors, hops);
   });
 }
 

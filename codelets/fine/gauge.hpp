@@ -5,6 +5,7 @@
 // as the links are long.
 
 #include "codelets/fine/fine_dslash.hpp"
+#include "codelets/fine/open_boundary.hpp"
 #include "codelets/reorder/chunk.hpp"
 #include "fields/geometry/link_signs.hpp"
 #include "fields/geometry/padded_geometry.hpp"
@@ -88,10 +89,27 @@ struct CopyGaugeFace {
   }
 };
 
+/// What a domain's hops have beyond their links.
+struct HopFactors {
+  std::array<Scalar, dimensions> forward; ///< whose conjugates the backward ones have
+  OpenBoundary boundary = {};
+
+  /// For a hop from the domain's slice `t`.
+  [[nodiscard]] constexpr Scalar of(int t, int direction) const {
+    const int mu = dimension_of(direction);
+    const int end = mu < 3 ? t : t + (is_forward(direction) ? 1 : -1);
+    if (boundary.distance(t) <= 0 || boundary.distance(end) <= 0) {
+      return {};
+    }
+    return is_forward(direction) ? forward[mu] : conj(forward[mu]);
+  }
+};
+
 /// An item is a site.
 template <class Real, int Tile>
 struct BuildHops {
   PaddedLinks gauge;
+  HopFactors factors;
   HopMatrices<Complex<Real>, Tile> hops;
 
   template <class Thread>
@@ -100,8 +118,9 @@ struct BuildHops {
     Complex<Real>* to = hops.find(domain, site, domain.parity(site));
     for (int d = 0; d < directions; ++d) {
       const GaugeLink u = gauge.hop(gauge.padded.place_of(site), d);
+      const Scalar factor = factors.of(domain.coordinate(site, 3), d);
       for (int i = 0; i < link_numbers; ++i) {
-        to[(d * link_numbers + i) * Tile] = convert<Real>(u[i]);
+        to[(d * link_numbers + i) * Tile] = convert<Real>(factor * u[i]);
       }
     }
   }
@@ -113,7 +132,7 @@ template <class Real>
 struct CheckSu3 {
   Geometry geometry;
   HopMatrices<const Complex<Real>> hops;
-  unsigned flipped; ///< the directions whose links are minus those of SU(3) on the domain's face
+  TimePhases phases;
   std::uint64_t* found; ///< the complement of the first such site; or 0
 
   template <class Thread>
@@ -126,13 +145,14 @@ struct CheckSu3 {
       for (int i = 0; i < link_numbers; ++i) {
         u[i] = from[(d * link_numbers + i) * site_tile];
       }
-      const Real sign = (flipped >> d & 1U) != 0 && geometry.on_face(site, d) ? -1 : 1;
+      const Real sign = phases.flips(d) && geometry.on_face(site, d) ? -1 : 1;
+      const Complex<Real> phase = sign * convert<Real>(phases.of_third_row(d));
       const ColourVector<Real> row = third_row(u);
       // Measured against the row itself, so that small links are not all alike.
       double error2 = 0;
       double size2 = 0;
       for (int i = 0; i < colours; ++i) {
-        error2 += abs2(sign * row[i] - u[2 * colours + i]);
+        error2 += abs2(phase * row[i] - u[2 * colours + i]);
         size2 += abs2(u[2 * colours + i]);
       }
       follows = follows && error2 <= tolerance * tolerance * size2 && size2 < 2;
@@ -143,7 +163,7 @@ struct CheckSu3 {
   }
 };
 
-Codelet check_su3_codelet(const Geometry& geometry, const Buffer& hops, unsigned flipped,
+Codelet check_su3_codelet(const Geometry& geometry, const Buffer& hops, const TimePhases& phases,
                           Precision precision, const Buffer& found);
 
 Codelet store_gauge_codelet(const StagedChunk& from, const PaddedPart& gauge,
@@ -152,7 +172,7 @@ Codelet copy_gauge_face_codelet(const PaddedPart& gauge, int direction, int firs
                                 const Buffer& message, bool to_message);
 
 /// For `HopMatrices` whose `tile` is 1 or `site_tile`.
-Codelet build_hops_codelet(const PaddedPart& gauge, const Buffer& hops, Precision precision,
-                           int tile = site_tile);
+Codelet build_hops_codelet(const PaddedPart& gauge, const HopFactors& factors, const Buffer& hops,
+                           Precision precision, int tile = site_tile);
 
 } // namespace halograph::detail

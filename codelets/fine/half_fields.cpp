@@ -21,6 +21,22 @@ HalfVectorParts bound_parts(const HalfVectorBuffers& vector, const Operands& at)
 
 } // namespace
 
+Codelet halve_numbers_codelet(const Buffer& halves, const Buffer& numbers, double factor) {
+  return with_thread_body(
+      {.name = "axpy", .accesses = {{numbers, Mode::read}, {halves, Mode::write}}},
+      by_record(halves, sizeof(HalfPair)), [=](const Operands& at) {
+        return HalveNumbers{at.get<Complex<float>>(numbers), at.get<HalfPair>(halves), factor};
+      });
+}
+
+Codelet widen_numbers_codelet(const Buffer& numbers, const Buffer& halves) {
+  return with_thread_body(
+      {.name = "axpy", .accesses = {{halves, Mode::read}, {numbers, Mode::write}}},
+      by_record(halves, sizeof(HalfPair)), [=](const Operands& at) {
+        return WidenNumbers{at.get<HalfPair>(halves), at.get<Complex<float>>(numbers)};
+      });
+}
+
 Codelet halve_links_codelet(const Buffer& links, const Buffer& halves) {
   return with_thread_body(
       {.name = "store_links", .accesses = {{links, Mode::read}, {halves, Mode::write}}},

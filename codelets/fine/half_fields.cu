@@ -3,6 +3,8 @@
 
 namespace halograph::detail {
 
+template void launch_threads(const HalveNumbers&, int, CudaQueue&);
+template void launch_threads(const WidenNumbers&, int, CudaQueue&);
 template void launch_threads(const HalveLinks&, int, CudaQueue&);
 template void launch_threads(const HalveClover&, int, CudaQueue&);
 template void launch_threads(const ToHalves&, int, CudaQueue&);

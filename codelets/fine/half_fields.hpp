@@ -95,6 +95,33 @@ struct FromHalves {
   }
 };
 
+/// Any numbers, with the real and the imaginary part in a word. An item is one of them.
+struct HalveNumbers {
+  const Complex<float>* numbers;
+  HalfPair* halves;
+  double factor;
+
+  template <class Thread>
+  constexpr void operator()(int item, Thread /*thread*/) const {
+    const Complex<float> number = convert<float>(factor * convert<double>(numbers[item]));
+    halves[item] = HalfPair::of(number.re, number.im);
+  }
+};
+
+struct WidenNumbers {
+  const HalfPair* halves;
+  Complex<float>* numbers;
+
+  template <class Thread>
+  constexpr void operator()(int item, Thread /*thread*/) const {
+    const HalfPair word = halves[item];
+    numbers[item] = {word[0], word[1]};
+  }
+};
+
+Codelet halve_numbers_codelet(const Buffer& halves, const Buffer& numbers, double factor);
+Codelet widen_numbers_codelet(const Buffer& numbers, const Buffer& halves);
+
 Codelet halve_links_codelet(const Buffer& links, const Buffer& halves);
 Codelet halve_clover_codelet(const Buffer& blocks, const Buffer& halves);
 

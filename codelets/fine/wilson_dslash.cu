@@ -14,6 +14,10 @@ constexpr int resident_blocks<WilsonDslash<HalfPair, Kind>> = Kind.many ? 3 : 5;
 
 constexpr KernelKind for_many{.whole = true, .many = true};
 
+constexpr KernelKind lean(KernelKind kind) {
+  return {kind.whole, kind.many, true};
+}
+
 template void launch_threads(const WilsonDslash<double, with_halos>&, int, CudaQueue&);
 template void launch_threads(const WilsonDslash<double, without_halos>&, int, CudaQueue&);
 template void launch_threads(const WilsonDslash<float, with_halos>&, int, CudaQueue&);
@@ -22,6 +26,14 @@ template void launch_threads(const WilsonDslash<float, for_many>&, int, CudaQueu
 template void launch_threads(const WilsonDslash<HalfPair, with_halos>&, int, CudaQueue&);
 template void launch_threads(const WilsonDslash<HalfPair, without_halos>&, int, CudaQueue&);
 template void launch_threads(const WilsonDslash<HalfPair, for_many>&, int, CudaQueue&);
+template void launch_threads(const WilsonDslash<double, lean(with_halos)>&, int, CudaQueue&);
+template void launch_threads(const WilsonDslash<double, lean(without_halos)>&, int, CudaQueue&);
+template void launch_threads(const WilsonDslash<float, lean(with_halos)>&, int, CudaQueue&);
+template void launch_threads(const WilsonDslash<float, lean(without_halos)>&, int, CudaQueue&);
+template void launch_threads(const WilsonDslash<float, lean(for_many)>&, int, CudaQueue&);
+template void launch_threads(const WilsonDslash<HalfPair, lean(with_halos)>&, int, CudaQueue&);
+template void launch_threads(const WilsonDslash<HalfPair, lean(without_halos)>&, int, CudaQueue&);
+template void launch_threads(const WilsonDslash<HalfPair, lean(for_many)>&, int, CudaQueue&);
 
 template void launch_threads(const SitePack<float, HalfWilsonFace>&, int, CudaQueue&);
 template void launch_threads(const SitePack<double, WilsonFace>&, int, CudaQueue&);

@@ -49,13 +49,15 @@ struct StepWeights {
 struct WilsonBuffers {
   Buffer links;
   Buffer clover; ///< may be empty
-  /// The directions whose links carry the time boundary's minus sign on the domain's face.
-  unsigned flipped = 0;
+  Buffer twist;  ///< likewise
+  TimePhases phases;
   bool scaled = false;
+  bool is_twisted = false; ///< whether the factors may have a diagonal
 };
 
 /// out = addend + X in_b + D in_a, or with `scaled` addend + X (in_b + D in_a). X is the dslash's
-/// clover factor plus the blocks, if there are any.
+/// clover factor plus the `clover` blocks, if there are any. If the factors have a diagonal, X
+/// gains their twist, times the `twist` blocks if there are any.
 template <class Stored, KernelKind Kind>
 struct WilsonDslash {
   using Number = Stored;
@@ -66,7 +68,8 @@ struct WilsonDslash {
   SiteWalk<Kind> walk;
   Fields::Links links;
   Fields::Clover clover;
-  unsigned flipped;
+  Fields::Clover twist;
+  TimePhases phases;
   bool scaled;
   const StepWeights* weights;
 
@@ -131,12 +134,20 @@ struct WilsonDslash {
       Thread::template look_ahead<n>(
           walk.template upcoming<n, Entry>(dslash.out, step, more, thread), first);
       const auto in_b = [&] { return thread.template read<n>(source(dslash.in_b, step), first); };
+      const auto add_twist = [&](auto& in, auto is_number) {
+        turn<Thread>(in, at.odd);
+        if (!is_number() && twist.numbers != nullptr) {
+          add_blocks(sum, in, walk.reader(twist, at, thread));
+        } else {
+          unrolled<n>([&](auto i) { sum[i] = sum[i] + in[i]; });
+        }
+      };
       if (!has_blocks()) {
-        add_clover_term<Thread>(sum, in_b, by, nullptr);
+        add_clover_term<Thread>(sum, in_b, by, nullptr, add_twist);
       } else if constexpr (Kind.many) {
-        add_clover_term<Thread>(sum, in_b, by, stash);
+        add_clover_term<Thread>(sum, in_b, by, stash, add_twist);
       } else {
-        add_clover_term<Thread>(sum, in_b, by, walk.reader(clover, at, thread));
+        add_clover_term<Thread>(sum, in_b, by, walk.reader(clover, at, thread), add_twist);
       }
       if (dslash.addend != nullptr) {
         Thread::template await<n, 0>();
@@ -194,8 +205,14 @@ private:
     if (dimension_of(direction) == 3) {
       const unsigned on_face =
           Thread::lanes_where(walk.dslash.plan.geometry.on_face(site, direction));
-      const Real sign = Thread::choose((flipped >> direction & 1U) != 0 ? on_face : 0, -1, 1);
-      unrolled<colours>([&](auto i) { row[i] = sign * row[i]; });
+      const Real sign = Thread::choose(phases.flips(direction) ? on_face : 0, -1, 1);
+      if constexpr (Kind.lean) {
+        unrolled<colours>([&](auto i) { row[i] = sign * row[i]; });
+      } else {
+        const Scalar cubed = phases.of_third_row(direction);
+        const Complex<Real> phase{sign * Thread::filled(cubed.re), sign * Thread::filled(cubed.im)};
+        unrolled<colours>([&](auto i) { row[i] = phase * row[i]; });
+      }
     }
     unrolled<colours>([&](auto i) {
       u[two_rows + i] =
@@ -291,10 +308,23 @@ private:
     });
   }
 
+  template <class Real, class Blocks>
+  static constexpr void add_blocks(std::array<Complex<Real>, n>& out,
+                                   const std::array<Complex<Real>, n>& in, const Blocks& blocks) {
+    if constexpr (Paired<Real>) {
+      out = transposed(out);
+      add_block(out, transposed(in), blocks, 0);
+      out = transposed(out);
+    } else {
+      unrolled<2>([&](auto chirality) { add_block(out, in, blocks, chirality); });
+    }
+  }
+
   /// Turns the sum of the hops into all but the addend.
-  template <class Thread, class Real, class Input, class Blocks>
+  template <class Thread, class Real, class Input, class Blocks, class AddTwist>
   constexpr void add_clover_term(std::array<Complex<Real>, n>& sum, Input in_b,
-                                 const Factors<Real>& by, const Blocks& blocks) const {
+                                 const Factors<Real>& by, const Blocks& blocks,
+                                 AddTwist add_twist) const {
     if (!scaled && !walk.dslash.plan.clover) {
       unrolled<n>([&](auto i) { sum[i] = by.hops * sum[i]; });
       return;
@@ -306,15 +336,25 @@ private:
       in[i] = in[i] + before * sum[i];
       sum[i] = after * sum[i] + by.diagonal * in[i];
     });
-    if constexpr (std::is_null_pointer_v<Blocks>) {
-      return;
-    } else if constexpr (Paired<Real>) {
-      sum = transposed(sum);
-      add_block(sum, transposed(in), blocks, 0);
-      sum = transposed(sum);
-    } else {
-      unrolled<2>([&](auto chirality) { add_block(sum, in, blocks, chirality); });
+    if constexpr (!std::is_null_pointer_v<Blocks>) {
+      add_blocks(sum, in, blocks);
     }
+    if constexpr (!Kind.lean) {
+      if (walk.dslash.factors->has_diagonal) {
+        add_twist(in, std::is_null_pointer<Blocks>());
+      }
+    }
+  }
+
+  /// Multiplies by the factors' twist.
+  template <class Thread, class Real, class Int>
+  constexpr void turn(std::array<Complex<Real>, n>& in, const Int& is_odd) const {
+    const auto [even, odd] = walk.dslash.factors->twists;
+    const unsigned lanes = Thread::lanes_where(is_odd != 0);
+    const Complex<Real> upper{Thread::choose(lanes, odd.re, even.re),
+                              Thread::filled(walk.dslash.plan.dagger ? -1 : 1) *
+                                  Thread::choose(lanes, odd.im, even.im)};
+    unrolled<n>([&](auto i) { in[i] = (i < n / 2 ? upper : conj(upper)) * in[i]; });
   }
 };
 
@@ -338,6 +378,6 @@ struct HalfWilsonFace {
 };
 
 /// The 16-bit one if the call's vectors have `packed_spinor_numbers`.
-Codelet wilson_codelet(const DslashCall& call, const WilsonBuffers& d);
+Codelet wilson_codelet(DslashCall call, const WilsonBuffers& d);
 
 } // namespace halograph::detail

@@ -217,6 +217,12 @@ constexpr std::array<Two, colours> third_row(const PairedLink<Two>& link) {
   return words;
 }
 
+/// `factor` times one number of a link.
+template <Paired Two>
+constexpr Two operator*(Complex<Two> factor, Two word) {
+  return factor.re * word + factor.im * Two::of(-1, 1) * Two::template pick<1, 0>(word, word);
+}
+
 /// Turns [chirality][colour] with the spins in a word into [spin][colour] with the chiralities in
 /// it, and back.
 template <Paired Two>

@@ -1,8 +1,6 @@
 #include "fields/io/npy_file.hpp"
 
 #include "fields/geometry/boxes.hpp"
-#include "graph/context/parts.hpp"
-#include "graph/mpi/communicator.hpp"
 
 #include <fcntl.h>
 
@@ -21,17 +19,6 @@ NpyHeader read_header(const File& file, const fs::path& path) {
   } catch (const InvalidArgument& error) {
     throw InvalidArgument(path.string() + ": " + error.what());
   }
-}
-
-/// The file that writing to `path` should replace. A rename would replace a link or a device too.
-fs::path replaceable(const fs::path& path) {
-  std::error_code error;
-  require(path.has_filename(), "'", path.string(), "' is not the name of a file");
-  if (!fs::exists(path, error)) {
-    return path;
-  }
-  require(fs::is_regular_file(path, error), path.string(), ": not a regular file");
-  return fs::canonical(path);
 }
 
 } // namespace
@@ -101,28 +88,13 @@ void NpyReader::read_fortran(const Box& box, std::span<std::complex<double>> val
 }
 
 NpyWriter::NpyWriter(const fs::path& path, Context context, const Shape& shape, Precision precision)
-    : context_(std::move(context)), precision_(precision) {
-  const std::string header = make_npy_header(shape, complex_bytes(precision));
-  data_offset_ = std::ssize(header);
-  const auto open = [&](int flags) {
-    Draft::create([&] { file_ = std::make_unique<File>(draft_->path(), flags, path); });
-  };
-  context_.collectively([&] {
-    if (context_.rank() == 0) {
-      const fs::path target = replaceable(path);
-      draft_ = std::make_unique<Draft>(Draft::name_beside(target), target);
-      open(O_WRONLY | O_CREAT | O_EXCL);
-      file_->write(0, std::as_bytes(std::span(header)));
-    }
-  });
-  const fs::path name = communicator_of(context_).broadcast(draft_ ? draft_->path() : "", 0);
-  context_.collectively([&] {
-    if (!draft_) { // whichever rank a signal reaches first removes it
-      draft_ = std::make_unique<Draft>(name, path);
-      open(O_WRONLY);
-    }
-  });
-}
+    : NpyWriter(path, std::move(context), precision,
+                make_npy_header(shape, complex_bytes(precision))) {}
+
+NpyWriter::NpyWriter(const fs::path& path, Context context, Precision precision,
+                     const std::string& header)
+    : precision_(precision), data_offset_(std::ssize(header)),
+      draft_(path, std::move(context), header) {}
 
 void NpyWriter::write(std::int64_t first, std::span<const std::complex<double>> values) const {
   std::vector<std::complex<float>> narrow;
@@ -131,23 +103,15 @@ void NpyWriter::write(std::int64_t first, std::span<const std::complex<double>> 
     narrow = std::vector<std::complex<float>>(values.begin(), values.end());
     bytes = std::as_bytes(std::span(narrow));
   }
-  file_->write(data_offset_ + first * complex_bytes(precision_), bytes);
+  draft_.file().write(data_offset_ + first * complex_bytes(precision_), bytes);
 }
 
 void NpyWriter::commit(std::initializer_list<const NpyWriter*> writers) {
-  const Context& context = (*writers.begin())->context_;
-  std::vector<const Draft*> drafts;
-  context.collectively([&] {
-    for (const NpyWriter* writer : writers) {
-      writer->file_->flush();
-      drafts.push_back(writer->draft_.get());
-    }
-  });
-  context.collectively([&] {
-    if (context.rank() == 0) {
-      Draft::publish(drafts);
-    }
-  });
+  std::vector<const SharedDraft*> drafts;
+  for (const NpyWriter* writer : writers) {
+    drafts.push_back(&writer->draft_);
+  }
+  SharedDraft::commit(drafts);
 }
 
 } // namespace halograph::detail

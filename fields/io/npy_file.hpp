@@ -4,7 +4,7 @@
 
 #include "fields/io/file.hpp"
 #include "fields/io/npy_format.hpp"
-#include "graph/util/draft.hpp"
+#include "fields/io/shared_draft.hpp"
 
 #include <halograph/fields/lattice.hpp>
 #include <halograph/fields/precision.hpp>
@@ -39,8 +39,7 @@ private:
   std::shared_ptr<const std::byte> mapped_; ///< for Fortran order, where a site is scattered
 };
 
-/// A file that all ranks write their own parts of. It takes the place of `path` in `commit`; until
-/// then, and if that never comes, whatever is at `path` stays as it was.
+/// A `SharedDraft` of an array.
 class NpyWriter {
 public:
   /// Collective.
@@ -54,11 +53,12 @@ public:
   static void commit(std::initializer_list<const NpyWriter*> writers);
 
 private:
-  Context context_;
+  NpyWriter(const std::filesystem::path& path, Context context, Precision precision,
+            const std::string& header);
+
   Precision precision_;
-  std::int64_t data_offset_ = 0;
-  std::unique_ptr<Draft> draft_;
-  std::unique_ptr<File> file_;
+  std::int64_t data_offset_;
+  SharedDraft draft_;
 };
 
 } // namespace halograph::detail

@@ -15,6 +15,7 @@
 #include <halograph/operators/domain_wall_operator.hpp>
 #include <halograph/operators/half_wilson.hpp>
 #include <halograph/operators/link_ghosts.hpp>
+#include <halograph/operators/link_io.hpp>
 #include <halograph/operators/normal_operator.hpp>
 #include <halograph/operators/reductions.hpp>
 #include <halograph/operators/schur_operator.hpp>

@@ -206,7 +206,16 @@ Precondition CoarseState::inverses_exist(Parity parity) {
 }
 
 bool CoarseState::is_gamma5_hermitian() const {
-  return links_.field().is_symmetric() && options_.twisted_mass == 0;
+  return links_.field().is_symmetric();
+}
+
+std::shared_ptr<const OwnKappa> CoarseState::untwisted() const {
+  if (options_.twisted_mass == 0) {
+    return nullptr;
+  }
+  auto own = std::make_shared<const OwnKappa>(OwnKappa{options_.kappa, DeviceFactors(lattice())});
+  own->factors.publish(links_.steps(), own->kappa, {.mass = mass_});
+  return own;
 }
 
 void CoarseState::record_revisable(Program& program,

@@ -65,6 +65,7 @@ public:
   [[nodiscard]] bool uses_symmetry() override;
   [[nodiscard]] Precondition inverses_exist(Parity parity) override;
   [[nodiscard]] bool is_gamma5_hermitian() const override;
+  [[nodiscard]] std::shared_ptr<const OwnKappa> untwisted() const override;
 
   /// For work that depends on whether the links are symmetric, and is recorded anew if that
   /// changes.

@@ -25,7 +25,7 @@ private:
   std::vector<Buffer> buffers_; ///< by domain; those of a GPU share one
 };
 
-/// For applications with another kappa than their operator's.
+/// For applications with another kappa than their operator's, or without its twisted mass.
 struct OwnKappa {
   double kappa;
   DeviceFactors factors;

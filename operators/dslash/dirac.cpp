@@ -6,6 +6,59 @@
 #include <cmath>
 
 namespace halograph::detail {
+namespace {
+
+class AdjointDirac final : public Dirac {
+public:
+  explicit AdjointDirac(std::shared_ptr<Dirac> m) : m_(std::move(m)) {}
+
+  [[nodiscard]] const Lattice& lattice() const override { return m_->lattice(); }
+  [[nodiscard]] VectorShape shape() const override { return m_->shape(); }
+  [[nodiscard]] const Changes& changes() const override { return m_->changes(); }
+
+  void record(Program& program, const Application& job) override {
+    m_->record(program, daggered(job));
+  }
+
+  void record_scaled(Program& program, const Application& job) override {
+    require(!job.dagger, "this operator has no adjoint");
+    m_->record_adjoint_scaled(program, job);
+  }
+
+  [[nodiscard]] Precondition inverses_exist(Parity parity) override {
+    return m_->inverses_exist(parity);
+  }
+
+  void record_confine(Program& program, const Vector& vector) const override {
+    m_->record_confine(program, vector);
+  }
+
+private:
+  std::shared_ptr<Dirac> m_;
+};
+
+} // namespace
+
+std::shared_ptr<Dirac> adjoint_of(const std::shared_ptr<Dirac>& m) {
+  return std::make_shared<AdjointDirac>(m);
+}
+
+const Vector& Dirac::spare(const VectorShape& shape) {
+  return spares_.try_emplace({shape.parity, shape.sources}, lattice(), shape).first->second;
+}
+
+void Dirac::record_adjoint_scaled(Program& program, const Application& job) {
+  const std::optional<Vector> sum = job.in_a ? spare(job.out.shape()) : job.in_b;
+  if (job.in_a && sum) {
+    record(program, {.out = *sum,
+                     .in_a = job.in_a,
+                     .addend = job.in_b,
+                     .subtract_hops = job.subtract_hops,
+                     .dagger = true,
+                     .comm_dim = job.comm_dim});
+  }
+  record_scaled(program, {.out = job.out, .in_b = sum, .addend = job.addend, .dagger = true});
+}
 
 void Dirac::record_schur_hops(Program& program, const SchurHops& job) {
   record_scaled(

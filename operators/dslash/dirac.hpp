@@ -42,6 +42,10 @@ public:
   /// The same with X^-1 for X, and X^-1 D for D. Its adjoint takes one of the two terms.
   virtual void record_scaled(Program& program, const Application& job) = 0;
 
+  /// `record_scaled` of the adjoint operator: with X^-+ for X, and X^-+ D^+ for D. By default that
+  /// takes a kernel more.
+  virtual void record_adjoint_scaled(Program& program, const Application& job);
+
   virtual void record_schur_hops(Program& program, const SchurHops& job);
 
   /// See `SchurOperator`.
@@ -50,14 +54,21 @@ public:
   /// For a program that uses X^-1 at the sites of `parity`.
   [[nodiscard]] virtual Precondition inverses_exist(Parity parity) = 0;
 
-  /// Whether its adjoint is G times it times G.
+  /// Whether its adjoint is G times it times G, but for a twisted mass.
   [[nodiscard]] virtual bool is_gamma5_hermitian() const { return false; }
+
+  /// The `kappa` of an application without the present twisted mass; null if there is none.
+  /// Collective.
+  [[nodiscard]] virtual std::shared_ptr<const OwnKappa> untwisted() const { return nullptr; }
+
+  /// Sets a vector to zero where quarks vanish, if they do anywhere.
+  virtual void record_confine(Program& /*program*/, const Vector& /*vector*/) const {}
 
   /// Checks a caller's vectors, and cuts them down to the parities that are used.
   [[nodiscard]] Application application(const Vector& out, const Vector& in_a, const Vector& in_b,
                                         const ApplyOptions& options, InputNames names) const;
 
-  [[nodiscard]] const Changes& changes() const { return changes_; }
+  [[nodiscard]] virtual const Changes& changes() const { return changes_; }
 
 protected:
   void note(Change change) {
@@ -66,9 +77,16 @@ protected:
     changes_.links += change == Change::links ? 1 : 0;
   }
 
+  /// A vector of the operator's own.
+  [[nodiscard]] const Vector& spare(const VectorShape& shape);
+
 private:
   Changes changes_;
+  std::map<std::pair<Parity, int>, Vector> spares_; ///< by their sources too
 };
+
+/// `m` as its adjoint, with no fields of its own. That has no scaled adjoint.
+std::shared_ptr<Dirac> adjoint_of(const std::shared_ptr<Dirac>& m);
 
 /// Throws on all ranks unless `value` is finite, and the same on each.
 void require_common(const Lattice& lattice, const char* what, double value);

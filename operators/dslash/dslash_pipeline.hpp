@@ -33,6 +33,12 @@ struct Application {
   Buffer weights = {};
 };
 
+/// The same application of the adjoint.
+inline Application daggered(Application job) {
+  job.dagger = !job.dagger;
+  return job;
+}
+
 /// The legs that a kernel takes: those within a domain, those that read ghosts, or both.
 enum class Role : std::uint8_t { interior, exterior, fused };
 

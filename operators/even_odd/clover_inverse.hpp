@@ -17,12 +17,13 @@ public:
   SingularSites(const Lattice& lattice, std::size_t domain,
                 const std::array<std::uint64_t, 2>& complements);
 
-  /// For a term that is the same at all sites.
+  /// For a term that is the same at all sites, or at all of each parity.
   [[nodiscard]] static SingularSites everywhere_if(bool singular) {
+    return everywhere_if(singular, singular);
+  }
+  [[nodiscard]] static SingularSites everywhere_if(bool even, bool odd) {
     SingularSites sites;
-    if (singular) {
-      sites.first_ = {0, 1};
-    }
+    sites.first_ = {even ? 0 : nowhere, odd ? 1 : nowhere};
     return sites;
   }
 

@@ -4,10 +4,14 @@
 
 namespace halograph::detail {
 
+class Dirac;
+
 /// What solvers need of an operator A that stands for a full one M, with one parity eliminated.
 class EvenOddForm {
 public:
   virtual ~EvenOddForm() = default;
+
+  [[nodiscard]] virtual Dirac& full() const = 0;
 
   /// As `SchurOperator`'s.
   virtual void record_prepare(Program& program, const Vector& reduced, const Vector& b) = 0;

@@ -7,7 +7,6 @@
 #include "operators/coarse/coarse_state.hpp"
 #include "operators/dslash/replay.hpp"
 #include "operators/even_odd/even_odd_form.hpp"
-#include "operators/even_odd/held_operator.hpp"
 #include "operators/fine/fine_state.hpp"
 
 namespace halograph {
@@ -23,7 +22,7 @@ public:
         m_->inverses_exist(options.symmetric ? Parity::both : opposite(options.parity));
   }
 
-  [[nodiscard]] Dirac& full() const { return *m_; }
+  [[nodiscard]] Dirac& full() const override { return *m_; }
   [[nodiscard]] const Lattice& lattice() const { return m_->lattice(); }
   [[nodiscard]] bool symmetric() const { return options_.symmetric; }
   [[nodiscard]] bool has_unit_diagonal() const override { return symmetric(); }
@@ -148,24 +147,11 @@ void apply_schur(SchurState& state, Replays& replays, const Vector& out, const V
 } // namespace
 
 // `Solver` is given a `LinearOperator`, and a new virtual function there would break the classes
-// that drivers have compiled against it. So these two ask for the type.
+// that drivers have compiled against it. So this, and `hold`, ask for the type.
 
 EvenOddForm* even_odd_form_of(const LinearOperator& a) {
   const auto* schur = dynamic_cast<const SchurOperator*>(&a);
   return schur != nullptr ? &Internals::of(*schur) : nullptr;
-}
-
-std::optional<HeldOperator> hold(const LinearOperator& a) {
-  if (const auto* schur = dynamic_cast<const SchurOperator*>(&a)) {
-    return {{std::make_shared<SchurOperator>(*schur), &Internals::of(*schur).full().changes()}};
-  }
-  if (const auto* m = dynamic_cast<const CoarseOperator*>(&a)) {
-    return {{std::make_shared<CoarseOperator>(*m), &state_of(*m)->changes()}};
-  }
-  if (const auto* d = dynamic_cast<const FineOperator*>(&a)) {
-    return {{std::make_shared<FineOperator>(*d), &state_of(*d)->changes()}};
-  }
-  return std::nullopt;
 }
 
 } // namespace detail

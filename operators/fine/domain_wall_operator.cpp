@@ -65,11 +65,12 @@ private:
 
   void store_links(std::span<const PaddedGauge> gauge) override {
     for_domains([&](std::size_t i) {
-      return build_hops_codelet(gauge[0].part(i), links_[i], shape().precision, 1);
+      return build_hops_codelet(gauge[0].part(i), phases_of_hops(), links_[i], shape().precision,
+                                1);
     });
   }
 
-  [[nodiscard]] Factors factors() const override {
+  [[nodiscard]] Factors factors() override {
     const double diagonal = dimensions + 1 - options().m5;
     const double closing = 1 + mass() * std::pow(diagonal, -options().ls); // of the ring of slices
     const bool singular =

@@ -7,19 +7,30 @@
 #include "graph/program/run_once.hpp"
 #include "graph/util/text.hpp"
 
+#include <cmath>
+#include <numbers>
+
 namespace halograph::detail {
 namespace {
 
 FineOptions checked(const Lattice& lattice, const FineOptions& options, const FineKind& kind) {
-  lattice.context().require_same(
-      "operators", concat(kind.name, ", ", to_string(options.precision), ", f32_halo ",
-                          to_string(options.f32_halo),
-                          options.time_boundary == TimeBoundary::periodic ? ", periodic" : "",
-                          ", form ", to_string(options.form)));
+  lattice.context().require_same("operators",
+                                 concat(kind.name, ", ", to_string(options.precision),
+                                        ", f32_halo ", to_string(options.f32_halo),
+                                        std::array{"", ", periodic", ", open"}.at(
+                                            static_cast<std::size_t>(options.time_boundary)),
+                                        ", form ", to_string(options.form)));
   require_depth(lattice, kind.ghosts.depth);
   validate(lattice, {kind.n, options.precision});
   require(options.f32_halo != Precision::f64, "f32_halo is f32, i16 or i8, and not f64");
   require_common(lattice, "the mass", options.mass);
+  for (const double theta : options.theta) {
+    require_common(lattice, "theta", theta);
+  }
+  if (options.time_boundary == TimeBoundary::open) {
+    require(kind.may_be_open, "only a Wilson operator takes an open boundary");
+    require(lattice.extents()[3] >= 3, "an open boundary needs three time slices or more");
+  }
   return options;
 }
 
@@ -89,8 +100,13 @@ void FineState::for_domains(const std::function<Codelet(std::size_t domain)>& co
   });
 }
 
-const Vector& FineState::spare(const VectorShape& shape) {
-  return spares_.try_emplace({shape.parity, shape.sources}, lattice_, shape).first->second;
+HopFactors FineState::phases_of_hops(int length) const {
+  HopFactors factors{};
+  for (int mu = 0; mu < dimensions; ++mu) {
+    const double angle = std::numbers::pi * length * options_.theta[mu] / lattice_.extents()[mu];
+    factors.forward[mu] = {std::cos(angle), std::sin(angle)};
+  }
+  return factors;
 }
 
 HaloRoute FineState::route(const VectorShape& written) {
@@ -119,7 +135,7 @@ Application FineState::checked_application(const Vector& out, const Vector& in,
   return application(out, in, in, options, one_input);
 }
 
-void FineState::set_links(std::span<const Source> links) {
+void FineState::take(std::span<const Source> links, const std::function<void()>& store_more) {
   const bool is_deep = kind_.ghosts.depth > 1;
   require(links.size() == (is_deep ? 2 : 1), "the operator was made ",
           is_deep ? "with three-hop links, and needs those too" : "without three-hop links");
@@ -131,6 +147,9 @@ void FineState::set_links(std::span<const Source> links) {
   }
   original_->note(Change::links);
   original_->store_links(gauge);
+  if (store_more) {
+    store_more();
+  }
   original_->has_links_ = true;
   original_->inspect_links();
   original_->refresh();
@@ -139,8 +158,12 @@ void FineState::set_links(std::span<const Source> links) {
 
 void FineState::set_mass(double mass) {
   require_common(lattice_, "the mass", mass);
+  original_->options_.mass = mass;
+  refresh_diagonals();
+}
+
+void FineState::refresh_diagonals() {
   for (FineState* each = original_; each != nullptr; each = each->copy_.get()) {
-    each->options_.mass = mass;
     each->note(Change::diagonal);
     each->refresh();
   }
@@ -177,7 +200,8 @@ void FineState::refresh() {
 DslashCall FineState::call_for(Program& program, const Application& job, const Stage& stage,
                                std::size_t domain, bool scaled) const {
   DslashBuffers buffers = buffers_of(program, job, stage, domain);
-  buffers.factors = (scaled ? inverse_factors_ : plain_factors_).of(domain);
+  const DeviceFactors& own = scaled ? inverse_factors_ : plain_factors_;
+  buffers.factors = (job.kappa ? job.kappa->factors : own).of(domain);
   if (buffers.in_a.size() == 0) { // a lone site lacks a parity, and a port may read any record
     buffers.in_a = {};
   }
@@ -193,11 +217,18 @@ DslashCall FineState::call_for(Program& program, const Application& job, const S
 
 void FineState::record(Program& program, const Application& job) {
   require_threads(job.out.shape(), geometry(), kind_.ghosts.slices);
-  dslash_.record(program, Kernels(*this, false), job);
+  record_kernels(program, job, false);
 }
 
 void FineState::record_scaled(Program& program, const Application& job) {
-  dslash_.record(program, Kernels(*this, true), job);
+  record_kernels(program, job, true);
+}
+
+void FineState::record_kernels(Program& program, const Application& job, bool scaled) {
+  const std::shared_ptr<FineState> self(original_->shared_from_this(), this);
+  recorder_of(program).add_revisable(program, edition_, [=](Program& into) {
+    self->dslash_.record(into, Kernels(*self, scaled), job);
+  });
 }
 
 } // namespace halograph::detail

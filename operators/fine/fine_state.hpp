@@ -16,6 +16,7 @@ struct FineKind {
   int n;
   GhostLayout ghosts;
   Codelet (*pack)(const PackCall&);
+  bool may_be_open = false; ///< in time
 };
 
 /// The members that the options of all fine operators have.
@@ -25,15 +26,16 @@ struct FineOptions {
   Precision precision;
   Precision f32_halo;
   Form form;
+  BoundaryPhases theta;
 };
 
 /// What a `FineOperator` refers to: all but a dslash's own fields and arithmetic. Each owns its
 /// copy in the next lower precision, and keeps that up to date.
-class FineState : public Dirac {
+class FineState : public Dirac, public std::enable_shared_from_this<FineState> {
 public:
   [[nodiscard]] const Lattice& lattice() const final { return lattice_; }
   [[nodiscard]] VectorShape shape() const final { return {kind_.n, options_.precision}; }
-  [[nodiscard]] double mass() const { return options_.mass; }
+  [[nodiscard]] double mass() const { return original_->options_.mass; }
   [[nodiscard]] bool has_links() const { return original_->has_links_; }
   [[nodiscard]] HaloRoute route(const VectorShape& written);
 
@@ -46,7 +48,7 @@ public:
                                                 const ApplyOptions& options) const;
 
   /// Takes the links of each length that the dslash has.
-  void set_links(std::span<const Source> links);
+  virtual void set_links(std::span<const Source> links) { take(links, {}); }
   void set_mass(double mass);
 
   void record(Program& program, const Application& job) final;
@@ -85,14 +87,26 @@ protected:
   /// Runs a codelet on each domain, and waits.
   void for_domains(const std::function<Codelet(std::size_t domain)>& codelet) const;
 
-  /// A vector of the operator's own.
-  [[nodiscard]] const Vector& spare(const VectorShape& shape);
+  /// The operator that this is a copy of, at any remove; or this one.
+  [[nodiscard]] FineState& original() const { return *original_; }
+
+  /// `set_links`, with what else the original stores once they have been checked.
+  void take(std::span<const Source> links, const std::function<void()>& store_more);
+
+  /// The boundary phases of links that reach so far.
+  [[nodiscard]] HopFactors phases_of_hops(int length = 1) const;
 
   [[nodiscard]] DslashCall call_for(Program& program, const Application& job, const Stage& stage,
                                     std::size_t domain, bool scaled) const;
 
   /// Follows a change of the mass or the links.
   void refresh();
+
+  /// Has the original and its copies follow one of the diagonal.
+  void refresh_diagonals();
+
+  /// Has programs record their kernels anew before they run again.
+  void revise() { ++*edition_; }
 
 private:
   class Kernels;
@@ -111,12 +125,13 @@ private:
   virtual void inspect_links() {}
 
   /// For the present mass and links.
-  [[nodiscard]] virtual Factors factors() const = 0;
+  [[nodiscard]] virtual Factors factors() = 0;
 
   [[nodiscard]] virtual StaggeredPhases phases() const { return StaggeredPhases::none; }
   [[nodiscard]] virtual std::unique_ptr<FineState> make_f32() const { return nullptr; }
 
   void update_copies();
+  void record_kernels(Program& program, const Application& job, bool scaled);
 
   Lattice lattice_;
   FineKind kind_;
@@ -127,10 +142,10 @@ private:
   DeviceFactors inverse_factors_;
   CloverInverseStatus inverse_status_;
   TunedDslash dslash_;
-  std::map<std::pair<Parity, int>, Vector> spares_; ///< by their sources too
   std::unique_ptr<FineState> copy_;
   FineState* original_ = this;
   bool has_links_ = false;
+  std::shared_ptr<int> edition_ = std::make_shared<int>(0);
 };
 
 inline const std::shared_ptr<FineState>& state_of(const FineOperator& d) {
@@ -142,13 +157,12 @@ template <class Self, class Options>
 class FineStateWith : public FineState {
 public:
   /// For the public class that makes a `Self`, and so holds no other.
-  [[nodiscard]] static const Self& of(const FineOperator& d) {
-    return static_cast<const Self&>(*state_of(d));
-  }
+  [[nodiscard]] static Self& of(const FineOperator& d) { return static_cast<Self&>(*state_of(d)); }
 
-  /// With the present mass.
+  /// With the original's present masses.
   [[nodiscard]] Options options() const {
-    Options now = given_;
+    Options now = first().given_;
+    now.precision = given_.precision;
     now.mass = mass();
     return now;
   }
@@ -158,9 +172,12 @@ private:
 
   FineStateWith(const Lattice& lattice, const Options& given, FineKind kind)
       : FineState(lattice,
-                  {given.mass, given.time_boundary, given.precision, given.f32_halo, given.form},
+                  {given.mass, given.time_boundary, given.precision, given.f32_halo, given.form,
+                   given.theta},
                   std::move(kind)),
         given_(given) {}
+
+  [[nodiscard]] Self& first() const { return static_cast<Self&>(original()); }
 
   [[nodiscard]] std::unique_ptr<FineState> make_f32() const final {
     Options single = options();

@@ -16,24 +16,44 @@ class HalfWilsonState final : public FineState {
 public:
   explicit HalfWilsonState(const WilsonState& single)
       : FineState(single.lattice(), options_of(single.options()),
-                  {.name = single.options().csw != 0 ? "half Wilson-clover" : "half Wilson",
+                  {.name = single.has_blocks() ? "half Wilson-clover" : "half Wilson",
                    .n = packed_spinor_numbers,
                    .ghosts = {packed_spinor_numbers / 2},
-                   .pack = site_pack_codelet<HalfWilsonFace, float>}),
+                   .pack = site_pack_codelet<HalfWilsonFace, float>,
+                   .may_be_open = true}),
         single_(&single), links_(allocate_links(HopMatrices<Scalar>::size(geometry()) / 2)),
-        inverses_(allocate(has_clover() ? CloverBlocks<Scalar>::size(geometry()) / 2 : 0)) {}
+        inverses_(allocate_blocks(has_clover())), twists_(allocate_blocks(false)) {}
 
-  [[nodiscard]] bool has_clover() const { return single_->options().csw != 0; }
+  [[nodiscard]] bool has_clover() const { return single_->has_blocks(); }
+
+  void record_adjoint_scaled(Program& program, const Application& job) override {
+    record_scaled(program, daggered(job));
+  }
 
 private:
   static FineOptions options_of(const WilsonOptions& given) {
-    return {given.mass, given.time_boundary, Precision::f32, Precision::f32, given.form};
+    return {given.mass,     given.time_boundary, Precision::f32,
+            Precision::f32, given.form,          given.theta};
+  }
+
+  [[nodiscard]] Field allocate_blocks(bool are_needed) const {
+    return allocate(are_needed ? CloverBlocks<Scalar>::size(geometry()) / 2 : 0);
+  }
+
+  /// Whether the twist changes X^-1 by no more than 16 bits do.
+  [[nodiscard]] bool is_twist_negligible() const {
+    const DslashFactors& plain = single_->latest_factors().plain;
+    return std::ranges::all_of(plain.twists, [&](Scalar twist) {
+      return std::abs(twist.im) <= 0x1p-10 * std::abs(plain.clover);
+    });
   }
 
   [[nodiscard]] Codelet dslash(const DslashCall& call, std::size_t i, bool scaled) const override {
     WilsonBuffers buffers = single_->buffers(i, scaled);
     buffers.links = links_[i];
     buffers.clover = inverses_[i]; // which also stand in for X in the tuner's trials
+    buffers.twist = twists_[i];
+    buffers.is_twisted = is_twisted_;
     return wilson_codelet(call, buffers);
   }
 
@@ -43,16 +63,31 @@ private:
     });
   }
 
-  [[nodiscard]] Factors factors() const override {
+  [[nodiscard]] Factors factors() override {
+    const bool twists = !is_twist_negligible();
+    if (twists && !is_twisted_) {
+      twists_ = allocate_blocks(has_clover());
+      is_twisted_ = true;
+      revise();
+    }
     for_domains([&](std::size_t i) {
       return halve_clover_codelet(single_->buffers(i, true).clover, inverses_[i]);
     });
-    return single_->latest_factors();
+    if (twists) {
+      for_domains([&](std::size_t i) {
+        return halve_clover_codelet(single_->buffers(i, true).twist, twists_[i]);
+      });
+    }
+    Factors found = single_->latest_factors();
+    found.plain.has_diagonal = found.inverse.has_diagonal = twists;
+    return found;
   }
 
   const WilsonState* single_;
   Field links_;
   Field inverses_;
+  Field twists_;
+  bool is_twisted_ = false; ///< now or earlier
 };
 
 std::shared_ptr<FineState> half_state(const WilsonOperator& d) {
@@ -73,8 +108,8 @@ VectorShape spinors_like(const Vector& vector) {
 
 } // namespace
 
-SchurOperator half_schur(const WilsonOperator& d) {
-  return schur_of(half_state(d));
+SchurOperator half_schur(const WilsonOperator& d, bool dagger) {
+  return schur_of(dagger ? adjoint_of(half_state(d)) : half_state(d));
 }
 
 VectorShape packed_shape(VectorShape shape) {

@@ -6,8 +6,8 @@
 
 namespace halograph::detail {
 
-/// The symmetric even one, for packed vectors. It has no adjoint.
-SchurOperator half_schur(const WilsonOperator& d);
+/// The symmetric even one of `d` or of its adjoint, for packed vectors. It has no adjoint itself.
+SchurOperator half_schur(const WilsonOperator& d, bool dagger);
 
 /// That of the packed form of an f32 spinor field.
 VectorShape packed_shape(VectorShape shape);

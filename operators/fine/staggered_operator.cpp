@@ -33,12 +33,13 @@ private:
   void store_links(std::span<const PaddedGauge> gauge) override {
     for (std::size_t k = 0; k < gauge.size(); ++k) {
       for_domains([&](std::size_t i) {
-        return build_hops_codelet(gauge[k].part(i), links_.at(k)[i], shape().precision);
+        return build_hops_codelet(gauge[k].part(i), phases_of_hops(k == 0 ? 1 : 3), links_.at(k)[i],
+                                  shape().precision);
       });
     }
   }
 
-  [[nodiscard]] Factors factors() const override {
+  [[nodiscard]] Factors factors() override {
     const double inverse = mass() != 0 ? 1 / mass() : 0;
     return {.plain = {.hop = 0.5, .clover = mass()},
             .inverse = {.hop = 0.5 * inverse, .clover = inverse},

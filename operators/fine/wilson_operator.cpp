@@ -15,4 +15,16 @@ WilsonOperator WilsonOperator::in_f32() const {
   return WilsonOperator(state_in_f32()); // NOLINT(*-braced-init-list): it is explicit
 }
 
+// NOLINTBEGIN(*-member-function-const): they change what the operator refers to
+
+void WilsonOperator::set_links(const Source& links, const Source& clover) {
+  detail::WilsonState::of(*this).set_links(links, clover);
+}
+
+void WilsonOperator::set_twisted_mass(double mu, const std::array<double, 2>& shifts) {
+  detail::WilsonState::of(*this).set_twisted_mass(mu, shifts);
+}
+
+// NOLINTEND(*-member-function-const)
+
 } // namespace halograph

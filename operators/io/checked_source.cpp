@@ -42,12 +42,12 @@ std::function<void(const ChunkWork&)> open(const std::string& name, const Source
                          std::get<Opener>(source.values)(lattice, shape_of(site)));
 }
 
+} // namespace
+
 std::string site_text(const Lattice& lattice, std::uint64_t index) {
   const Box whole{.extents = lattice.extents()};
   return "the site x,y,z,t = " + join(coordinates_in(whole, static_cast<std::int64_t>(index)), ",");
 }
-
-} // namespace
 
 CheckedSource::CheckedSource(std::string_view argument, const Source& source,
                              const Lattice& lattice, SiteShape site, Precision precision,

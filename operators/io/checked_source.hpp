@@ -8,6 +8,9 @@
 
 namespace halograph::detail {
 
+/// For an error, from a global lexicographic index.
+std::string site_text(const Lattice& lattice, std::uint64_t index);
+
 /// A source that has been read once and found fit for a field. All of it is collective.
 class CheckedSource {
 public:

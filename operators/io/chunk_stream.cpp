@@ -7,10 +7,10 @@
 #include "graph/context/storage.hpp"
 #include "graph/program/copy.hpp"
 #include "graph/program/run_once.hpp"
+#include "operators/io/in_parallel.hpp"
 
 #include <algorithm>
 #include <cstring>
-#include <thread>
 
 namespace halograph::detail {
 namespace {
@@ -104,25 +104,6 @@ void run_staged(const Lattice& lattice, SiteShape site, const ArrayFormat& forma
   context.wait();
 }
 
-/// Shares the `count` indices of a copy of `bytes` among a few of the rank's cores, since one
-/// copies at a fraction of the speed of a GPU's link.
-void copy_in_parallel(const Context& context, int count, std::int64_t bytes,
-                      const std::function<void(int)>& copy) {
-  constexpr std::int64_t least_share = uploaded_bytes / 4;
-  const std::int64_t threads = std::max<std::int64_t>(
-      std::min(bytes / least_share, std::ssize(context.placement().cores)), 1);
-  const auto copy_share = [&](std::int64_t thread) {
-    for (std::int64_t i = count * thread / threads; i < count * (thread + 1) / threads; ++i) {
-      copy(static_cast<int>(i));
-    }
-  };
-  std::vector<std::jthread> helpers;
-  for (std::int64_t thread = 1; thread < threads; ++thread) {
-    helpers.emplace_back(copy_share, thread);
-  }
-  copy_share(0);
-}
-
 } // namespace
 
 void stream_noise(const Lattice& lattice, SiteShape site, const Noise& noise,
@@ -157,6 +138,20 @@ void stream_values(const Lattice& lattice, SiteShape site, Flow flow,
                 static_cast<std::size_t>(std::int64_t{chunk.sites} * chunk.per_site)});
   };
   run_staged(lattice, site, {}, flow, false, carry, work);
+}
+
+void write_sites(const NpyWriter& writer, const Lattice& lattice, SiteShape site,
+                 const ChunkWork& work, std::int64_t layer) {
+  const Box whole{.extents = lattice.extents()};
+  const std::int64_t numbers = numbers_of(site);
+  const auto visit = [&](const Box& box, std::span<const std::complex<double>> values) {
+    for_each_run(box, whole, [&](SiteRun run) {
+      writer.write((layer * volume(whole.extents) + run.outer) * numbers,
+                   values.subspan(static_cast<std::size_t>(run.inner * numbers),
+                                  static_cast<std::size_t>(run.length * numbers)));
+    });
+  };
+  stream_values(lattice, site, Flow::out, visit, work);
 }
 
 void stream_array(const CallerArray& array, int source, Flow flow, const ChunkWork& work) {

@@ -5,6 +5,7 @@
 // collective.
 
 #include "codelets/reorder/chunk.hpp"
+#include "fields/io/npy_file.hpp"
 #include "fields/io/source_state.hpp"
 #include "fields/storage/caller_array.hpp"
 
@@ -34,6 +35,10 @@ void stream_buffers(const Lattice& lattice, SiteShape site, const DomainArrays& 
 void stream_values(const Lattice& lattice, SiteShape site, Flow flow,
                    const std::function<void(const Box&, std::span<std::complex<double>>)>& visit,
                    const ChunkWork& work);
+
+/// Puts what `work` writes into a file: as that `layer`, if the array has an axis in front.
+void write_sites(const NpyWriter& writer, const Lattice& lattice, SiteShape site,
+                 const ChunkWork& work, std::int64_t layer = 0);
 
 /// With an array on a GPU, the work is only put in the caller's order, and not waited for.
 void stream_array(const CallerArray& array, int source, Flow flow, const ChunkWork& work);

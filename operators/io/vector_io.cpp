@@ -33,23 +33,6 @@ ChunkWork moving(Flow flow, const Vector& vector, int source) {
   };
 }
 
-/// Gives `sink` each run of sites with the place of its first number, as if each source were an
-/// array over `whole`.
-void drain(const Vector& vector, const Box& whole,
-           const std::function<void(std::int64_t first, Values)>& sink) {
-  const int n = vector.shape().n;
-  for (int source = 0; source < vector.shape().sources; ++source) {
-    const auto visit = [&](const Box& box, Values values) {
-      detail::for_each_run(box, whole, [&](detail::SiteRun run) {
-        sink((source * volume(whole.extents) + run.outer) * n,
-             values.subspan(static_cast<std::size_t>(run.inner * n),
-                            static_cast<std::size_t>(run.length * n)));
-      });
-    };
-    stream_values(vector.lattice(), {n}, Flow::out, visit, moving(Flow::out, vector, source));
-  }
-}
-
 /// The caller's array for one source of `vector`, or for all.
 CallerArray array_for(const Vector& vector, const void* data, const ArrayFormat& format,
                       std::optional<int> source) {
@@ -150,23 +133,46 @@ std::vector<std::complex<double>> local_values(const Vector& vector) {
   const Box local = vector.lattice().local_box();
   std::vector<std::complex<double>> all(
       static_cast<std::size_t>(volume(local.extents) * vector.shape().n * vector.shape().sources));
-  drain(vector, local,
-        [&](std::int64_t first, Values values) { std::ranges::copy(values, all.begin() + first); });
+  export_vector(vector, all.data(), {});
   return all;
 }
 
-void save_npy(const Vector& vector, const std::filesystem::path& path, bool stacked) {
-  const Lattice& lattice = vector.lattice();
-  detail::Shape shape = detail::array_shape(lattice.extents(), {vector.shape().n});
-  if (stacked || vector.shape().sources > 1) {
-    shape.insert(shape.begin(), vector.shape().sources);
+VectorWriter::VectorWriter(const Lattice& lattice, const VectorShape& shape,
+                           const std::filesystem::path& path, std::optional<int> count)
+    : lattice_(lattice), shape_(shape), count_(count.value_or(1)) {
+  lattice.context().require_same("numbers of vectors", detail::concat(count.value_or(0)));
+  require(count_ >= 1, "count is ", count_, ", but must be positive");
+  detail::validate(lattice, shape);
+  detail::Shape axes = detail::array_shape(lattice.extents(), {shape.n});
+  if (count) {
+    axes.insert(axes.begin(), *count);
   }
-  const detail::NpyWriter writer(path, lattice.context(), shape, vector.shape().precision);
-  lattice.context().collectively([&] {
-    drain(vector, {.extents = lattice.extents()},
-          [&](std::int64_t first, Values values) { writer.write(first, values); });
+  file_ = std::make_shared<detail::NpyWriter>(path, lattice.context(), axes, shape.precision);
+}
+
+void VectorWriter::append(const Vector& vector) {
+  require(file_ != nullptr, "the file has all of its ", count_, " vectors");
+  detail::require_shape("vector", vector, lattice_,
+                        {shape_.n, shape_.precision, shape_.parity, vector.shape().sources});
+  const int taken = std::min(vector.shape().sources, count_ - written_);
+  lattice_.context().collectively([&] {
+    for (int source = 0; source < taken; ++source) {
+      write_sites(*file_, lattice_, {shape_.n}, moving(Flow::out, vector, source),
+                  written_ + source);
+    }
   });
-  detail::NpyWriter::commit({&writer});
+  if (written_ + taken == count_) {
+    detail::NpyWriter::commit({file_.get()});
+    file_.reset();
+  }
+  written_ += taken;
+}
+
+void save_npy(const Vector& vector, const std::filesystem::path& path, bool stacked) {
+  const VectorShape& shape = vector.shape();
+  VectorWriter(vector.lattice(), shape, path,
+               stacked || shape.sources > 1 ? std::optional(shape.sources) : std::nullopt)
+      .append(vector);
 }
 
 void save_npy(const Context& context, Values matrix, std::size_t columns,

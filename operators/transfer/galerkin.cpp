@@ -22,8 +22,11 @@ namespace {
 
 class GalerkinProduct {
 public:
-  GalerkinProduct(Dirac& fine, const TransferState& transfer)
-      : fine_(&fine), transfer_(&transfer), batch_(largest_divisor(transfer.coarse_shape().n, 12)),
+  GalerkinProduct(Dirac& fine, const TransferState& transfer, Twist twist)
+      : fine_(&fine), transfer_(&transfer),
+        kappa_(twist == Twist::left_out ? fine.untwisted() : nullptr),
+        mirrors_(fine.is_gamma5_hermitian() && (twist == Twist::left_out || !fine.untwisted())),
+        batch_(largest_divisor(transfer.coarse_shape().n, 12)),
         fines_(fine.lattice(), {fine.shape().n, fine.shape().precision, Parity::both, batch_}, 3),
         coarses_(lattice(), transfer.coarse_shape(batch_), 2),
         links_(new_matrices(lattice(), coarses_.shape(), directions)),
@@ -38,7 +41,7 @@ public:
         transfer_->record_prolong(program, fines_[0], coarses_[0]);
         record_axpby(program, 0.5, fines_[0], 0, fines_[1]);
         record_columns(program, first, false);
-        if (!fine_->is_gamma5_hermitian()) {
+        if (!mirrors_) {
           record_columns(program, first, true);
         }
       });
@@ -64,7 +67,7 @@ private:
       for (std::size_t i = 0; i < to.buffers.size(); ++i) {
         program.add(add_columns_codelet(geometry(i), place(dagger, false), part_in(from, i),
                                         to.buffers[i]));
-        if (fine_->is_gamma5_hermitian()) {
+        if (mirrors_) {
           program.add(
               add_columns_codelet(geometry(i), place(true, true), part_in(from, i), to.buffers[i]));
         }
@@ -74,6 +77,7 @@ private:
                             .in_a = columns,
                             .in_b = fines_[1],
                             .dagger = dagger,
+                            .kappa = kappa_,
                             .hops = forward_directions});
     transfer_->record_restrict(program, within, image);
     for (int d = dimensions; d < directions; ++d) {
@@ -91,6 +95,8 @@ private:
 
   Dirac* fine_;
   const TransferState* transfer_;
+  std::shared_ptr<const OwnKappa> kappa_;
+  bool mirrors_;      ///< whether the adjoint is G D G
   int batch_;         ///< columns at a time
   VectorBlock fines_; ///< the columns of P, half of them, and an image
   VectorBlock coarses_;
@@ -100,7 +106,8 @@ private:
 
 } // namespace
 
-void set_galerkin_links(CoarseOperator& coarse, Dirac& fine, const TransferState& transfer) {
+void set_galerkin_links(CoarseOperator& coarse, Dirac& fine, const TransferState& transfer,
+                        Twist twist) {
   const Vector& basis = transfer.basis();
   require(fine.lattice() == basis.lattice() && fine.shape().n == basis.shape().n &&
               fine.shape().precision == basis.shape().precision,
@@ -108,7 +115,7 @@ void set_galerkin_links(CoarseOperator& coarse, Dirac& fine, const TransferState
   require(coarse.lattice() == transfer.coarse_lattice() &&
               coarse.shape().n == transfer.coarse_shape().n,
           "coarse must be on the transfer's coarse lattice, with n = ", transfer.coarse_shape().n);
-  GalerkinProduct(fine, transfer).set_links_of(coarse);
+  GalerkinProduct(fine, transfer, twist).set_links_of(coarse);
 }
 
 } // namespace halograph::detail

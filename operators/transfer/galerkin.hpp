@@ -7,7 +7,11 @@
 
 namespace halograph::detail {
 
+/// Whether a coarse operator's links hold the fine one's twisted mass.
+enum class Twist : bool { included, left_out };
+
 /// Sets the links of `coarse` to those of P^+ `fine` P.
-void set_galerkin_links(CoarseOperator& coarse, Dirac& fine, const TransferState& transfer);
+void set_galerkin_links(CoarseOperator& coarse, Dirac& fine, const TransferState& transfer,
+                        Twist twist);
 
 } // namespace halograph::detail

@@ -45,11 +45,11 @@ void Transfer::record_prolong(Program& program, const Vector& fine, const Vector
 }
 
 void Transfer::coarsen(CoarseOperator& coarse, const WilsonOperator& fine) const {
-  detail::set_galerkin_links(coarse, *detail::state_of(fine), *state_);
+  detail::set_galerkin_links(coarse, *detail::state_of(fine), *state_, detail::Twist::included);
 }
 
 void Transfer::coarsen(CoarseOperator& coarse, const CoarseOperator& fine) const {
-  detail::set_galerkin_links(coarse, *detail::state_of(fine), *state_);
+  detail::set_galerkin_links(coarse, *detail::state_of(fine), *state_, detail::Twist::included);
 }
 
 } // namespace halograph

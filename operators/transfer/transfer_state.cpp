@@ -106,6 +106,9 @@ void TransferState::set_vectors(const Vector& vectors) {
 }
 
 void TransferState::keep_halves() {
+  if (!halves_.empty()) {
+    return;
+  }
   const Lattice& fine = basis_.lattice();
   halves_ =
       buffers_for(fine, halved_basis_bytes({domains_of(fine)[0].box, block_}, basis_.shape()));

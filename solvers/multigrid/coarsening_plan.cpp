@@ -73,6 +73,7 @@ void choose_work(Coarsening& level, bool is_last, bool in_half) {
   choose(level.setup_passes, 2);
   choose(level.smoothing_steps, in_half ? 10 : 7);
   choose(level.tolerance, 0.1);
+  choose(level.twist_factor, 1.0);
   choose(level.max_iterations, is_last ? 100 : 8);
   require(level.setup_passes >= 1, "setup_passes must not be negative");
   require(level.smoothing_steps >= 1 && level.smoothing_steps <= krylov::ca_gcr::max_basis,
@@ -81,6 +82,8 @@ void choose_work(Coarsening& level, bool is_last, bool in_half) {
   require(level.tolerance >= 1e-3 && level.tolerance < 1, "a coarse level's tolerance is ",
           level.tolerance, ", but must be from 0.001 and below 1");
   require(level.max_iterations >= 1, "a coarse level's max_iterations must not be negative");
+  require(level.twist_factor > 0 && std::isfinite(level.twist_factor), "a twist_factor is ",
+          level.twist_factor, ", but must be positive and finite");
 }
 
 std::string describe(const MultigridOptions& options) {
@@ -94,7 +97,8 @@ std::string describe(const MultigridOptions& options) {
   for (const Coarsening& level : options.coarsenings) {
     text += concat("; block ", join(level.block, ","), ", vectors ", level.vectors, ", passes ",
                    level.setup_passes, ", steps ", level.smoothing_steps, ", tolerance ",
-                   exact_text(level.tolerance), ", iterations ", level.max_iterations);
+                   exact_text(level.tolerance), ", iterations ", level.max_iterations,
+                   ", twist factor ", exact_text(level.twist_factor));
   }
   return text;
 }

@@ -7,15 +7,17 @@
 
 namespace halograph::detail {
 
-Level::Level(std::shared_ptr<const Coarsenable> m, bool in_half) : m_(std::move(m)) {
-  if (has_even_extents(lattice().extents())) {
-    schur_ = m_->schur();
-    half_ = in_half ? m_->half_schur() : std::nullopt;
-  }
-  if (const std::optional<HeldOperator> held = hold(a())) {
-    deflation_ = std::make_shared<Deflation>(*held);
-    inverse_ = std::make_shared<DenseInverse>(*held);
-  }
+Level::Level(std::shared_ptr<const Coarsenable> m, bool in_half, bool dagger)
+    : m_(std::move(m)), dagger_(dagger),
+      schur_(has_even_extents(lattice().extents()) ? std::optional(m_->schur({}, dagger))
+                                                   : std::nullopt),
+      half_(schur_ && in_half ? m_->half_schur(dagger) : std::nullopt),
+      a_(schur_ ? hold_own(*schur_) : hold_own(m_->full(), dagger)),
+      deflation_(std::make_shared<Deflation>(a_)), inverse_(std::make_shared<DenseInverse>(a_)) {}
+
+std::optional<PolynomialSmoother>
+Level::shared(const std::optional<PolynomialSmoother>& other) const {
+  return other && schur_ ? std::optional(other->of(*schur_, half_)) : std::nullopt;
 }
 
 std::optional<PolynomialSmoother> Level::polynomial(int steps) const {
@@ -69,6 +71,14 @@ void Level::record_completion(Program& program, const Vector& x) const {
   }
 }
 
+std::vector<LevelBelow> untimed(std::span<const LevelBelow> given) {
+  std::vector levels(given.begin(), given.end());
+  for (LevelBelow& level : levels) {
+    level.stopwatch = {};
+  }
+  return levels;
+}
+
 SolverOptions options_for(const Coarsening& work, int sources) {
   constexpr int most_basis = 16;
   return {.tolerance = work.tolerance,
@@ -104,7 +114,7 @@ void Cycle::record_ca_gcr(Program& program, const Vector& x, const Vector& b,
 
 void Cycle::record_correction(Program& program, const Vector& x, const Vector& b,
                               const Vector& spare) const {
-  const auto& [parts, coarse, smoother, stopwatch, gathered] = below_[0];
+  const auto& [parts, coarse, smoother, vectors, stopwatch, gathered] = below_[0];
   const TransferState& transfer = Internals::of(parts.transfer);
   const VectorShape shape = transfer.coarse_shape(x.shape().sources);
   const Vector source(transfer.coarse_lattice(), shape);
@@ -129,6 +139,7 @@ void Cycle::record_correction(Program& program, const Vector& x, const Vector& b
     program.add(stopwatch_codelet(stopwatch, true, solution.buffers()[0]));
   }
   transfer.record_rough_prolong(program, x, solution);
+  level_->record_confine(program, x);
 }
 
 } // namespace halograph::detail

@@ -8,16 +8,19 @@
 
 namespace halograph::detail {
 
-/// A level's operator M, and the system A that is iterated on in its place: the symmetric even
-/// Schur operator where the extents allow, and otherwise M itself.
+/// A level's operator M, or its adjoint in the place of M; and the system A that is iterated on in
+/// its place: the symmetric even Schur operator where the extents allow, and otherwise M itself.
 class Level {
 public:
   /// With `in_half`, its polynomials and transfers are in 16 bits, if it has any polynomials.
-  explicit Level(std::shared_ptr<const Coarsenable> m, bool in_half = false);
+  explicit Level(std::shared_ptr<const Coarsenable> m, bool in_half = false, bool dagger = false);
+
+  /// With a deflation and an inverse of its own.
+  [[nodiscard]] Level adjoint() const { return Level(m_, is_in_half(), !dagger_); }
 
   [[nodiscard]] const Coarsenable& m() const { return *m_; }
   [[nodiscard]] const Lattice& lattice() const { return m_->full().lattice(); }
-  [[nodiscard]] const LinearOperator& a() const { return schur_ ? *schur_ : m_->full(); }
+  [[nodiscard]] const LinearOperator& a() const { return *a_.a; }
 
   /// Of A's vectors.
   [[nodiscard]] VectorShape shape(int sources) const;
@@ -38,18 +41,27 @@ public:
   /// Completes a full vector that A nearly annihilates to one that M does.
   void record_completion(Program& program, const Vector& x) const;
 
+  /// Sets a vector to zero where quarks vanish, if they do anywhere.
+  void record_confine(Program& program, const Vector& x) const { a_.record_confine(program, x); }
+
   [[nodiscard]] bool is_in_half() const { return half_.has_value(); }
 
   /// One that is still to be fitted; or none, and then the level is smoothed by CA-GCR.
   [[nodiscard]] std::optional<PolynomialSmoother> polynomial(int steps) const;
+
+  /// The smoother of this level's adjoint, for this level.
+  [[nodiscard]] std::optional<PolynomialSmoother>
+  shared(const std::optional<PolynomialSmoother>& other) const;
 
 private:
   void record_solve_of_a(Program& program, const SolverOptions& options, const Vector& x,
                          const Vector& b) const;
 
   std::shared_ptr<const Coarsenable> m_;
+  bool dagger_;
   std::optional<SchurOperator> schur_;
   std::optional<SchurOperator> half_;
+  HeldOperator a_;
   std::shared_ptr<Deflation> deflation_;
   std::shared_ptr<DenseInverse> inverse_;
 };
@@ -65,9 +77,13 @@ struct LevelBelow {
   CoarseLevel parts;
   Level level;                                ///< of `parts.coarse`, or of the copy if there is one
   std::optional<PolynomialSmoother> smoother; ///< of the level above
-  Buffer stopwatch;                           ///< or empty
+  Vector vectors;   ///< P^+ of the near-null ones, which P gives back exactly
+  Buffer stopwatch; ///< or empty
   std::optional<Gathered> gathered = {};
 };
+
+/// The same levels, for work that is no solver's.
+std::vector<LevelBelow> untimed(std::span<const LevelBelow> given);
 
 /// For a solve on a level with that `work`.
 SolverOptions options_for(const Coarsening& work, int sources);

@@ -12,19 +12,28 @@ std::string_view to_string(Coarsest coarsest) {
   return "unknown";
 }
 
+std::string_view to_string(Upkeep upkeep) {
+  switch (upkeep) {
+  case Upkeep::update: return "update";
+  case Upkeep::improve: return "improve";
+  case Upkeep::renew: return "renew";
+  }
+  return "unknown";
+}
+
 Multigrid::Multigrid(const WilsonOperator& d, const MultigridOptions& options) {
-  const auto plan = detail::plan_multigrid({d.lattice(), d.shape().n, true}, options);
+  const detail::MultigridState::Request request({d.lattice(), d.shape().n, true}, options);
   const auto outer = detail::coarsenable(d); // which may refuse, before the f32 copy is made
-  state_ = std::make_shared<detail::MultigridState>(outer, detail::coarsenable(d.in_f32()), plan,
-                                                    options);
+  state_ =
+      std::make_shared<detail::MultigridState>(outer, detail::coarsenable(d.in_f32()), request);
 }
 
 Multigrid::Multigrid(const CoarseOperator& m, const MultigridOptions& options) {
-  const auto plan = detail::plan_multigrid({m.lattice(), m.shape().n, false}, options);
+  const detail::MultigridState::Request request({m.lattice(), m.shape().n, false}, options);
   const auto outer = detail::coarsenable(m);
   state_ = std::make_shared<detail::MultigridState>(
-      outer, detail::coarsenable(detail::in_f32(m, options.links.value_or(Precision::f32))), plan,
-      options);
+      outer, detail::coarsenable(detail::in_f32(m, options.links.value_or(Precision::f32))),
+      request);
 }
 
 const std::vector<CoarseLevel>& Multigrid::coarse_levels() const {
@@ -32,11 +41,33 @@ const std::vector<CoarseLevel>& Multigrid::coarse_levels() const {
 }
 
 void Multigrid::update() {
-  state_->update();
+  state_->keep_up(Upkeep::update);
+}
+
+void Multigrid::improve(int passes) {
+  state_->keep_up(Upkeep::improve, passes);
+}
+
+void Multigrid::renew() {
+  state_->keep_up(Upkeep::renew);
+}
+
+Upkeep Multigrid::maintain() {
+  const Upkeep advice = report().upkeep.advice;
+  state_->keep_up(advice);
+  return advice;
+}
+
+void Multigrid::save(const std::filesystem::path& path) const {
+  state_->save(path);
 }
 
 Solver Multigrid::solver(const SolverOptions& options) const {
-  return state_->solver(options);
+  return solver(options, {});
+}
+
+Solver Multigrid::solver(const SolverOptions& options, const MultigridSystem& system) const {
+  return state_->solver(options, system);
 }
 
 MultigridReport Multigrid::report() const {

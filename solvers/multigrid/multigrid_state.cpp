@@ -1,52 +1,58 @@
 #include "solvers/multigrid/multigrid_state.hpp"
 
-#include "codelets/timing/stopwatch.hpp"
 #include "fields/geometry/domains.hpp"
 #include "graph/util/text.hpp"
 #include "operators/transfer/transfer_state.hpp"
-#include "solvers/multigrid/setup.hpp"
-#include "solvers/multigrid/slow_modes.hpp"
-
-#include <algorithm>
+#include "solvers/multigrid/systems.hpp"
 
 namespace halograph::detail {
 namespace {
 
-/// Of the operator on the grid, and of its copy.
-void set_diagonals(const LevelBelow& level, const Diagonal& diagonal) {
-  set_diagonal(level.parts.coarse, diagonal);
-  if (level.gathered) {
-    set_diagonal(level.gathered->whole, diagonal);
-  }
-}
-
-/// The same levels, for work that is no solver's.
-std::vector<LevelBelow> untimed(std::span<const LevelBelow> given) {
-  std::vector levels(given.begin(), given.end());
-  for (LevelBelow& level : levels) {
-    level.stopwatch = {};
-  }
-  return levels;
+double seconds_since(std::chrono::steady_clock::time_point start) {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
 } // namespace
 
+MultigridState::Request::Request(const Finest& finest, const MultigridOptions& given) {
+  finest.lattice.context().require_same("multigrid options", given.load ? "a load" : "no load");
+  if (given.load) {
+    file.emplace(*given.load, finest);
+  }
+  options = file ? file->completed(given) : given;
+  plan = plan_multigrid(finest, options);
+}
+
 MultigridState::MultigridState(std::shared_ptr<const Coarsenable> m,
-                               std::shared_ptr<const Coarsenable> single, const MultigridPlan& plan,
-                               const MultigridOptions& options)
-    : m_(std::move(m)), fine_(std::move(single), plan.in_half),
-      below_(set_up_levels(fine_, plan, options)), diagonal_(m_->diagonal()) {
-  for (const LevelBelow& level : below_) {
+                               std::shared_ptr<const Coarsenable> single, const Request& request)
+    : m_(std::move(m)), options_(request.options), plan_(request.plan),
+      levels_(Level(std::move(single), plan_.in_half), plan_, options_.deflate.value_or(0)),
+      log_(std::make_shared<UpkeepLog>(plan_.levels[0].vectors)), mass_(m_->diagonal().mass) {
+  request.file ? load(*request.file) : setup().from_noise();
+  options_.progress = {}; // which need not outlive the constructor
+  for (const LevelBelow& level : levels_.below()) {
     if (!is_replicated(level.parts.coarse.lattice())) {
       coarse_levels_.push_back(level.parts);
     }
   }
-  for (const int most : plan.most_modes) {
-    modes_.push_back({modes_.empty() ? options.deflate.value_or(0) : 0, most});
-  }
   deep_changes_ = deep_changes();
-  choose_coarsest(plan.coarsest);
-  deflate_slow_modes(0, true);
+  levels_.follow(true);
+  log_->note(Upkeep::renew, true, seconds_since(request.start));
+}
+
+void MultigridState::load(const SetupFile& file) {
+  other_links_ = !file.has_links_of(levels_.fine().m());
+  setup().from_vectors(std::bind_front(&SetupFile::near_null_vectors, &file));
+  for (std::size_t number = 0; number <= plan_.levels.size() && !other_links_; ++number) {
+    if (levels_.takes_modes(number, file.count_modes(number))) {
+      const Level& level = levels_.level(number);
+      level.deflation().adopt(file.low_modes(number, level));
+    }
+  }
+}
+
+void MultigridState::save(const std::filesystem::path& path) const {
+  save_setup(path, levels_);
 }
 
 std::int64_t MultigridState::deep_changes() const {
@@ -57,113 +63,59 @@ std::int64_t MultigridState::deep_changes() const {
   return count;
 }
 
-void MultigridState::update() {
-  const bool is_deep = deep_changes() != deep_changes_;
-  is_deep ? coarsen_again() : shift_diagonals();
-  for (std::size_t i = 0; i < below_.size(); ++i) {
-    fit_smoother(above(i), untimed({&below_[i], 1})[0]);
-  }
-  if (coarsest_ == Coarsest::automatic) {
-    choose_coarsest(coarsest_);
-  }
-  below_.back().level.inverse().catch_up();
-  below_.back().level.deflation().catch_up();
-  deflate_slow_modes(0, is_deep);
-}
-
-void MultigridState::coarsen_again() {
-  for (std::size_t i = 0; i < below_.size(); ++i) {
-    LevelBelow& level = below_[i];
-    above(i).m().coarsen(level.parts.coarse, level.parts.transfer);
-    if (level.gathered) {
-      level.gathered->agglomeration.gather_links(level.gathered->whole, level.parts.coarse);
+void MultigridState::keep_up(Upkeep how, int passes) {
+  m_->full().lattice().context().require_same("ways to keep up",
+                                              concat(to_string(how), ' ', passes));
+  require(passes >= 1, "passes is ", passes, ", but must be positive");
+  const auto start = std::chrono::steady_clock::now();
+  const bool is_stale = deep_changes() != deep_changes_;
+  const bool is_deep = is_stale || how != Upkeep::update;
+  const double shift = m_->diagonal().mass - mass_;
+  if (!is_deep) {
+    setup().shift_diagonals(shift);
+  } else {
+    switch (how) {
+    case Upkeep::update: setup().coarsen_again(); break;
+    case Upkeep::improve:
+      setup().improve(passes, is_stale ? std::nullopt : std::optional(shift));
+      break;
+    case Upkeep::renew: setup().from_noise(); break;
     }
-    set_diagonals(level, {});
+    deep_changes_ = deep_changes();
+    mass_ = m_->diagonal().mass;
   }
-  deep_changes_ = deep_changes();
-  diagonal_ = m_->diagonal();
+  levels_.follow(is_deep);
+  if (adjoint_) {
+    adjoint_->follow(is_deep);
+  }
+  other_links_ = other_links_ && how != Upkeep::renew;
+  log_->note(how, is_stale, seconds_since(start));
 }
 
-void MultigridState::shift_diagonals() {
-  const Diagonal now = m_->diagonal();
-  for (const LevelBelow& level : below_) {
-    set_diagonals(level, {now.mass - diagonal_.mass, now.twist - diagonal_.twist});
+const Hierarchy& MultigridState::hierarchy(bool dagger) {
+  if (!dagger) {
+    return levels_;
   }
+  if (!adjoint_) {
+    Hierarchy made = levels_.adjoint();
+    made.follow(true);
+    adjoint_ = std::move(made);
+  }
+  return *adjoint_;
 }
 
-void MultigridState::choose_coarsest(Coarsest wanted) {
-  const Level& last = below_.back().level;
-  const std::int64_t rows = rows_of(last.a());
-  const bool on_gpu = last.lattice().context().backend() == Backend::cuda;
-  constexpr int many_steps = 50; // from which a shortcut repays itself in some tens of sources
-  if (wanted == Coarsest::automatic &&
-      on_any_rank(last.lattice(), coarsest_steps(below_.back()) >= many_steps)) {
-    constexpr std::int64_t affordable_rows = 12288;
-    wanted = on_gpu && rows <= affordable_rows ? Coarsest::direct : Coarsest::deflated;
-  }
-  if (wanted == Coarsest::direct) {
-    last.inverse().keep();
-    last.inverse().catch_up();
-  } else if (wanted == Coarsest::deflated) {
-    constexpr int modes = 48;
-    last.deflation().keep(std::min(modes, Deflation::most_for(rows)));
-    last.deflation().catch_up();
-  }
-  coarsest_ = wanted;
-}
-
-// NOLINTNEXTLINE(misc-no-recursion): as deep as there are levels
-void MultigridState::deflate_slow_modes(std::size_t index, bool has_new_links) {
-  const Level& level = above(index);
-  const std::vector<LevelBelow> below = untimed(std::span(below_).subspan(index));
-  auto& [modes, most] = modes_[index];
-  const bool is_due = has_new_links && modes > 0;
-  if (most == 0 || (!is_due && cycle_converges(level, below))) {
-    return;
-  }
-  if (index + 1 < below_.size()) {
-    deflate_slow_modes(index + 1, has_new_links);
-  }
-  const auto adapt = [&](int count) {
-    level.deflation().adapt(count, [&](Program& program, const Vector& x, const Vector& b) {
-      Cycle(level, below).record(program, x, b);
-    });
+Solver MultigridState::solver(const SolverOptions& options, const MultigridSystem& system) {
+  const auto observe = [log = log_, m = m_](int sources, const SolveReport& report) {
+    log->note_solve(m->diagonal(), sources, report);
   };
-  if (modes > 0) {
-    adapt(modes);
-  }
-  while (modes < most && !cycle_converges(level, below)) {
-    constexpr int least = 12;
-    modes = std::min(std::max(2 * modes, least), most);
-    adapt(modes);
-  }
-}
-
-Solver MultigridState::solver(SolverOptions options) const {
-  require(options.method == Method::gcr && options.preconditioner == nullptr &&
-              !options.domain_local,
-          "multigrid sets the method and the preconditioner itself, and is not domain-local");
-  require(options.deflate == 0, "multigrid takes deflate among its own options");
-  const Cycle cycle(fine_, below_);
-  options.preconditioner = &cycle;
-  return {m_->full(), fine_.a(), options};
+  return Internals::make<Solver>(solver_of_system(
+      {*m_, std::bind_front(&MultigridState::hierarchy, this), observe}, options, system));
 }
 
 MultigridReport MultigridState::report() const {
-  const Level& last = below_.back().level;
-  const Coarsest iterated = last.deflation().size() > 0 ? Coarsest::deflated : Coarsest::krylov;
-  MultigridReport report{.coarsest = last.inverse().exists() ? Coarsest::direct : iterated,
-                         .deflated = fine_.deflation().size(),
-                         .levels = {}};
-  for (const LevelBelow& each : below_) {
-    StopwatchState state{};
-    each.stopwatch.read(std::span(&state, 1));
-    report.levels.push_back({.extents = each.level.lattice().extents(),
-                             .coarsening = each.parts.coarsening,
-                             .agglomerated = is_replicated(each.level.lattice()),
-                             .deflated = each.level.deflation().size(),
-                             .seconds = 1e-9 * static_cast<double>(state.total)});
-  }
+  MultigridReport report = levels_.report();
+  report.upkeep = log_->report();
+  report.other_links = other_links_;
   return report;
 }
 

@@ -1,58 +1,62 @@
 #pragma once
 
-#include "solvers/multigrid/coarsening_plan.hpp"
-#include "solvers/multigrid/level.hpp"
+#include "solvers/multigrid/hierarchy.hpp"
+#include "solvers/multigrid/setup.hpp"
+#include "solvers/multigrid/setup_file.hpp"
+#include "solvers/multigrid/upkeep.hpp"
+
+#include <chrono>
 
 namespace halograph::detail {
 
 /// What a `Multigrid` refers to: the levels below any operator that can be coarsened.
 class MultigridState {
 public:
+  /// What is checked before any work.
+  struct Request {
+    /// Throws for options or a file that do not fit. Collective.
+    Request(const Finest& finest, const MultigridOptions& given);
+
+    std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
+    std::optional<SetupFile> file;
+    MultigridOptions options;
+    MultigridPlan plan;
+  };
+
   /// Runs the set-up. `single` is `m` for f32 vectors.
   MultigridState(std::shared_ptr<const Coarsenable> m, std::shared_ptr<const Coarsenable> single,
-                 const MultigridPlan& plan, const MultigridOptions& options);
+                 const Request& request);
 
   // As `Multigrid`'s.
 
   [[nodiscard]] const std::vector<CoarseLevel>& coarse_levels() const { return coarse_levels_; }
-  void update();
-  [[nodiscard]] Solver solver(SolverOptions options) const;
+  void keep_up(Upkeep how, int passes = 1);
+  void save(const std::filesystem::path& path) const;
+  [[nodiscard]] Solver solver(const SolverOptions& options, const MultigridSystem& system);
   [[nodiscard]] MultigridReport report() const;
 
 private:
-  /// The low modes that a level's deflation is made from.
-  struct SlowModes {
-    int count;
-    int most;
-  };
+  [[nodiscard]] Setup setup() { return {levels_.fine(), levels_.below(), plan_, options_}; }
 
-  /// The level that coarse level `index` is made from.
-  [[nodiscard]] const Level& above(std::size_t index) const {
-    return index == 0 ? fine_ : below_[index - 1].level;
-  }
+  void load(const SetupFile& file);
 
   /// Counts the changes after which a shift no longer makes the levels Galerkin products.
   [[nodiscard]] std::int64_t deep_changes() const;
 
-  void coarsen_again();
-  void shift_diagonals();
-
-  /// Gives the last level its inverse or its low modes, if `wanted` or its steps call for that.
-  void choose_coarsest(Coarsest wanted);
-
-  /// Gives `above(index)` as many low modes as were asked for, or as its cycle needs. If that
-  /// fails, the levels below get theirs first.
-  void deflate_slow_modes(std::size_t index, bool has_new_links);
+  /// The adjoint's is made on first use.
+  [[nodiscard]] const Hierarchy& hierarchy(bool dagger);
 
   std::shared_ptr<const Coarsenable> m_;
-  Level fine_;
-  std::vector<LevelBelow> below_;
+  MultigridOptions options_;
+  MultigridPlan plan_;
+  Hierarchy levels_;
+  std::optional<Hierarchy> adjoint_;
   std::vector<CoarseLevel> coarse_levels_;
-  Coarsest coarsest_ = Coarsest::automatic; ///< `automatic` while GCR does well enough
-  std::vector<SlowModes> modes_;            ///< of each level that has a cycle
+  std::shared_ptr<UpkeepLog> log_; ///< which solvers write to
+  bool other_links_ = false;
   // At the last Galerkin product.
   std::int64_t deep_changes_ = 0;
-  Diagonal diagonal_;
+  double mass_ = 0;
 };
 
 } // namespace halograph::detail

@@ -27,6 +27,9 @@ NearNullVectors::NearNullVectors(const Level& level, int count, std::uint32_t se
   }
 }
 
+NearNullVectors::NearNullVectors(const Level& level, const VectorBlock& given)
+    : level_(&level), next_seed_(0), vectors_(given.vectors()) {}
+
 void NearNullVectors::inherit(const Vector& given) {
   for (int i = 0; i < std::min(given.shape().sources, static_cast<int>(vectors_.size())); ++i) {
     copy_source(vectors_[i], 0, given.view(vectors_[i].shape().parity), i);

@@ -10,7 +10,10 @@ public:
   /// Random ones. `level` outlives this.
   NearNullVectors(const Level& level, int count, std::uint32_t seed);
 
-  /// Replaces as many as it can with the sources of a full vector, which are smooth already. If
+  /// These, which are A's.
+  NearNullVectors(const Level& level, const VectorBlock& given);
+
+  /// Replaces as many as it can with the sources of a vector, which are smooth already. If
   /// noise is left, it relaxes them all.
   void inherit(const Vector& given);
 

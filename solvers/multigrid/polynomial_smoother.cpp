@@ -4,7 +4,8 @@
 //     y = c[m - 1] r,  then  y = c[k] r + B y  for k = m - 2, ..., 0
 //
 // and each step is the two kernels of one application of A. The spectrum of B lies around 0, so its
-// powers are a stable basis. It is symmetric about the real axis, so the c are real.
+// powers are a stable basis. It is symmetric about the real axis, or with a twisted mass nearly
+// so, and the c are real.
 
 #include "solvers/multigrid/polynomial_smoother.hpp"
 
@@ -64,6 +65,14 @@ PolynomialSmoother::PolynomialSmoother(SchurOperator a, std::optional<SchurOpera
                                        int steps)
     : a_(std::move(a)), half_(std::move(half)), steps_(steps),
       weights_(new_buffer(a_.lattice().context(), std::max(steps - 1, 1) * sizeof(StepWeights))) {}
+
+PolynomialSmoother PolynomialSmoother::of(SchurOperator a,
+                                          std::optional<SchurOperator> half) const {
+  PolynomialSmoother other = *this;
+  other.a_ = std::move(a);
+  other.half_ = std::move(half);
+  return other;
+}
 
 void PolynomialSmoother::fit(const Vector& r, int rounds, const std::function<void()>& next) const {
   const VectorBlock block(r.lattice(), r.shape(), steps_);

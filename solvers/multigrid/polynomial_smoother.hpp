@@ -14,6 +14,9 @@ public:
   /// there is one. Collective.
   PolynomialSmoother(SchurOperator a, std::optional<SchurOperator> half, int steps);
 
+  /// The same polynomial, now and after each fit, of an operator with the conjugate spectrum.
+  [[nodiscard]] PolynomialSmoother of(SchurOperator a, std::optional<SchurOperator> half) const;
+
   /// Makes |r - A p(A) r| least, for one source. Programs that were recorded earlier follow.
   /// With more rounds it is the sum of that over as many r, each of which `next` makes from what
   /// the smoother would leave of the one before.

@@ -4,7 +4,6 @@
 #include "fields/geometry/domains.hpp"
 #include "graph/program/run_once.hpp"
 #include "operators/transfer/transfer_state.hpp"
-#include "solvers/multigrid/near_null.hpp"
 
 #include <halograph/operators/blas.hpp>
 #include <halograph/operators/vector_io.hpp>
@@ -15,7 +14,7 @@ namespace halograph::detail {
 namespace {
 
 CoarseOperator operator_below(const Level& level, const Transfer& transfer,
-                              const MultigridOptions& options) {
+                              const MultigridOptions& options, double twist) {
   const bool on_gpu = level.lattice().context().backend() == Backend::cuda;
   CoarseOptions coarse = level.m().coarse_options();
   coarse.n = transfer.coarse_shape().n;
@@ -24,99 +23,40 @@ CoarseOperator operator_below(const Level& level, const Transfer& transfer,
   if (is_fixed(*coarse.links)) { // halos need be no more exact than those
     coarse.halo = std::max(coarse.halo.value_or(Precision::f32), Precision::i16);
   }
+  coarse.twisted_mass = twist;
   return {transfer.coarse_lattice(), coarse};
 }
 
-/// The vectors that `below` was made from, which its transfer keeps exactly.
-Vector restricted(const Vector& vectors, const LevelBelow& below) {
-  const TransferState& transfer = Internals::of(below.parts.transfer);
-  const Vector part(transfer.coarse_lattice(), transfer.coarse_shape(vectors.shape().sources));
-  const Vector whole = below.gathered ? Vector(below.level.lattice(), part.shape()) : part;
-  start_once(part.lattice().context(), [&](Program& program) {
-    transfer.record_restrict(program, part, vectors);
-    if (below.gathered) {
-      below.gathered->agglomeration.record_gather(program, whole, part);
-    }
+/// The vectors that `below` was made from, on the lattice that it is solved on.
+Vector inherited_from(const LevelBelow& below) {
+  if (!below.gathered) {
+    return below.vectors;
+  }
+  const Vector whole(below.level.lattice(), below.vectors.shape());
+  start_once(whole.lattice().context(), [&](Program& program) {
+    below.gathered->agglomeration.record_gather(program, whole, below.vectors);
   });
   return whole;
 }
 
-/// Moves the solves of a level to a copy of it on every rank.
+/// Moves the solves of a level to a copy of it on every rank, or brings that up to date.
 void gather(LevelBelow& level) {
   const CoarseOperator& m = level.parts.coarse;
-  const Agglomeration agglomeration(m.lattice());
-  CoarseOperator whole(agglomeration.whole(), m.options());
+  const bool is_new = !level.gathered;
+  if (!level.gathered) {
+    const Agglomeration agglomeration(m.lattice());
+    level.gathered = {agglomeration, CoarseOperator(agglomeration.whole(), m.options())};
+  }
+  auto& [agglomeration, whole] = *level.gathered;
   agglomeration.gather_links(whole, m);
-  level.level = Level(coarsenable(whole));
-  level.gathered = {agglomeration, whole};
+  set_diagonal(whole, {.twist = m.options().twisted_mass});
+  if (is_new) {
+    level.level = Level(coarsenable(whole));
+  }
 }
 
-/// Adapts the next level as if it were the last: each pass improves the vectors with the two-level
-/// cycle that they make. It takes those of the level before, and gives its own.
-Vector add_level(std::vector<LevelBelow>& below, const Level& level, const MultigridPlan& plan,
-                 const MultigridOptions& options, const std::optional<Vector>& inherited) {
-  const std::size_t index = below.size();
-  const Coarsening& chosen = plan.levels[index];
-  const auto announce = [&](int pass) {
-    if (options.progress) {
-      options.progress({static_cast<int>(index) + 1, pass, chosen.setup_passes});
-    }
-  };
-
-  announce(1);
-  NearNullVectors near_null(level, chosen.vectors, options.seed);
-  if (inherited) {
-    near_null.inherit(restricted(*inherited, below.back()));
-  } else {
-    near_null.relax();
-  }
-  Vector vectors = near_null.completed();
-  const Transfer transfer(vectors, chosen.block);
-  CoarseLevel made{chosen, transfer, operator_below(level, transfer, options)};
-  level.m().coarsen(made.coarse, made.transfer);
-
-  LevelBelow trial{
-      made, Level(coarsenable(made.coarse)), level.polynomial(chosen.smoothing_steps), {}};
-  trial.parts.coarsening.max_iterations = plan.levels.back().max_iterations;
-  if (trial.smoother && chosen.setup_passes > 1) {
-    const Vector noise(level.lattice(), level.shape(1));
-    fill(noise, Source::random(0));
-    trial.smoother->fit(noise);
-  }
-  for (int pass = 2; pass <= chosen.setup_passes; ++pass) {
-    announce(pass);
-    near_null.iterate(Cycle(level, {&trial, 1}));
-    vectors = near_null.completed();
-    made.transfer.set_vectors(vectors);
-    level.m().coarsen(made.coarse, made.transfer);
-  }
-  trial.parts = made; // with its own number of iterations
-  fit_smoother(level, trial);
-  if (level.is_in_half()) {
-    Internals::of(transfer).keep_halves();
-  }
-  level.lattice().context().collectively(
-      [&] { trial.stopwatch = buffer_for(level.lattice(), 0, sizeof(StopwatchState)); });
-  below.push_back(trial);
-  if (index == plan.gathered) {
-    gather(below.back());
-  }
-  return vectors;
-}
-
-} // namespace
-
-std::vector<LevelBelow> set_up_levels(const Level& fine, const MultigridPlan& plan,
-                                      const MultigridOptions& options) {
-  std::vector<LevelBelow> below;
-  below.reserve(plan.levels.size()); // so that a level stays where it is while the next is made
-  std::optional<Vector> vectors;
-  while (below.size() < plan.levels.size()) {
-    vectors = add_level(below, below.empty() ? fine : below.back().level, plan, options, vectors);
-  }
-  return below;
-}
-
+/// To what the coarse correction leaves of noise, and then of that after smoothing. The second has
+/// the modes that the cycle is slowest on.
 void fit_smoother(const Level& level, const LevelBelow& below) {
   if (!below.smoother) {
     return;
@@ -125,10 +65,150 @@ void fit_smoother(const Level& level, const LevelBelow& below) {
   const Vector r = vectors[0];
   fill(r, Source::random(0));
   Program correct(level.lattice().context());
-  Cycle(level, {&below, 1}).record_correction(correct, vectors[1], r, vectors[2]);
+  Cycle(level, untimed({&below, 1})).record_correction(correct, vectors[1], r, vectors[2]);
   level.a().record(correct, vectors[2], vectors[1]);
   record_axpy(correct, -1, vectors[2], r);
   below.smoother->fit(r, 2, [&] { correct.launch(); });
+}
+
+} // namespace
+
+Setup::Setup(const Level& fine, std::vector<LevelBelow>& below, const MultigridPlan& plan,
+             const MultigridOptions& options)
+    : fine_(&fine), below_(&below), plan_(&plan), options_(&options) {
+  below.reserve(plan.levels.size()); // so that a level stays where it is while the next is made
+}
+
+void Setup::from_noise() {
+  for (std::size_t index = 0; index < plan_->levels.size(); ++index) {
+    set_up(index);
+  }
+}
+
+void Setup::from_vectors(const std::function<VectorBlock(std::size_t, const Level&)>& given) {
+  for (std::size_t index = 0; index < plan_->levels.size(); ++index) {
+    place(index, NearNullVectors(above(index), given(index, above(index))));
+    finish(index);
+  }
+}
+
+void Setup::improve(int passes, std::optional<double> shift) {
+  shift ? set_diagonal(below_->front().parts.coarse, {*shift, twist_of(0)}) : coarsen(0);
+  {
+    NearNullVectors vectors(*fine_, plan_->levels[0].vectors, options_->seed);
+    vectors.inherit(near_null_vectors(*fine_, below_->front()));
+    iterate(0, vectors, passes);
+  }
+  finish(0);
+  for (std::size_t index = 1; index < below_->size(); ++index) {
+    set_up(index);
+  }
+}
+
+void Setup::coarsen_again() {
+  for (std::size_t index = 0; index < below_->size(); ++index) {
+    coarsen(index);
+    finish(index);
+  }
+}
+
+void Setup::shift_diagonals(double shift) {
+  for (std::size_t index = 0; const LevelBelow& level : *below_) {
+    const Diagonal diagonal{shift, twist_of(index)};
+    set_diagonal(level.parts.coarse, diagonal);
+    if (level.gathered) {
+      set_diagonal(level.gathered->whole, diagonal);
+    }
+    fit_smoother(above(index++), level);
+  }
+}
+
+double Setup::twist_of(std::size_t index) const {
+  return plan_->levels[index].twist_factor * fine_->m().diagonal().twist;
+}
+
+void Setup::announce(std::size_t index, int pass) const {
+  if (options_->progress) {
+    options_->progress({static_cast<int>(index) + 1, pass, plan_->levels[index].setup_passes});
+  }
+}
+
+void Setup::set_up(std::size_t index) {
+  announce(index, 1);
+  NearNullVectors vectors(above(index), plan_->levels[index].vectors, options_->seed);
+  if (index > 0) {
+    vectors.inherit(inherited_from((*below_)[index - 1]));
+  } else {
+    vectors.relax();
+  }
+  place(index, vectors);
+  iterate(index, vectors, plan_->levels[index].setup_passes - 1);
+  finish(index);
+}
+
+void Setup::place(std::size_t index, const NearNullVectors& vectors) {
+  const Vector all = vectors.completed();
+  if (index < below_->size()) {
+    (*below_)[index].parts.transfer.set_vectors(all);
+    coarsen(index);
+  } else {
+    const Level& level = above(index);
+    const Coarsening& chosen = plan_->levels[index];
+    const Transfer transfer(all, chosen.block);
+    CoarseOperator coarse = operator_below(level, transfer, *options_, twist_of(index));
+    level.m().coarsen(coarse, transfer);
+    Buffer stopwatch;
+    level.lattice().context().collectively(
+        [&] { stopwatch = buffer_for(level.lattice(), 0, sizeof(StopwatchState)); });
+    below_->push_back(
+        {.parts = {chosen, transfer, coarse},
+         .level = Level(coarsenable(coarse)),
+         .smoother = level.polynomial(chosen.smoothing_steps),
+         .vectors = {coarse.lattice(), Internals::of(transfer).coarse_shape(chosen.vectors)},
+         .stopwatch = stopwatch});
+  }
+  (*below_)[index].parts.transfer.restrict_to((*below_)[index].vectors, all);
+}
+
+void Setup::coarsen(std::size_t index) {
+  CoarseLevel& parts = (*below_)[index].parts;
+  above(index).m().coarsen(parts.coarse, parts.transfer);
+  set_diagonal(parts.coarse, {.twist = twist_of(index)});
+}
+
+void Setup::iterate(std::size_t index, NearNullVectors& vectors, int passes) {
+  const Level& level = above(index);
+  const LevelBelow& made = (*below_)[index];
+  LevelBelow trial{
+      made.parts, Level(coarsenable(made.parts.coarse)), made.smoother, made.vectors, {}};
+  trial.parts.coarsening.max_iterations = plan_->levels.back().max_iterations;
+  if (trial.smoother && passes > 0) {
+    const Vector noise(level.lattice(), level.shape(1));
+    fill(noise, Source::random(0));
+    trial.smoother->fit(noise);
+  }
+  for (int pass = 0; pass < passes; ++pass) {
+    announce(index, pass + 2);
+    vectors.iterate(Cycle(level, {&trial, 1}));
+    place(index, vectors);
+  }
+}
+
+void Setup::finish(std::size_t index) {
+  LevelBelow& level = (*below_)[index];
+  if (index == plan_->gathered) {
+    gather(level);
+  }
+  fit_smoother(above(index), level);
+  if (above(index).is_in_half()) {
+    Internals::of(level.parts.transfer).keep_halves();
+  }
+}
+
+Vector near_null_vectors(const Level& level, const LevelBelow& below) {
+  const Vector vectors(level.lattice(), level.shape(below.vectors.shape().sources));
+  below.parts.transfer.prolong_to(vectors, below.vectors);
+  return vectors;
 }
 
 } // namespace halograph::detail

@@ -10,6 +10,7 @@
 
 #include "codelets/krylov/add_modes.hpp"
 #include "graph/context/new_buffer.hpp"
+#include "graph/program/run_once.hpp"
 #include "graph/util/text.hpp"
 #include "solvers/krylov/methods.hpp"
 
@@ -62,11 +63,21 @@ void Deflation::keep(int count) {
   outdate();
 }
 
+void Deflation::adopt(const VectorBlock& modes) {
+  u_ = modes;
+  c_ = VectorBlock(a().lattice(), a().shape(), modes.count());
+  outdate();
+  revise();
+}
+
 void Deflation::adapt(int count, const RoughInverse& preconditioner) {
-  improve(count, preconditioner);
-  orthonormalise_images(a(), u_.vectors(), c_.vectors());
-  const std::vector<Vector> more =
-      worst_corrections(a(), preconditioner, c_.vectors(), most_for(rows_of(a())) - count);
+  const bool stays = std::exchange(adapted_, count) == count; // and so need no new capture
+  const int errors = stays ? size() - count : 0;
+  improve(count, count + errors, preconditioner);
+  const std::vector<Vector> images = c_.range(0, count).vectors();
+  orthonormalise_images(a(), u_.range(0, count).vectors(), images);
+  const std::vector<Vector> more = worst_corrections(
+      a(), preconditioner, images, errors, stays ? errors : most_for(rows_of(a())) - count);
   resize(count + static_cast<int>(more.size()));
   for (int i = 0; i < std::ssize(more); ++i) {
     copy(u_[count + i], more[i]);
@@ -74,11 +85,12 @@ void Deflation::adapt(int count, const RoughInverse& preconditioner) {
   catch_up();
 }
 
-void Deflation::improve(int count, const RoughInverse& inverse) {
+void Deflation::improve(int count, int room, const RoughInverse& inverse) {
   const bool is_cold = count > size();
   outdate();
-  resize(count);
-  improve_low_modes(a(), inverse, u_.vectors(), c_.vectors(), is_cold);
+  resize(room);
+  improve_low_modes(a(), inverse, u_.range(0, count).vectors(), c_.range(0, count).vectors(),
+                    is_cold);
 }
 
 void Deflation::resize(int count) {
@@ -98,7 +110,7 @@ void Deflation::recompute() {
   if (kept_ > 0 && links_seen_ != changes().links) {
     // One cycle of GCR, which leaves the modes that the runs are slow on. A better inverse would
     // favour no side of the origin, and so leave more mixtures.
-    improve(kept_, [&](Program& program, const Vector& x, const Vector& b) {
+    improve(kept_, kept_, [&](Program& program, const Vector& x, const Vector& b) {
       record_rough_solve(program, a(),
                          {.tolerance = 0.01, .max_iterations = 16, .sources = x.shape().sources}, x,
                          b);
@@ -106,6 +118,11 @@ void Deflation::recompute() {
     links_seen_ = changes().links;
   }
   if (size() > 0) {
+    start_once(a().lattice().context(), [&](Program& program) {
+      for (const Vector& mode : u_.vectors()) {
+        held().record_confine(program, mode);
+      }
+    });
     orthonormalise_images(a(), u_.vectors(), c_.vectors());
   }
   if (kept_ > 0) { // which is for runs with no preconditioner, or a weak one

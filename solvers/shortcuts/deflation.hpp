@@ -18,6 +18,11 @@ public:
 
   [[nodiscard]] int size() const { return u_.count(); }
 
+  /// Without the errors that `adapt` adds.
+  [[nodiscard]] VectorBlock low_modes() const {
+    return u_.range(0, adapted_ > 0 ? adapted_ : size());
+  }
+
   /// The most modes for an operator of that size.
   [[nodiscard]] static int most_for(std::int64_t rows) {
     return static_cast<int>(std::min<std::int64_t>(rows / 2, max_size));
@@ -30,8 +35,12 @@ public:
   /// change of the links.
   void keep(int count);
 
+  /// Gives those two something to start from. Collective.
+  void adopt(const VectorBlock& modes);
+
   /// For runs with that preconditioner. Finds `count` modes now, starting from those that it has,
-  /// and adds the preconditioner's errors on them. Collective.
+  /// and adds the preconditioner's errors on them: as many as before, if `count` is the same.
+  /// Collective.
   void adapt(int count, const RoughInverse& preconditioner);
 
   /// Records `method`, with what comes before and after it. That spoils the run's r.
@@ -42,7 +51,9 @@ public:
 
 private:
   void recompute() override;
-  void improve(int count, const RoughInverse& inverse);
+
+  /// The first `count` of so many vectors.
+  void improve(int count, int room, const RoughInverse& inverse);
 
   /// Keeps the lowest, or adds zeros.
   void resize(int count);
@@ -52,6 +63,7 @@ private:
   VectorBlock u_;
   VectorBlock c_;
   int kept_ = 0;
+  int adapted_ = 0;
   std::optional<std::int64_t> links_seen_;
 };
 

@@ -26,6 +26,8 @@ protected:
   [[nodiscard]] const LinearOperator& a() const { return *a_.a; }
   [[nodiscard]] const Changes& changes() const { return *a_.changes; }
 
+  [[nodiscard]] const HeldOperator& held() const { return a_; }
+
   /// Has `catch_up` compute it, though the operator has not changed.
   void outdate() { seen_.reset(); }
 

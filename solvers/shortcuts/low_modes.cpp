@@ -220,7 +220,7 @@ void drop_mixtures(Modes u, Modes c) {
 }
 
 std::vector<Vector> worst_corrections(const LinearOperator& a, const RoughInverse& k, Modes c,
-                                      int most) {
+                                      int least, int most) {
   const std::vector<Vector> corrections = more_like(c);
   const std::vector<Vector> errors = more_like(c);
   Batches(c, k).apply(corrections, c);
@@ -228,7 +228,7 @@ std::vector<Vector> worst_corrections(const LinearOperator& a, const RoughInvers
   add_mixed(errors, c, -overlaps(c, errors));
   const Singular s(overlaps(errors, errors));
   constexpr double usual_error = 0.5; // of a cycle, for a residual of 1
-  int count = 0;
+  int count = least;
   while (count < std::min(most, static_cast<int>(c.size())) &&
          on_any_rank(a.lattice(), s.values.reverse()[count] > usual_error)) {
     ++count;

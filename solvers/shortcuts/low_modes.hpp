@@ -29,12 +29,13 @@ void orthonormalise_images(const LinearOperator& a, std::span<const Vector> u,
 /// orthogonal to its image. Projecting it out would give A a new zero eigenvalue.
 void drop_mixtures(std::span<const Vector> u, std::span<const Vector> c);
 
-/// Up to `most` vectors K y, with y in the span of that `c`, whose images lie far outside it.
+/// From `least` to `most` vectors K y, with y in the span of that `c`, whose images lie far outside
+/// it.
 ///
 /// A multigrid's K multiplies a mode by the inverse of its coarse eigenvalue, and with it what the
 /// interpolation gets wrong. Where that eigenvalue is near zero, any residual sets off this error,
 /// which a restarted method must then remove in every cycle. These vectors span it.
 std::vector<Vector> worst_corrections(const LinearOperator& a, const RoughInverse& k,
-                                      std::span<const Vector> c, int most);
+                                      std::span<const Vector> c, int least, int most);
 
 } // namespace halograph::detail

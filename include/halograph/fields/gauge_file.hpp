@@ -16,7 +16,7 @@ enum class GaugeFormat { nersc, ildg, scidac, milc, openqcd, ddalphaamg };
 /// In lower case.
 std::string_view to_string(GaugeFormat format);
 
-/// In time, as the links show it. The operators have only the first.
+/// In time, as the links show it. No operator has the last.
 enum class GaugeBoundary { periodic, open, schroedinger_functional };
 
 /// As in a sentence.

@@ -8,11 +8,12 @@ struct DomainWallOptions {
   double mass = 0;
   double m5 = 1.8; ///< at most 4
   int ls = 12;     ///< the slices of the fifth dimension: even, from 2 to 256
-  // These four are as in `WilsonOptions`.
+  // These five are as in `WilsonOptions`.
   TimeBoundary time_boundary = TimeBoundary::antiperiodic;
   Precision precision = Precision::f64;
   Precision f32_halo = Precision::f32;
   Form form = Form::automatic;
+  BoundaryPhases theta{};
 };
 
 /// Shamir's domain-wall operator. With P+- = (1 +- g_5) / 2, and D_W that of `WilsonOperator`:

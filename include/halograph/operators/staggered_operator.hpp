@@ -8,11 +8,12 @@ struct StaggeredOptions {
   double mass = 0;
   bool three_hop = false; ///< whether it has such links, and a halo of three sites
   StaggeredPhases phases = StaggeredPhases::standard;
-  // These four are as in `WilsonOptions`.
+  // These five are as in `WilsonOptions`.
   TimeBoundary time_boundary = TimeBoundary::antiperiodic;
   Precision precision = Precision::f64;
   Precision f32_halo = Precision::f32;
   Form form = Form::automatic;
+  BoundaryPhases theta{};
 };
 
 /// The staggered operator, with one-hop links U and perhaps three-hop links L:

@@ -8,11 +8,15 @@
 
 #include <complex>
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
 
 namespace halograph {
+namespace detail {
+class NpyWriter;
+}
 
 /// One for each of the vector's sources. All are checked whole before the vector changes.
 void fill(const Vector& vector, const Source& source);
@@ -44,6 +48,29 @@ double export_vector(const Vector& vector, void* data, const ArrayFormat& format
 /// sources, or with `stacked`, it has an axis for them in front. Each rank writes its own sites, so
 /// all must see the folder. The file appears whole or not at all.
 void save_npy(const Vector& vector, const std::filesystem::path& path, bool stacked = false);
+
+/// The same file for more sources than a vector holds at once.
+class VectorWriter {
+public:
+  /// For vectors of `shape`, with any number of sources. The file has an axis of `count` for them;
+  /// with none, it holds one. Collective.
+  VectorWriter(const Lattice& lattice, const VectorShape& shape, const std::filesystem::path& path,
+               std::optional<int> count);
+  VectorWriter(const VectorWriter&) = delete;
+  VectorWriter& operator=(const VectorWriter&) = delete;
+  ~VectorWriter() = default;
+
+  /// Writes as many of the sources as there is room for. With the last, the file appears; if that
+  /// never comes, whatever is at the path stays. Collective.
+  void append(const Vector& vector);
+
+private:
+  Lattice lattice_;
+  VectorShape shape_;
+  int count_;
+  int written_ = 0;
+  std::shared_ptr<detail::NpyWriter> file_;
+};
 
 /// Writes rank 0's row-major `matrix`, such as `block_dot` gives, as complex128.
 void save_npy(const Context& context, std::span<const std::complex<double>> matrix,

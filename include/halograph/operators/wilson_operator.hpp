@@ -2,6 +2,9 @@
 
 #include <halograph/operators/fine_operator.hpp>
 
+#include <array>
+#include <optional>
+
 namespace halograph {
 
 struct WilsonOptions {
@@ -13,11 +16,21 @@ struct WilsonOptions {
   /// halos.
   Precision f32_halo = Precision::f32;
   Form form = Form::automatic;
+  BoundaryPhases theta{};
+  /// mu, which adds i mu g_5. That of tmLQCD, nissa and DDalphaAMG is minus this.
+  double twisted_mass = 0;
+  std::array<double, 2> twist_shifts{}; ///< are added to mu on the even and on the odd sites
+  /// f, which is Chroma's nu / xi_0. It multiplies the hops in space, and the diagonal's 4 becomes
+  /// 1 + 3 f.
+  double space_hop = 1;
+  std::optional<double> space_csw = {}; ///< of the planes without t; by default `csw`
+  double cf = 1;           ///< An open boundary adds cf - 1 to the diagonal on t = 1 and T - 2.
+  bool own_clover = false; ///< whether the caller gives the term that those three would make
 };
 
 /// The Wilson-clover operator. With F the field strength from the four leaves, trace included:
 ///
-///     D = 4 + mass - csw / 2 sum_(mu<nu) g_mu g_nu F_munu
+///     D = 4 + mass + i mu g_5 - csw / 2 sum_(mu<nu) g_mu g_nu F_munu
 ///         - 1 / 2 sum_mu [(1 - g_mu) U_mu(x) d(x + mu) + (1 + g_mu) U_mu(x - mu)^+ d(x - mu)]
 ///
 /// The first line is its clover term. A site has 12 numbers, at 3 spin + colour, in the
@@ -26,11 +39,21 @@ class WilsonOperator final : public FineOperator {
 public:
   explicit WilsonOperator(const Lattice& lattice, const WilsonOptions& options = {});
 
-  /// With the present mass.
+  /// With the present masses.
   [[nodiscard]] WilsonOptions options() const;
 
-  /// The same operator for f32 vectors. A change of links or mass to either is made to both.
+  /// The same operator for f32 vectors. A change of links or masses to either is made to both.
   [[nodiscard]] WilsonOperator in_f32() const;
+
+  using FineOperator::set_links;
+
+  /// With `own_clover`. A site of `clover` has 2 x 6 x 6 numbers: a Hermitian block for each
+  /// chirality, without 4 + mass and the twist.
+  void set_links(const Source& links, const Source& clover);
+
+  /// Programs that were recorded earlier use the new values. If the operator has had no twist
+  /// before, their next run records them anew, which is collective.
+  void set_twisted_mass(double mu, const std::array<double, 2>& shifts = {});
 
 private:
   using FineOperator::FineOperator;

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <halograph/operators/schur_operator.hpp>
 #include <halograph/operators/transfer.hpp>
 #include <halograph/solvers/solver.hpp>
 
+#include <array>
 #include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -24,6 +27,9 @@ struct Coarsening {
   int smoothing_steps = 0; ///< on the level above, after the correction: up to 32
   double tolerance = 0;    ///< by which a solve on this level reduces its residual: from 1e-3 up
   int max_iterations = 0;  ///< of such a solve
+  /// The level's twisted mass over the fine operator's. One above 1 makes its solves shorter, and
+  /// its corrections poorer.
+  double twist_factor = 0;
 
   friend bool operator==(const Coarsening&, const Coarsening&) = default;
 };
@@ -67,6 +73,39 @@ struct MultigridOptions {
   /// 256 in all. By default there are none unless the cycle fails on some, as it does near the
   /// critical mass.
   std::optional<int> deflate = {};
+  /// A file of `Multigrid::save`, whose vectors take the place of the set-up's passes. It decides
+  /// the levels, their blocks and their vectors.
+  std::optional<std::filesystem::path> load = {};
+};
+
+/// What a multigrid solver solves for, with M the operator. By default that is M x = b.
+struct MultigridSystem {
+  std::optional<SchurOptions> schur = {}; ///< that `SchurOperator` in place of M; no hop is dropped
+  bool dagger = false;                    ///< its adjoint in place of that, which gives A
+  /// A^+ A x = b, by two solves: A^+ y = b and A x = y. Each meets the options by itself. A report
+  /// has the sum of their iterations, and the worse status and residual.
+  bool normal = false;
+};
+
+/// The three ways for a set-up to follow new links, from the cheapest. Each is a call of
+/// `Multigrid`.
+enum class Upkeep { update, improve, renew };
+
+std::string_view to_string(Upkeep upkeep);
+
+/// How the near-null vectors have aged, as this multigrid's calls of `Solver::solve` show it. A
+/// solve's pace is its iterations for a digit of the residual, and is compared with earlier ones at
+/// the same masses.
+struct UpkeepReport {
+  Upkeep advice;   ///< what `maintain` would do
+  int updates;     ///< for new links, since the vectors last changed
+  double slowdown; ///< the latest pace, over the first after the last new set-up
+  /// What solves have lost against the first pace after the vectors last changed, and what a pass
+  /// of `improve` is reckoned to cost. Both are in iterations of one source.
+  double lost_iterations;
+  double pass_iterations;
+  /// Of the latest call of each `Upkeep` on this rank, or 0. The set-up counts as `renew`.
+  std::array<double, 3> seconds;
 };
 
 struct CoarseLevel {
@@ -89,6 +128,10 @@ struct MultigridReport {
   Coarsest coarsest; ///< never `automatic`, and `krylov` where a direct solve has fallen back
   int deflated;      ///< vectors that the outer solver leaves out
   std::vector<LevelReport> levels;
+  UpkeepReport upkeep = {};
+  /// A warning: the set-up was loaded, and had been saved with other links. Solves are right, but
+  /// may be much slower.
+  bool other_links = false;
 };
 
 /// Adaptive aggregation multigrid for a Wilson-clover or coarse operator. Its cycle works in f32 or
@@ -110,9 +153,23 @@ public:
   /// they are right too, but slower.
   void update();
 
+  /// The same, with so many more passes on the vectors.
+  void improve(int passes = 1);
+
+  /// The same, with the set-up run anew.
+  void renew();
+
+  /// Whichever of those three `UpkeepReport::advice` names. All work in place.
+  Upkeep maintain();
+
+  /// Writes the near-null vectors and any low modes, for `MultigridOptions::load`. Each rank writes
+  /// its own sites, and the file appears whole or not at all.
+  void save(const std::filesystem::path& path) const;
+
   /// Flexible GCR in f32 with a K-cycle as the preconditioner, corrected in the operator's
   /// precision. So `options` leave `method`, `preconditioner`, `domain_local` and `deflate` alone.
   [[nodiscard]] Solver solver(const SolverOptions& options = {}) const;
+  [[nodiscard]] Solver solver(const SolverOptions& options, const MultigridSystem& system) const;
 
   /// Waits for the context's work. Not collective.
   [[nodiscard]] MultigridReport report() const;

@@ -125,6 +125,9 @@ public:
   [[nodiscard]] std::vector<SolveReport> reports() const;
 
 private:
+  friend struct detail::Internals;
+  explicit Solver(std::shared_ptr<detail::SolverState> state);
+
   std::shared_ptr<detail::SolverState> state_;
 };
 

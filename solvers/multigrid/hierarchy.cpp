@@ -1,0 +1,123 @@
+#include "solvers/multigrid/hierarchy.hpp"
+
+#include "codelets/timing/stopwatch.hpp"
+#include "fields/geometry/domains.hpp"
+#include "solvers/multigrid/slow_modes.hpp"
+
+#include <algorithm>
+
+namespace halograph::detail {
+namespace {
+
+int modes_of_last(const Level& last) {
+  constexpr int modes = 48;
+  return std::min(modes, Deflation::most_for(rows_of(last.a())));
+}
+
+} // namespace
+
+Hierarchy::Hierarchy(Level fine, const MultigridPlan& plan, int deflate)
+    : fine_(std::move(fine)), wanted_(plan.coarsest) {
+  for (const int most : plan.most_modes) {
+    modes_.push_back({modes_.empty() ? deflate : 0, most});
+  }
+}
+
+Hierarchy Hierarchy::adjoint() const {
+  Hierarchy other = *this;
+  other.fine_ = fine_.adjoint();
+  for (std::size_t i = 0; i < below_.size(); ++i) {
+    other.below_[i].level = below_[i].level.adjoint();
+    other.below_[i].smoother = other.level(i).shared(below_[i].smoother);
+  }
+  other.has_chosen_ = false;
+  return other;
+}
+
+bool Hierarchy::takes_modes(std::size_t number, int count) {
+  if (number == below_.size()) {
+    const bool takes = (wanted_ == Coarsest::automatic || wanted_ == Coarsest::deflated) &&
+                       count == modes_of_last(level(number));
+    wanted_ = takes ? Coarsest::deflated : wanted_;
+    return takes;
+  }
+  SlowModes& modes = modes_[number];
+  const bool takes = count > 0 && count <= modes.most;
+  modes.count = std::max(modes.count, takes ? count : 0);
+  return takes;
+}
+
+void Hierarchy::follow(bool has_new_links) {
+  if (!has_chosen_) {
+    choose_coarsest();
+  }
+  below_.back().level.inverse().catch_up();
+  below_.back().level.deflation().catch_up();
+  deflate_slow_modes(0, has_new_links);
+}
+
+void Hierarchy::choose_coarsest() {
+  const Level& last = below_.back().level;
+  const bool on_gpu = last.lattice().context().backend() == Backend::cuda;
+  constexpr int many_steps = 50; // from which a shortcut repays itself in some tens of sources
+  if (wanted_ == Coarsest::automatic &&
+      on_any_rank(last.lattice(), coarsest_steps(below_.back()) >= many_steps)) {
+    constexpr std::int64_t affordable_rows = 12288;
+    wanted_ =
+        on_gpu && rows_of(last.a()) <= affordable_rows ? Coarsest::direct : Coarsest::deflated;
+  }
+  if (wanted_ == Coarsest::direct) {
+    last.inverse().keep();
+  } else if (wanted_ == Coarsest::deflated) {
+    last.deflation().keep(modes_of_last(last));
+  }
+  has_chosen_ = wanted_ != Coarsest::automatic;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): as deep as there are levels
+void Hierarchy::deflate_slow_modes(std::size_t number, bool has_new_links) {
+  const Level& own = level(number);
+  const std::vector<LevelBelow> below = untimed(std::span(below_).subspan(number));
+  auto& [modes, most] = modes_[number];
+  const bool is_due =
+      has_new_links && std::ranges::any_of(std::span(modes_).subspan(number), &SlowModes::count);
+  if (most == 0 || (!is_due && cycle_converges(own, below))) {
+    return;
+  }
+  if (number + 1 < below_.size()) {
+    deflate_slow_modes(number + 1, has_new_links);
+  }
+  const auto adapt = [&](int count) {
+    own.deflation().adapt(count, [&](Program& program, const Vector& x, const Vector& b) {
+      Cycle(own, below).record(program, x, b);
+    });
+  };
+  if (modes > 0) {
+    adapt(modes);
+  }
+  while (modes < most && !cycle_converges(own, below)) {
+    constexpr int least = 12;
+    modes = std::min(std::max(2 * modes, least), most);
+    adapt(modes);
+  }
+}
+
+MultigridReport Hierarchy::report() const {
+  const Level& last = below_.back().level;
+  const Coarsest iterated = last.deflation().size() > 0 ? Coarsest::deflated : Coarsest::krylov;
+  MultigridReport report{.coarsest = last.inverse().exists() ? Coarsest::direct : iterated,
+                         .deflated = fine_.deflation().size(),
+                         .levels = {}};
+  for (const LevelBelow& each : below_) {
+    StopwatchState state{};
+    each.stopwatch.read(std::span(&state, 1));
+    report.levels.push_back({.extents = each.level.lattice().extents(),
+                             .coarsening = each.parts.coarsening,
+                             .agglomerated = is_replicated(each.level.lattice()),
+                             .deflated = each.level.deflation().size(),
+                             .seconds = 1e-9 * static_cast<double>(state.total)});
+  }
+  return report;
+}
+
+} // namespace halograph::detail
