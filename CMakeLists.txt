@@ -49,10 +49,10 @@ if(HALOGRAPH_TESTS)
 endif()
 if(HALOGRAPH_COMMAND)
   add_library(halograph_reference STATIC
-    reference/domain_wall.cpp reference/reference.cpp reference/solvers.cpp reference/staggered.cpp
-    reference/wilson.cpp)
+    reference/domain_wall.cpp reference/dynamics.cpp reference/reference.cpp reference/solvers.cpp
+    reference/staggered.cpp reference/wilson.cpp)
   target_include_directories(halograph_reference PUBLIC reference)
-  target_link_libraries(halograph_reference PRIVATE halograph_warnings)
+  target_link_libraries(halograph_reference PRIVATE halograph_warnings Threads::Threads)
   target_compile_options(halograph_reference PRIVATE $<${sanitized}:-O1>)
   halograph_unite_folders(halograph_reference WHOLE)
   add_subdirectory(tools/cli)

@@ -120,6 +120,15 @@ inline constexpr std::size_t first_size<halograph_multigrid_options> =
 template <>
 inline constexpr std::size_t first_size<halograph_multigrid_info> =
     offsetof(halograph_multigrid_info, coarsest);
+template <>
+inline constexpr std::size_t first_size<halograph_wilson_options> =
+    offsetof(halograph_wilson_options, theta);
+template <>
+inline constexpr std::size_t first_size<halograph_staggered_options> =
+    offsetof(halograph_staggered_options, theta);
+template <>
+inline constexpr std::size_t first_size<halograph_domain_wall_options> =
+    offsetof(halograph_domain_wall_options, theta);
 
 template <class Struct>
 std::size_t size_of(const char* argument, const Struct* given) {
@@ -179,6 +188,7 @@ Precision precision_of(std::string_view argument, int value);
 std::optional<Precision> precision_or_default(std::string_view argument, int value);
 Parity parity_of(std::string_view argument, int value);
 SolverOptions options_of(const halograph_solver_options& given);
+SchurOptions options_of(const halograph_schur_options& given);
 ArrayFormat format_of(const char* argument, const halograph_format* given);
 
 inline const LinearOperator& operator_of(const char* argument, const halograph_operator* handle) {

@@ -13,8 +13,12 @@ namespace {
 template <class Options, class Given>
 Options completed(Options options, const Given& given) {
   options.mass = given.mass;
-  options.time_boundary =
-      given.periodic_time != 0 ? TimeBoundary::periodic : TimeBoundary::antiperiodic;
+  if (given.periodic_time != 0) {
+    detail::require(options.time_boundary != TimeBoundary::open,
+                    "options->periodic_time and open_time are both set");
+    options.time_boundary = TimeBoundary::periodic;
+  }
+  options.theta = std::to_array(given.theta);
   options.precision =
       precision_or_default("options->precision", given.precision).value_or(options.precision);
   options.f32_halo =
@@ -24,7 +28,14 @@ Options completed(Options options, const Given& given) {
 }
 
 WilsonOptions own_options(const halograph_wilson_options& given) {
-  return {.csw = given.csw};
+  return {.csw = given.csw,
+          .time_boundary = given.open_time != 0 ? TimeBoundary::open : TimeBoundary::antiperiodic,
+          .twisted_mass = given.twisted_mass,
+          .twist_shifts = std::to_array(given.twist_shifts),
+          .space_hop = or_default(given.space_hop, 1.0),
+          .space_csw = given.has_space_csw != 0 ? std::optional(given.space_csw) : std::nullopt,
+          .cf = or_default(given.cf, 1.0),
+          .own_clover = given.own_clover != 0};
 }
 
 StaggeredOptions own_options(const halograph_staggered_options& given) {
@@ -55,8 +66,9 @@ auto& fine_of(Handle* d) {
   return operator_as<FineOperator>("d", d, "a fine one");
 }
 
-ArrayFormat agreed_format(const FineOperator& d, const halograph_format* format) {
-  return agreed(d.lattice().context(), [&] { return format_of("format", format); });
+ArrayFormat agreed_format(const FineOperator& d, const halograph_format* format,
+                          const char* argument = "format") {
+  return agreed(d.lattice().context(), [&] { return format_of(argument, format); });
 }
 
 Embedding embedding_of(int how) {
@@ -115,6 +127,18 @@ halograph_status halograph_staggered_set_links(halograph_operator* d, const void
   });
 }
 
+halograph_status halograph_wilson_set_links(halograph_operator* d, const void* links,
+                                            const halograph_format* links_format,
+                                            const void* clover,
+                                            const halograph_format* clover_format) {
+  return guarded(__func__, [&] {
+    auto& wilson = operator_as<WilsonOperator>("d", d, "the Wilson one");
+    const Source given = Source::array(links, agreed_format(wilson, links_format, "links_format"));
+    wilson.set_links(given,
+                     Source::array(clover, agreed_format(wilson, clover_format, "clover_format")));
+  });
+}
+
 halograph_status halograph_fine_read_links(halograph_operator* d,
                                            const halograph_gauge_file* file) {
   return guarded(__func__, [&] {
@@ -126,6 +150,14 @@ halograph_status halograph_fine_read_links(halograph_operator* d,
 
 halograph_status halograph_fine_set_mass(halograph_operator* d, double mass) {
   return guarded(__func__, [&] { fine_of(d).set_mass(mass); });
+}
+
+halograph_status halograph_wilson_set_twisted_mass(halograph_operator* d, double mu,
+                                                   double even_shift, double odd_shift) {
+  return guarded(__func__, [&] {
+    operator_as<WilsonOperator>("d", d, "the Wilson one")
+        .set_twisted_mass(mu, {even_shift, odd_shift});
+  });
 }
 
 halograph_status halograph_embed(halograph_vector* five, const halograph_vector* four, int how) {

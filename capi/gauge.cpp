@@ -69,6 +69,19 @@ halograph_status halograph_gauge_get_warning(const halograph_gauge_file* file, i
   });
 }
 
+halograph_status halograph_gauge_export_links(const halograph_gauge_file* file,
+                                              const halograph_lattice* lattice, void* data,
+                                              const halograph_format* format, double* largest) {
+  return guarded(__func__, [&] {
+    const Lattice& home = present("lattice", lattice)->lattice;
+    const ArrayFormat checked = agreed(home.context(), [&] {
+      present("file", file);
+      return format_of("format", format);
+    });
+    give(largest, export_links(home, file->file.links, data, checked));
+  });
+}
+
 void halograph_gauge_destroy(halograph_gauge_file* file) {
   delete file;
 }

@@ -51,10 +51,14 @@ MultigridOptions options_of(const halograph_multigrid_options& given) {
                                    .setup_passes = given.setup_passes[i],
                                    .smoothing_steps = given.smoothing_steps[i],
                                    .tolerance = given.tolerance[i],
-                                   .max_iterations = given.max_iterations[i]});
+                                   .max_iterations = given.max_iterations[i],
+                                   .twist_factor = given.twist_factor[i]});
   }
   while (!options.coarsenings.empty() && options.coarsenings.back() == Coarsening{}) {
     options.coarsenings.pop_back();
+  }
+  if (given.load != nullptr) {
+    options.load = given.load;
   }
   if (given.progress != nullptr) {
     options.progress = [call = given.progress,
@@ -63,6 +67,30 @@ MultigridOptions options_of(const halograph_multigrid_options& given) {
     };
   }
   return options;
+}
+
+MultigridSystem system_of(const halograph_multigrid_system& given) {
+  MultigridSystem system{.dagger = given.dagger != 0, .normal = given.normal != 0};
+  if (given.schur != nullptr) {
+    system.schur = detail::capi::options_of(read("system->schur", given.schur));
+  }
+  return system;
+}
+
+const Context& context_of(const Multigrid& multigrid) {
+  return multigrid.coarse_levels()[0].coarse.lattice().context();
+}
+
+void create_solver(const halograph_multigrid* multigrid, const halograph_multigrid_system* system,
+                   const halograph_solver_options* options, halograph_solver** solver) {
+  const Multigrid& levels = multigrid_of(multigrid);
+  create(
+      context_of(levels), "solver", solver,
+      [&] {
+        return std::pair(detail::capi::options_of(read("options", options)),
+                         system_of(read("system", system)));
+      },
+      [&](const auto& checked) { return levels.solver(checked.first, checked.second); });
 }
 
 } // namespace
@@ -141,16 +169,41 @@ halograph_status halograph_multigrid_update(halograph_multigrid* multigrid) {
   return guarded(__func__, [&] { present("multigrid", multigrid)->multigrid.update(); });
 }
 
+halograph_status halograph_multigrid_improve(halograph_multigrid* multigrid, int passes) {
+  return guarded(__func__, [&] { present("multigrid", multigrid)->multigrid.improve(passes); });
+}
+
+halograph_status halograph_multigrid_renew(halograph_multigrid* multigrid) {
+  return guarded(__func__, [&] { present("multigrid", multigrid)->multigrid.renew(); });
+}
+
+halograph_status halograph_multigrid_maintain(halograph_multigrid* multigrid, int* done) {
+  return guarded(__func__, [&] {
+    const Upkeep upkeep = present("multigrid", multigrid)->multigrid.maintain();
+    if (done != nullptr) {
+      *done = static_cast<int>(upkeep);
+    }
+  });
+}
+
+halograph_status halograph_multigrid_save(const halograph_multigrid* multigrid, const char* path) {
+  return guarded(__func__, [&] {
+    const Multigrid& levels = multigrid_of(multigrid);
+    levels.save(agreed(context_of(levels), [&] { return present("path", path); }));
+  });
+}
+
 halograph_status halograph_multigrid_solver_create(const halograph_multigrid* multigrid,
                                                    const halograph_solver_options* options,
                                                    halograph_solver** solver) {
-  return guarded(__func__, [&] {
-    const Multigrid& levels = multigrid_of(multigrid);
-    create(
-        levels.coarse_levels()[0].coarse.lattice().context(), "solver", solver,
-        [&] { return detail::capi::options_of(read("options", options)); },
-        [&](const SolverOptions& checked) { return levels.solver(checked); });
-  });
+  return guarded(__func__, [&] { create_solver(multigrid, nullptr, options, solver); });
+}
+
+halograph_status halograph_multigrid_solver_create_for(const halograph_multigrid* multigrid,
+                                                       const halograph_multigrid_system* system,
+                                                       const halograph_solver_options* options,
+                                                       halograph_solver** solver) {
+  return guarded(__func__, [&] { create_solver(multigrid, system, options, solver); });
 }
 
 halograph_status halograph_multigrid_get_info(const halograph_multigrid* multigrid,
@@ -163,6 +216,13 @@ halograph_status halograph_multigrid_get_info(const halograph_multigrid* multigr
     ours.coarsest = static_cast<int>(report.coarsest);
     ours.all_levels = 1 + static_cast<int>(report.levels.size());
     ours.deflated = report.deflated;
+    ours.other_links = report.other_links ? 1 : 0;
+    ours.advice = static_cast<int>(report.upkeep.advice);
+    ours.updates = report.upkeep.updates;
+    ours.slowdown = report.upkeep.slowdown;
+    ours.lost_iterations = report.upkeep.lost_iterations;
+    ours.pass_iterations = report.upkeep.pass_iterations;
+    std::ranges::copy(report.upkeep.seconds, std::data(ours.upkeep_seconds));
     for (int i = ours.all_levels - 2; i >= 0; --i) {
       const LevelReport& level = report.levels[i];
       std::ranges::copy(level.coarsening.block, std::data(ours.block[i]));

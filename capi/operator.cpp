@@ -7,6 +7,14 @@ using namespace halograph;
 using namespace halograph::detail::capi;
 // NOLINTEND(google-build-using-namespace)
 
+SchurOptions halograph::detail::capi::options_of(const halograph_schur_options& given) {
+  SchurOptions options{
+      .parity = choice<Parity>("options->parity", given.parity, HALOGRAPH_EVEN, HALOGRAPH_ODD),
+      .symmetric = given.asymmetric == 0};
+  std::ranges::transform(given.drop_dim, options.comm_dim.begin(), std::logical_not{});
+  return options;
+}
+
 namespace {
 
 using detail::require;
@@ -47,14 +55,6 @@ CoarseOptions options_of(const halograph_coarse_options& given) {
           .form = choice<Form>("options->form", given.form, 0, HALOGRAPH_FORM_SPLIT_BY_DIMENSION),
           .symmetry =
               choice<Symmetry>("options->symmetry", given.symmetry, 0, HALOGRAPH_SYMMETRY_REFUSE)};
-}
-
-SchurOptions options_of(const halograph_schur_options& given) {
-  SchurOptions options{
-      .parity = choice<Parity>("options->parity", given.parity, HALOGRAPH_EVEN, HALOGRAPH_ODD),
-      .symmetric = given.asymmetric == 0};
-  std::ranges::transform(given.drop_dim, options.comm_dim.begin(), std::logical_not{});
-  return options;
 }
 
 Terms terms_of(int dslash, int clover) {

@@ -1,14 +1,14 @@
 #include "wilson.hpp"
 
+#include "matrix.hpp"
+
 #include <cmath>
 #include <map>
+#include <numbers>
 
 namespace reference {
 namespace {
 
-template <std::size_t N>
-using Matrix = std::array<std::array<Complex, N>, N>;
-using Colour = Matrix<3>;
 using Spin = Matrix<4>;
 
 constexpr Complex i1{0, 1};
@@ -21,30 +21,6 @@ constexpr std::array<Spin, 4> gammas{{
     {{{0, 0, i1, 0}, {0, 0, 0, i3}, {i3, 0, 0, 0}, {0, i1, 0, 0}}},
     {{{0, 0, 1, 0}, {0, 0, 0, 1}, {1, 0, 0, 0}, {0, 1, 0, 0}}},
 }};
-
-template <std::size_t N, class Entry>
-Matrix<N> matrix(Entry entry) {
-  Matrix<N> m{};
-  for (std::size_t i = 0; i < N * N; ++i) {
-    m[i / N][i % N] = entry(i / N, i % N);
-  }
-  return m;
-}
-
-template <std::size_t N>
-Matrix<N> operator*(const Matrix<N>& a, const Matrix<N>& b) {
-  return matrix<N>([&](auto i, auto j) {
-    Complex sum = 0;
-    for (std::size_t k = 0; k < N; ++k) {
-      sum += a[i][k] * b[k][j];
-    }
-    return sum;
-  });
-}
-
-Colour dagger(const Colour& u) {
-  return matrix<3>([&](auto i, auto j) { return std::conj(u[j][i]); });
-}
 
 Coordinates moved(const Wilson& d, Coordinates x, int mu, int step) {
   x[mu] = (x[mu] + step + d.lattice[mu]) % d.lattice[mu];
@@ -73,7 +49,7 @@ Colour field_strength(const Wilson& d, const Coordinates& x, int mu, int nu) {
 }
 
 /// out += factor (spin x colour) in(site)
-void add(Values& out, double factor, const Spin& spin, const Colour& colour, const Field& in,
+void add(Values& out, Complex factor, const Spin& spin, const Colour& colour, const Field& in,
          std::int64_t site) {
   for (int j = 0; j < 12; ++j) {
     const Complex value = factor * in(site * 12 + j);
@@ -83,6 +59,37 @@ void add(Values& out, double factor, const Spin& spin, const Colour& colour, con
   }
 }
 
+bool is_on_boundary(const Wilson& d, const Coordinates& x) {
+  return d.is_open && (x[3] == 0 || x[3] == d.lattice[3] - 1);
+}
+
+/// X, or its adjoint.
+Matrix<12> clover_term(const Wilson& d, const Coordinates& x, bool is_adjoint) {
+  const bool is_beside =
+      d.is_open && !is_on_boundary(d, x) && (x[3] == 1 || x[3] == d.lattice[3] - 2);
+  const double mass = d.mass + 1 + 3 * d.space_hop + (is_beside ? d.cf - 1 : 0);
+  const double twist =
+      (is_adjoint ? -1 : 1) * (d.twisted_mass + d.twist_shifts[(x[0] + x[1] + x[2] + x[3]) % 2]);
+  Matrix<12> clover = matrix<12>([&](auto i, auto j) {
+    const auto entry = static_cast<std::int64_t>(6 * i + j % 6);
+    const Complex given =
+        d.clover && i / 6 == j / 6 ? d.clover(site_index(d.lattice, x) * 72 + entry) : 0;
+    return given + (i == j ? Complex(mass, i < 6 ? twist : -twist) : 0);
+  });
+  for (int mu = 0; mu < 4 && !is_on_boundary(d, x); ++mu) {
+    for (int nu = mu + 1; nu < 4; ++nu) {
+      if (const double csw = nu < 3 ? d.space_csw.value_or(d.csw) : d.csw; csw != 0) {
+        const Spin spin = gammas[mu] * gammas[nu];
+        const Colour colour = field_strength(d, x, mu, nu);
+        clover = matrix<12>([&](auto i, auto j) {
+          return clover[i][j] - csw / 2 * spin[i / 3][j / 3] * colour[i % 3][j % 3];
+        });
+      }
+    }
+  }
+  return clover;
+}
+
 void add_hop(Values& out, const Wilson& d, const Field& in, const Flags& flags,
              const Coordinates& x, int mu, int step) {
   const Coordinates y = moved(d, x, mu, step);
@@ -90,26 +97,23 @@ void add_hop(Values& out, const Wilson& d, const Field& in, const Flags& flags,
   if (flags.walls[mu] > 1 && (behind[mu] + 1) % (d.lattice[mu] / flags.walls[mu]) == 0) {
     return;
   }
+  if (is_on_boundary(d, x) || is_on_boundary(d, y)) {
+    return;
+  }
   const double boundary = mu == 3 && behind[mu] + 1 == d.lattice[mu] ? d.time_sign : 1;
+  const Complex factor = (mu < 3 ? d.space_hop : 1) *
+                         std::polar(1.0, step * std::numbers::pi * d.theta[mu] / d.lattice[mu]);
   const double sign = flags.dagger ? step : -step;
   const Spin projector =
       matrix<4>([&](auto i, auto j) { return (i == j ? 1.0 : 0.0) + sign * gammas[mu][i][j]; });
   const Colour u = link(d, behind, mu);
-  add(out, -0.5 * boundary, projector, step > 0 ? u : dagger(u), in, site_index(d.lattice, y));
+  add(out, -0.5 * boundary * factor, projector, step > 0 ? u : dagger(u), in,
+      site_index(d.lattice, y));
 }
 
 /// X^-1 b at `x`, by elimination.
 Values divide_by_clover(const Wilson& d, Values b, const Coordinates& x) {
-  Matrix<12> clover = matrix<12>([&](auto i, auto j) { return i == j ? 4 + d.mass : 0; });
-  for (int mu = 0; mu < 4; ++mu) {
-    for (int nu = mu + 1; nu < 4; ++nu) {
-      const Spin spin = gammas[mu] * gammas[nu];
-      const Colour colour = field_strength(d, x, mu, nu);
-      clover = matrix<12>([&](auto i, auto j) {
-        return clover[i][j] - d.csw / 2 * spin[i / 3][j / 3] * colour[i % 3][j % 3];
-      });
-    }
-  }
+  Matrix<12> clover = clover_term(d, x, false);
   for (int k = 0; k < 12; ++k) {
     for (int i = 0; i < 12; ++i) {
       const Complex factor = i != k ? clover[i][k] / clover[k][k] : 0;
@@ -159,18 +163,18 @@ Values apply_at(const Wilson& d, const Field& in, const Flags& flags, const Coor
   if (flags.parity && (x[0] + x[1] + x[2] + x[3]) % 2 != *flags.parity) {
     return out;
   }
-  const std::int64_t site = site_index(d.lattice, x);
-  for (int i = 0; i < 12 && flags.clover; ++i) {
-    out[i] = (4 + d.mass) * in(site * 12 + i);
+  if (flags.clover) {
+    const Matrix<12> clover = clover_term(d, x, flags.dagger);
+    for (int j = 0; j < 12; ++j) {
+      const Complex value = in(site_index(d.lattice, x) * 12 + j);
+      for (int i = 0; i < 12; ++i) {
+        out[i] += clover[i][j] * value;
+      }
+    }
   }
-  for (int mu = 0; mu < 4; ++mu) {
-    for (int nu = mu + 1; nu < 4 && flags.clover && d.csw != 0; ++nu) {
-      add(out, -d.csw / 2, gammas[mu] * gammas[nu], field_strength(d, x, mu, nu), in, site);
-    }
-    if (flags.hop) {
-      add_hop(out, d, in, flags, x, mu, 1);
-      add_hop(out, d, in, flags, x, mu, -1);
-    }
+  for (int mu = 0; mu < 4 && flags.hop; ++mu) {
+    add_hop(out, d, in, flags, x, mu, 1);
+    add_hop(out, d, in, flags, x, mu, -1);
   }
   return out;
 }

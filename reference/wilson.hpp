@@ -12,6 +12,15 @@ struct Wilson {
   double mass = 0;
   double csw = 0;
   double time_sign = -1;
+  // As in `halograph::WilsonOptions`.
+  std::array<double, 4> theta{};
+  double twisted_mass = 0;
+  std::array<double, 2> twist_shifts{};
+  double space_hop = 1;
+  std::optional<double> space_csw = {};
+  bool is_open = false;
+  double cf = 1;
+  Field clover = {}; ///< [site][chirality][row][column], if the caller has its own
 };
 
 /// SU(3) links that stray from 1 by about `disorder`.

@@ -260,7 +260,7 @@ typedef struct halograph_gauge_info {
   int mismatches;    /* and how many were not */
   double plaquette;  /* mean Re tr / 3, as computed */
   double link_trace; /* likewise */
-  int boundary;      /* in time, as the links show it; the operators have only the periodic one */
+  int boundary;      /* in time, as the links show it */
   int warnings;      /* how many */
 } halograph_gauge_info;
 
@@ -280,6 +280,12 @@ halograph_status halograph_gauge_get_info(const halograph_gauge_file* file,
  * that are a guess. The first has the index 0. Local. */
 halograph_status halograph_gauge_get_warning(const halograph_gauge_file* file, int index,
                                              const char** text);
+
+/* Writes U_mu(x) of the rank's sites, as halograph_fine_set_links would take it. It treats `data`
+ * and `largest` as halograph_vector_export does. */
+halograph_status halograph_gauge_export_links(const halograph_gauge_file* file,
+                                              const halograph_lattice* lattice, void* data,
+                                              const halograph_format* format, double* largest);
 
 void halograph_gauge_destroy(halograph_gauge_file* file);
 
@@ -348,10 +354,21 @@ typedef struct halograph_wilson_options {
   size_t size;
   double mass; /* 1 / (2 kappa) - 4 */
   double csw;
-  int periodic_time; /* not 0: periodic, and not antiperiodic */
-  int precision;     /* of vectors and links: f64, the default, or f32 */
-  int f32_halo;      /* of the halos of f32 vectors: f32, the default, i16 or i8 */
-  int form;          /* by default the fastest */
+  int periodic_time;      /* not 0: periodic, and not antiperiodic */
+  int precision;          /* of vectors and links: f64, the default, or f32 */
+  int f32_halo;           /* of the halos of f32 vectors: f32, the default, i16 or i8 */
+  int form;               /* by default the fastest */
+  double theta[4];        /* each hop's U_mu is multiplied by exp(i pi theta_mu / L_mu) */
+  double twisted_mass;    /* adds i mu g_5; the mu of tmLQCD, nissa and DDalphaAMG is minus this */
+  double twist_shifts[2]; /* are added to that on the even and on the odd sites */
+  double space_hop; /* f multiplies the hops in space, and the diagonal's 4 becomes 1 + 3 f; by
+                       default 1 */
+  double space_csw; /* of the planes without t, if `has_space_csw` is not 0; and otherwise csw */
+  double cf; /* an open boundary adds cf - 1 to the diagonal on t = 1 and T - 2; by default 1 */
+  int has_space_csw;
+  int open_time;  /* not 0: quarks vanish on the first and the last slice */
+  int own_clover; /* not 0: the caller gives the term that csw, space_csw and cf would make */
+  int unused;     /* keeps padding off the end */
 } halograph_wilson_options;
 
 enum {
@@ -366,10 +383,11 @@ typedef struct halograph_staggered_options {
   double mass;
   int three_hop; /* not 0: it has such links, and a halo of three sites */
   int phases;
-  int periodic_time; /* these four are as for the Wilson operator */
+  int periodic_time; /* these five are as for the Wilson operator */
   int precision;
   int f32_halo;
   int form;
+  double theta[4];
 } halograph_staggered_options;
 
 typedef struct halograph_domain_wall_options {
@@ -377,11 +395,12 @@ typedef struct halograph_domain_wall_options {
   double mass;
   double m5;         /* at most 4; by default 1.8 */
   int ls;            /* even, from 2 to 256; by default 12 */
-  int periodic_time; /* these four are as for the Wilson operator */
+  int periodic_time; /* the rest is as for the Wilson operator */
   int precision;
   int f32_halo;
   int form;
-  int unused; /* keeps padding off the end */
+  int unused; /* keeps padding out */
+  double theta[4];
 } halograph_domain_wall_options;
 
 /* The fine operators of docs/fine-operators.md, with links that are zero until they are set. Their
@@ -400,7 +419,7 @@ halograph_status halograph_domain_wall_create(const halograph_lattice* lattice,
 halograph_status halograph_fine_in_f32(const halograph_operator* d, halograph_operator** single);
 
 /* Checks U_mu(x) for mu = x, y, z, t whole, without boundary signs or phases, and then copies it.
- * What was made of d follows this, and the next three. */
+ * What was made of d follows this, and the next five. */
 halograph_status halograph_fine_set_links(halograph_operator* d, const void* links,
                                           const halograph_format* format);
 
@@ -409,9 +428,18 @@ halograph_status halograph_staggered_set_links(halograph_operator* d, const void
                                                const void* three_hop,
                                                const halograph_format* format);
 
+/* The same for a Wilson operator with its own clover term. A site of that has 2 x 6 x 6 numbers: a
+ * Hermitian block for each chirality, without 4 + mass and the twist. */
+halograph_status halograph_wilson_set_links(halograph_operator* d, const void* links,
+                                            const halograph_format* links_format,
+                                            const void* clover,
+                                            const halograph_format* clover_format);
+
 /* The same from a file with the lattice's extents. Each rank reads its own part. */
 halograph_status halograph_fine_read_links(halograph_operator* d, const halograph_gauge_file* file);
 halograph_status halograph_fine_set_mass(halograph_operator* d, double mass);
+halograph_status halograph_wilson_set_twisted_mass(halograph_operator* d, double mu,
+                                                   double even_shift, double odd_shift);
 
 enum {
   HALOGRAPH_WALLS = 1, /* a source goes onto the walls, and the quark field comes off them */
@@ -571,6 +599,7 @@ enum { HALOGRAPH_SMOOTHER_HALF = 1, HALOGRAPH_SMOOTHER_F32 };
 enum { HALOGRAPH_COARSEST_KRYLOV = 1, HALOGRAPH_COARSEST_DEFLATED, HALOGRAPH_COARSEST_DIRECT };
 enum { HALOGRAPH_AGGLOMERATE_ON = 1, HALOGRAPH_AGGLOMERATE_OFF };
 enum { HALOGRAPH_DEFLATE_NONE = -1 };
+enum { HALOGRAPH_UPKEEP_UPDATE, HALOGRAPH_UPKEEP_IMPROVE, HALOGRAPH_UPKEEP_RENEW };
 
 /* The arrays are for the coarse levels in turn, as in docs/multigrid.md. */
 typedef struct halograph_multigrid_options {
@@ -592,6 +621,8 @@ typedef struct halograph_multigrid_options {
   int coarsest;    /* how the last level is solved; by default chosen */
   int agglomerate; /* whether a small level is copied to every rank; likewise */
   int deflate;     /* low modes that the outer solver leaves out; by default as many as it needs */
+  double twist_factor[3]; /* a level's twisted mass over that of d */
+  const char* load;       /* a file of halograph_multigrid_save, in place of the set-up's passes */
 } halograph_multigrid_options;
 
 typedef struct halograph_multigrid_info {
@@ -605,7 +636,25 @@ typedef struct halograph_multigrid_info {
   int agglomerated; /* the first level that is, or 0 */
   int all_levels; /* with those that are made from an agglomerated one, which the arrays have too */
   int deflated;   /* vectors that the outer solver leaves out */
+  int other_links; /* not 0, as a warning: the set-up was loaded, and had been saved with other
+                      links */
+  /* How the vectors have aged, as docs/multigrid.md has it. */
+  int advice; /* what halograph_multigrid_maintain would do */
+  int updates;
+  int unused; /* keeps padding out */
+  double slowdown;
+  double lost_iterations;
+  double pass_iterations;
+  double upkeep_seconds[3]; /* of the latest call of each kind */
 } halograph_multigrid_info;
+
+/* What a solver solves for, with d the operator. By default that is d x = b. */
+typedef struct halograph_multigrid_system {
+  size_t size;
+  const halograph_schur_options* schur; /* not null: that operator in place of d */
+  int dagger;                           /* not 0: its adjoint in place of that, which gives A */
+  int normal; /* not 0: A^+ A x = b, by two solves, of which each meets the options by itself */
+} halograph_multigrid_system;
 
 /* Runs the set-up for a Wilson or coarse operator d, as it is now. */
 halograph_status halograph_multigrid_create(const halograph_operator* d,
@@ -618,10 +667,25 @@ void halograph_multigrid_destroy(halograph_multigrid* multigrid);
  * diagonals. Solvers follow. */
 halograph_status halograph_multigrid_update(halograph_multigrid* multigrid);
 
+/* The same, with so many more passes on the vectors, or with the set-up run anew. */
+halograph_status halograph_multigrid_improve(halograph_multigrid* multigrid, int passes);
+halograph_status halograph_multigrid_renew(halograph_multigrid* multigrid);
+
+/* Whichever of those three the solves so far call for. `done`, unless it is null, gets which. */
+halograph_status halograph_multigrid_maintain(halograph_multigrid* multigrid, int* done);
+
+/* Each rank writes its own sites, and the file appears whole or not at all. */
+halograph_status halograph_multigrid_save(const halograph_multigrid* multigrid, const char* path);
+
 /* Flexible GCR for d, with a K-cycle as its preconditioner. */
 halograph_status halograph_multigrid_solver_create(const halograph_multigrid* multigrid,
                                                    const halograph_solver_options* options,
                                                    halograph_solver** solver);
+
+halograph_status halograph_multigrid_solver_create_for(const halograph_multigrid* multigrid,
+                                                       const halograph_multigrid_system* system,
+                                                       const halograph_solver_options* options,
+                                                       halograph_solver** solver);
 
 /* Waits for the context's work. Local. */
 halograph_status halograph_multigrid_get_info(const halograph_multigrid* multigrid,

@@ -42,7 +42,7 @@ bool Hierarchy::takes_modes(std::size_t number, int count) {
     return takes;
   }
   SlowModes& modes = modes_[number];
-  const bool takes = count > 0 && count <= modes.most;
+  const bool takes = modes_[0].most > 0 && count > 0 && count <= modes.most;
   modes.count = std::max(modes.count, takes ? count : 0);
   return takes;
 }

@@ -7,6 +7,7 @@ add_executable(halograph_command
   bench/block_dot.cpp
   bench/calls.cpp
   bench/coarse_dslash.cpp
+  bench/drift.cpp
   bench/fine_dslash.cpp
   bench/solver.cpp
   coarse/apply.cpp
@@ -19,7 +20,9 @@ add_executable(halograph_command
   fine/fermion.cpp
   fine/fine.cpp
   fine/gauge.cpp
+  fine/invert.cpp
   fine/pion.cpp
+  fine/propagate.cpp
   parse/command_line.cpp)
 target_include_directories(halograph_command PRIVATE .)
 set_target_properties(halograph_command PROPERTIES OUTPUT_NAME halograph)

@@ -98,7 +98,13 @@ struct Quark {
   std::optional<double> m5 = {};
   std::optional<int> ls = {};
   bool three_hop = false;
-  TimeBoundary time_boundary = TimeBoundary::antiperiodic;
+  std::optional<TimeBoundary> time_boundary =
+      {}; ///< by default antiperiodic, or open as the links are
+  BoundaryPhases theta{};
+  double twisted_mass = 0;
+  double space_hop = 1;
+  std::optional<double> space_csw = {};
+  double cf = 1;
 };
 
 struct BenchFine {
@@ -121,16 +127,19 @@ struct GaugeInput {
 struct Gauge {
   Common common;
   GaugeInput gauge;
+  std::optional<std::filesystem::path> out;
 };
 
 /// A command that makes an operator of a gauge file.
-struct OnGauge : Gauge {
+struct OnGauge {
+  Common common;
+  GaugeInput gauge;
   Extents tile{1, 1, 1, 1};
   Quark quark;
   MultigridOptions multigrid;
 };
 
-/// How the point sources are solved for.
+/// How a quark's sources are solved for.
 struct Propagation {
   std::optional<Method> method = {}; ///< as in `propagation_names`; by default the action's best
   std::optional<double> tolerance = {};
@@ -139,10 +148,27 @@ struct Propagation {
   int max_iterations = 10000;
   int basis = 4;
   std::optional<int> batch = {}; ///< by default from the free memory
+  std::optional<std::filesystem::path> save_setup = {};
 };
 
-struct Pion : OnGauge {
+struct Propagating : OnGauge {
   Propagation how;
+};
+
+struct Pion : Propagating {
+  std::optional<Extents> source_site;
+};
+
+struct Invert : Propagating {
+  std::filesystem::path source;
+  std::filesystem::path out;
+};
+
+struct BenchDrift : OnGauge {
+  double beta = 6;
+  double step = 0.025;
+  int steps = 40;
+  int solves = 4; ///< after each
 };
 
 struct Coarsen : OnGauge {
@@ -167,8 +193,10 @@ ExitStatus run(const BenchCalls& command);
 ExitStatus run(const BenchDot& command);
 ExitStatus run(const BenchSolver& command);
 ExitStatus run(const BenchFine& command);
+ExitStatus run(const BenchDrift& command);
 ExitStatus run(const Gauge& command);
 ExitStatus run(const Pion& command);
+ExitStatus run(const Invert& command);
 ExitStatus run(const Coarsen& command);
 ExitStatus run(const Example& command);
 ExitStatus run(const Info& command);

@@ -36,7 +36,8 @@ void check_coarsest(const Multigrid& multigrid, Coarsest asked, ProgressLine& pr
 
 void refuse_multigrid_options(const MultigridOptions& options) {
   if (options.levels != 0 || !options.coarsenings.empty() ||
-      options.coarsest != Coarsest::automatic || options.agglomerate || options.deflate) {
+      options.coarsest != Coarsest::automatic || options.agglomerate || options.deflate ||
+      options.load) {
     throw InvalidArgument("the options of multigrid need --solver multigrid");
   }
 }
@@ -55,6 +56,7 @@ Json describe_levels(const Multigrid& multigrid) {
                       {"smoothing_steps", chosen.smoothing_steps},
                       {"tolerance", chosen.tolerance},
                       {"max_iterations", chosen.max_iterations},
+                      {"twist_factor", chosen.twist_factor},
                       {"agglomerated", level.agglomerated},
                       {"deflated", level.deflated}});
   }

@@ -33,6 +33,12 @@ inline Names<Action> action_names() {
       {"wilson", Action::wilson}, {"staggered", Action::staggered}, {"dwf", Action::domain_wall}};
 }
 
+inline Names<TimeBoundary> boundary_names() {
+  return {{"antiperiodic", TimeBoundary::antiperiodic},
+          {"periodic", TimeBoundary::periodic},
+          {"open", TimeBoundary::open}};
+}
+
 /// GCR is only used with multigrid.
 inline Names<Method> propagation_names() {
   return {{"multigrid", Method::gcr}, {"bicgstab", Method::bicgstab}, {"cg", Method::cgnr}};

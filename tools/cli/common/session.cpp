@@ -34,16 +34,28 @@ Loaded load_vector(const Lattice& lattice, VectorShape shape, const std::filesys
   return {vector, file.stacked};
 }
 
-void check_output(const Lattice& lattice, const std::filesystem::path& out,
-                  const std::filesystem::path& folder) {
+void check_output(const Lattice& lattice, const std::string& option,
+                  const std::filesystem::path& out, const std::vector<NeededFile>& needed) {
+  namespace fs = std::filesystem;
+  check_writable(lattice, out);
   lattice.context().collectively([&] {
-    for (const char* name : {"links.npy", "clover.npy"}) {
-      if (std::error_code absent; std::filesystem::equivalent(out, folder / name, absent)) {
-        throw InvalidArgument("--out " + out.string() + " would replace the operator's " + name);
-      }
+    const auto replaced = std::ranges::find_if(needed, [&](const NeededFile& file) {
+      std::error_code absent;
+      return file.path && (fs::equivalent(out, *file.path, absent) ||
+                           fs::weakly_canonical(fs::absolute(out)) ==
+                               fs::weakly_canonical(fs::absolute(*file.path), absent));
+    });
+    if (replaced != needed.end()) {
+      throw InvalidArgument(option + " " + out.string() + " would replace " + replaced->name);
     }
   });
-  check_writable(lattice, out);
+}
+
+void check_output(const Lattice& lattice, const std::filesystem::path& out,
+                  const std::filesystem::path& folder) {
+  check_output(lattice, "--out", out,
+               {{"the operator's links.npy", folder / "links.npy"},
+                {"the operator's clover.npy", folder / "clover.npy"}});
 }
 
 double least_normal(Precision precision) {

@@ -44,7 +44,17 @@ struct Loaded {
 /// With as many sources as the file has.
 Loaded load_vector(const Lattice& lattice, VectorShape shape, const std::filesystem::path& path);
 
-/// Before the work: throws if `out` cannot be written, or is a file of the operator in `folder`.
+/// A file that a command needs, and what a message calls it.
+struct NeededFile {
+  std::string name;
+  std::optional<std::filesystem::path> path;
+};
+
+/// Before the work: throws if the `option`'s file cannot be written, or is one of those.
+void check_output(const Lattice& lattice, const std::string& option,
+                  const std::filesystem::path& out, const std::vector<NeededFile>& needed);
+
+/// The same for --out, and the files of the operator in `folder`.
 void check_output(const Lattice& lattice, const std::filesystem::path& out,
                   const std::filesystem::path& folder);
 

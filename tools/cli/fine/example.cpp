@@ -50,7 +50,9 @@ ExitStatus run(const Example& command) {
   d.fine().set_links(source_of("the example's links", plain.links, command.lattice));
 
   double error = 0;
-  Outcome outcome = pion(d, {}, {}, command.common, progress, [&](const Vector& x, int first) {
+  Pion defaults;
+  defaults.common = command.common;
+  Outcome outcome = pion(d, defaults, progress, [&](const Vector& x, int first) {
     error = worse(error, reference_residual(plain, x, first));
   });
   outcome.report["error"] = error;

@@ -8,7 +8,8 @@ namespace {
 template <class Options>
 Options completed(Options options, const Common& common, const Quark& quark) {
   options.mass = quark.kappa ? 0.5 / *quark.kappa - 4 : quark.mass.value_or(0);
-  options.time_boundary = quark.time_boundary;
+  options.time_boundary = quark.time_boundary.value_or(TimeBoundary::antiperiodic);
+  options.theta = quark.theta;
   options.precision = common.precision;
   options.f32_halo = std::max(common.halo.value_or(Precision::f32), Precision::f32);
   options.form = common.form;
@@ -19,7 +20,12 @@ auto operator_of(const Lattice& lattice, const Common& common, const Quark& quar
     -> std::variant<WilsonOperator, StaggeredOperator, DomainWallOperator> {
   Fermion::check(common, quark);
   if (quark.action == Action::wilson) {
-    return WilsonOperator(lattice, completed(WilsonOptions{.csw = quark.csw}, common, quark));
+    const WilsonOptions own{.csw = quark.csw,
+                            .twisted_mass = quark.twisted_mass,
+                            .space_hop = quark.space_hop,
+                            .space_csw = quark.space_csw,
+                            .cf = quark.cf};
+    return WilsonOperator(lattice, completed(own, common, quark));
   }
   if (quark.action == Action::staggered) {
     return StaggeredOperator(
@@ -38,7 +44,14 @@ struct Parameters {
 };
 
 Parameters parameters_of(const WilsonOptions& options) {
-  return {{{"csw", options.csw}}, options.csw != 0 ? "Wilson-clover" : "Wilson"};
+  return {
+      {{"csw", options.csw},
+       {"twisted_mass", options.twisted_mass},
+       {"space_hop", options.space_hop},
+       {"space_csw", options.space_csw.value_or(options.csw)},
+       {"cf", options.cf}},
+      std::string(options.csw != 0 ? "Wilson-clover" : "Wilson") +
+          (options.twisted_mass != 0 ? " with twisted mass " + rounded(options.twisted_mass) : "")};
 }
 
 Parameters parameters_of(const StaggeredOptions& options) {
@@ -65,7 +78,15 @@ void Fermion::check(const Common& common, const Quark& quark) {
          "one of --kappa and --mass is needed, and not both");
   refuse(!is_wilson && (quark.kappa || !quark.mass),
          action + " needs --mass, and takes no --kappa");
-  refuse(!is_wilson && quark.csw != 0, action + " takes no --csw");
+  for (const auto& [is_given, option] :
+       {std::pair(quark.csw != 0, "--csw"),
+        {quark.twisted_mass != 0, "--twisted-mass"},
+        {quark.space_hop != 1, "--space-hop"},
+        {quark.space_csw.has_value(), "--space-csw"},
+        {quark.time_boundary == TimeBoundary::open, "--time-boundary open"},
+        {quark.cf != 1, "--cf"}}) {
+    refuse(!is_wilson && is_given, action + " takes no " + option);
+  }
   refuse(quark.action != Action::domain_wall && (quark.m5 || quark.ls),
          "--m5 and --ls need --action dwf");
   refuse(quark.ls.value_or(0) % 2 != 0 || quark.ls > 256, "--ls must be even, and up to 256");
@@ -88,6 +109,15 @@ Fermion Fermion::in_f32() const {
   return single;
 }
 
+bool Fermion::vanishes_on(int t) const {
+  return std::visit(
+      [&](const auto& d) {
+        return d.options().time_boundary == TimeBoundary::open &&
+               (t == 0 || t == d.lattice().extents()[3] - 1);
+      },
+      d_);
+}
+
 Json Fermion::describe(const VectorShape& written, const HaloRoute& route) const {
   const FineOperator d = fine();
   Json report = cli::describe(d.lattice(), written);
@@ -96,6 +126,8 @@ Json Fermion::describe(const VectorShape& written, const HaloRoute& route) const
   std::visit(
       [&](const auto& each) {
         report.update(parameters_of(each.options()).report);
+        report["time_boundary"] = name_of(each.options().time_boundary, boundary_names());
+        report["theta"] = each.options().theta;
         report["halo"] = to_string(written.precision == Precision::f64 ? Precision::f64
                                                                        : each.options().f32_halo);
       },

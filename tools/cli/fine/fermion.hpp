@@ -25,6 +25,9 @@ public:
   [[nodiscard]] FineOperator fine() const;
   [[nodiscard]] Fermion in_f32() const;
 
+  /// Whether the time slice `t` is an open boundary.
+  [[nodiscard]] bool vanishes_on(int t) const;
+
   /// As in session.hpp.
   [[nodiscard]] Json describe(const VectorShape& written, const HaloRoute& route) const;
   [[nodiscard]] std::string summary(const VectorShape& written, const HaloRoute& route) const;

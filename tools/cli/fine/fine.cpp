@@ -34,17 +34,28 @@ GaugeFile open_gauge(const Context& context, const GaugeInput& input, ProgressLi
 
 Fermion load_fermion(const Context& context, const OnGauge& command, ProgressLine& progress) {
   Fermion::check(command.common, command.quark);
-  const GaugeFile file = open_gauge(context, command.gauge, progress);
+  return load_fermion(context, command, open_gauge(context, command.gauge, progress), progress);
+}
+
+Fermion load_fermion(const Context& context, const OnGauge& command, const GaugeFile& file,
+                     ProgressLine& progress) {
+  Quark quark = command.quark;
   if (file.boundary == GaugeBoundary::schroedinger_functional) {
     refuse_unless_ignored(command.gauge,
                           "it has a Schroedinger functional boundary, and the operators would join "
                           "its last slice to its first",
                           progress);
   } else if (file.boundary == GaugeBoundary::open) {
-    progress.warn(
-        command.gauge.path.string() +
-        ": it has an open boundary in time, which the operators do not support: quarks "
-        "do not vanish on the first and last slices, and pion's source lies on the first");
+    const bool can_be_open =
+        quark.action == Action::wilson && command.tile[3] == 1 && file.extents[3] >= 3;
+    if (can_be_open && !quark.time_boundary) {
+      quark.time_boundary = TimeBoundary::open;
+    }
+    if (!can_be_open || quark.time_boundary != TimeBoundary::open) {
+      progress.warn(command.gauge.path.string() +
+                    ": it has an open boundary in time, and the operator does not: quarks do not "
+                    "vanish on the file's first and last slices");
+    }
   }
   Extents extents{};
   for (std::size_t mu = 0; mu < extents.size(); ++mu) {
@@ -53,7 +64,7 @@ Fermion load_fermion(const Context& context, const OnGauge& command, ProgressLin
     }
     extents[mu] = command.tile[mu] * file.extents[mu];
   }
-  Fermion d(Lattice(context, extents, command.common.lattice), command.common, command.quark);
+  Fermion d(Lattice(context, extents, command.common.lattice), command.common, quark);
   if (volume(extents) > 1 << 16) {
     progress.stage("reading the links");
   }

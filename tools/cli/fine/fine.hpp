@@ -12,5 +12,7 @@ GaugeFile open_gauge(const Context& context, const GaugeInput& input, ProgressLi
 
 /// With the links of a file, repeated as --tile asks.
 Fermion load_fermion(const Context& context, const OnGauge& command, ProgressLine& progress);
+Fermion load_fermion(const Context& context, const OnGauge& command, const GaugeFile& file,
+                     ProgressLine& progress);
 
 } // namespace halograph::cli

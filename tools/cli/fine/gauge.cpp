@@ -18,6 +18,11 @@ ExitStatus run(const Gauge& command) {
                   ": it has a Schroedinger functional boundary, whose last slice is not in the "
                   "file, so the stated plaquette cannot be verified");
   }
+  if (command.out) {
+    const Lattice lattice(context, file.extents, command.common.lattice);
+    check_output(lattice, "--out", *command.out, {{"the gauge file", command.gauge.path}});
+    save_links(lattice, file.links, *command.out);
+  }
   const Json report{
       {"format", to_string(file.format)},       {"lattice", file.extents},
       {"precision", to_string(file.precision)}, {"plaquette", file.plaquette},

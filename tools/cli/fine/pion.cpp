@@ -1,6 +1,5 @@
 #include "fine/pion.hpp"
 
-#include "common/multigrid.hpp"
 #include "common/names.hpp"
 
 #include <iomanip>
@@ -10,131 +9,25 @@
 namespace halograph::cli {
 namespace {
 
-/// The spins and colours of a quark.
-int unit_sources(Action action) {
-  return action == Action::staggered ? 3 : 12;
-}
-
-Method method_of(const Propagation& how, Action action) {
-  if (how.method == Method::gcr && action != Action::wilson) {
-    throw InvalidArgument("--solver multigrid needs --action wilson");
-  }
-  return how.method.value_or(action == Action::wilson ? Method::gcr : Method::cgnr);
-}
-
-/// The operator that a method without multigrid iterates with.
-Fermion inner_of(const Fermion& d, const Common& common) {
-  if (common.links > Precision::f32) {
-    throw InvalidArgument(
-        "--links: fixed point is only for the coarse levels of --solver multigrid");
-  }
-  if (common.links == Precision::f64 && common.halo > Precision::f64) {
-    throw InvalidArgument("--links f64 needs f64 halos");
-  }
-  return common.links == Precision::f64 || common.halo == Precision::f64 ? d : d.in_f32();
-}
-
-/// The most sources that divide the action's, and that there is room for.
-int choose_batch(const Propagation& how, const Fermion& fermion, const FineOperator& inner,
-                 Method method) {
-  const int units = unit_sources(fermion.action());
-  if (how.batch) {
-    return *how.batch < 3 ? std::gcd(*how.batch, units) : std::min(*how.batch, units);
-  }
-  const Lattice& lattice = inner.lattice();
-  const Context& context = lattice.context();
-  // Whole vectors for each source. Two of the first kind are the tuner's, or else to spare.
-  constexpr double outer = 6;
-  const double iterated = 5 + (method == Method::gcr ? how.basis : 1);
-  const double bytes = static_cast<double>(volume(lattice.local_box().extents)) * inner.shape().n *
-                       (outer * complex_bytes(fermion.fine().shape().precision) +
-                        iterated * complex_bytes(inner.shape().precision));
-  const double room =
-      over_ranks(context, static_cast<double>(context.free_bytes()) / bytes, MPI_MIN);
-  const std::int64_t sites = volume(lattice.local_domains()[0].extents);
-  const int slices = std::max(inner.shape().n / 12, 2);
-  // On CPUs, arithmetic bounds six as it does twelve.
-  int batch = context.backend() == Backend::cuda ? units : std::min(units, 6);
-  while (batch > 1 && (units % batch != 0 || batch > room || batch * sites * slices > 1 << 27)) {
-    --batch;
-  }
-  return batch;
-}
-
-struct Solved {
-  std::vector<double> correlator;
-  std::vector<SolveReport> reports;
-  double seconds = 0;
-  std::int64_t graph_launches = 0;
-};
-
-void solve_all(Solved& solved, const Solver& solver, Action action, ProgressLine& progress,
-               const Inspector& inspect) {
-  const Lattice& lattice = solver.lattice();
-  const Vector x(lattice, solver.shape());
-  const Vector b(lattice, solver.shape());
-  const int batch = solver.shape().sources;
-  // A domain wall's sources and quarks are four-dimensional.
-  const bool has_walls = action == Action::domain_wall;
-  const Vector quark =
-      has_walls ? Vector(lattice, {unit_sources(action), x.shape().precision, Parity::both, batch})
-                : x;
-  const Vector& points = has_walls ? quark : b;
-  for (int first = 0; first < unit_sources(action); first += batch) {
-    zero(points);
-    for (int i = 0; i < batch; ++i) {
-      set_value(points, {0, 0, 0, 0}, first + i, 1, i);
+Extents source_site(const Fermion& fermion, const std::optional<Extents>& given,
+                    ProgressLine& progress) {
+  if (!given) {
+    if (fermion.vanishes_on(0)) {
+      progress.warn("quarks vanish on the open boundary, so the source is at 0,0,0,1");
+      return {0, 0, 0, 1};
     }
-    if (has_walls) {
-      embed(b, points, Embedding::walls);
-    }
-    progress.show({.iterations = 0, .residual = 1});
-    const SolveCost cost = timed_solve(solver, x, b);
-    solved.seconds += cost.seconds;
-    solved.graph_launches += cost.graph_launches;
-    std::ranges::copy(solver.reports(), std::back_inserter(solved.reports));
-    if (has_walls) {
-      extract(quark, x, Embedding::walls);
-    }
-    for (std::size_t i = 0; const double sum : time_slice_squares(quark)) {
-      solved.correlator[i++ % solved.correlator.size()] += sum;
-    }
-    if (inspect) {
-      inspect(quark, first);
-    }
+    return {};
   }
-}
-
-/// Those that a solve has left above `tolerance`, or that lie so low that it cannot tell.
-std::vector<int> doubtful_slices(const Solved& solved, const SolveReport& worst, double tolerance,
-                                 Precision precision) {
-  // In f64 the square of a residual underflows first, and in f32 the residual.
-  const double least = precision == Precision::f64 ? 1e-285 : 1e-64;
-  std::vector<int> slices;
-  for (int t = 0; t < std::ssize(worst.slice_residuals); ++t) {
-    if (worst.slice_residuals[t] > tolerance || solved.correlator[t] < least) {
-      slices.push_back(t);
-    }
+  const Extents extents = fermion.fine().lattice().extents();
+  if (!std::ranges::equal(*given, extents, std::less())) {
+    throw InvalidArgument("--source-site " + to_text(*given) + " is outside the lattice " +
+                          to_text(extents));
   }
-  return slices;
-}
-
-/// What to try after solves that have failed.
-std::string advice_on(const SolveReport& worst, double tolerance, Method method,
-                      Precision precision) {
-  if (worst.status != SolveStatus::stagnated && worst.status != SolveStatus::breakdown) {
-    return worst.status == SolveStatus::iteration_limit ? "raise --max-iterations" : "";
+  if (fermion.vanishes_on((*given)[3])) {
+    throw InvalidArgument("--source-site " + to_text(*given) +
+                          " is on the open boundary, where quarks vanish");
   }
-  if (worst.true_residual <= tolerance) {
-    return "the precision allows no lower --slice-tol or --heavy-quark-tol";
-  }
-  if (worst.true_residual < (precision == Precision::f64 ? 1e-13 : 1e-4)) {
-    return "the precision allows no lower --tol";
-  }
-  return method == Method::gcr ? "multigrid has stalled: try more --deflate, --basis, --vectors or "
-                                 "--setup-passes, or "
-                                 "--solver bicgstab"
-                               : "try another --solver, or --links f64";
+  return *given;
 }
 
 std::string table_of(const std::vector<double>& correlator) {
@@ -148,101 +41,37 @@ std::string table_of(const std::vector<double>& correlator) {
 
 } // namespace
 
-Outcome pion(const Fermion& fermion, const Propagation& how, const MultigridOptions& levels,
-             const Common& common, ProgressLine& progress, const Inspector& inspect) {
-  const FineOperator d = fermion.fine();
-  const Action action = fermion.action();
-  const Method method = method_of(how, action);
-  const bool is_staggered = action == Action::staggered;
-  const bool even_odd = has_even_extents(d.lattice()) && (!is_staggered || d.mass() != 0);
-  const bool is_positive = is_staggered && even_odd;
-  const double tolerance =
-      how.tolerance.value_or(common.precision == Precision::f64 ? 1e-10 : 1e-6);
-  SolverOptions options{.method = method == Method::cgnr && is_positive ? Method::cg : method,
-                        .tolerance = tolerance,
-                        .max_iterations = how.max_iterations,
-                        .basis = how.basis,
-                        .progress = progress.of_solves(),
-                        .slice_tolerance = how.slice_tolerance.value_or(
-                            std::max(tolerance, common.precision == Precision::f64 ? 1e-7 : 1e-6)),
-                        .heavy_quark_tolerance = how.heavy_quark_tolerance};
-  const Stopwatch clock;
-  const Fermion inner = method == Method::gcr ? fermion.in_f32() : inner_of(fermion, common);
-  std::optional<Multigrid> multigrid;
-  Solved solved{std::vector<double>(static_cast<std::size_t>(d.lattice().extents()[3])), {}};
-  double setup_seconds = 0;
-  try {
-    if (method == Method::gcr) {
-      multigrid.emplace(fermion.as<WilsonOperator>(), completed(levels, common, progress));
-      check_coarsest(*multigrid, levels.coarsest, progress);
+Outcome pion(const Fermion& fermion, const Pion& command, ProgressLine& progress,
+             const Inspector& inspect) {
+  const Extents site = source_site(fermion, command.source_site, progress);
+  const int units = quark_numbers(fermion.action());
+  Propagation how = command.how;
+  if (how.batch && *how.batch < 3) {
+    how.batch = std::gcd(*how.batch, units);
+  }
+  const auto fill = [&](const Vector& b, int first) {
+    zero(b);
+    for (int i = 0; i < std::min(b.shape().sources, units - first); ++i) {
+      set_value(b, site, first + i, 1, i);
     }
-    options.sources = choose_batch(how, fermion, inner.fine(), method);
-    const auto krylov = [&] {
-      return even_odd ? Solver(d, SchurOperator(inner.fine()), options)
-                      : Solver(d, inner.fine(), options);
-    };
-    const Solver solver = multigrid ? multigrid->solver(options) : krylov();
-    setup_seconds = clock.seconds();
-    solve_all(solved, solver, action, progress, inspect);
-  } catch (const SingularClover& error) { // in the set-up; a solve reports it by itself
-    solved.reports = {{SolveStatus::singular, 0, 1, {1}, error.site()}};
-  }
-  progress.clear();
-
-  SolveReport worst = worst_of(solved.reports);
-  if (!how.slice_tolerance && how.heavy_quark_tolerance == 0 &&
-      worst.status == SolveStatus::stagnated && worst.true_residual <= tolerance) {
-    worst.status = SolveStatus::converged; // as far as was asked, and the warning has the rest
-  }
-  const bool converged = worst.status == SolveStatus::converged;
-  const std::vector<int> doubtful =
-      doubtful_slices(solved, worst, options.slice_tolerance, common.precision);
-  if (converged && options.slice_tolerance > 0 && !doubtful.empty()) {
-    progress.warn("C(t) may be inaccurate for t = " + ranges_of(doubtful) + ": " +
-                  std::string(to_string(common.precision)) + " does not resolve those slices");
-  }
-  const VectorShape iterated{d.shape().n, inner.fine().shape().precision,
-                             even_odd ? Parity::even : Parity::both, options.sources};
-  Json report = outcome_of(worst);
-  report["correlator"] = solved.correlator;
-  report["seconds"] = solved.seconds;
-  report["graph_launches"] = solved.graph_launches;
-  report["setup_seconds"] = setup_seconds;
-  report["solver"] = name_of(method, propagation_names());
-  report["even_odd"] = even_odd;
-  const HaloRoute route = inner.fine().route(iterated.parity, iterated.sources);
-  report.update(inner.describe(iterated, route));
-  report["precision"] = to_string(common.precision);
-  report["warnings"] = progress.warnings();
-  report["peak_bytes"] = d.lattice().context().counters().peak_device_bytes;
-  std::string text = inner.summary(iterated, route);
-  if (multigrid) {
-    report.update(describe(*multigrid, solved.seconds));
-    text += summary(*multigrid, setup_seconds, solved.seconds);
-  }
-  text += "\n" + verdict(worst, solved.seconds);
-  if (const std::string tip = advice_on(worst, tolerance, method, common.precision); !tip.empty()) {
-    report["advice"] = tip;
-    text += "; " + tip;
-  }
-  return {converged ? success : not_converged, converged, report,
-          converged ? text + table_of(solved.correlator) : text};
+  };
+  auto [outcome, correlator] = propagate(fermion, how, command.multigrid, command.common, progress,
+                                         {units, fill, inspect, "C(t)", site[3], true});
+  outcome.report["correlator"] = correlator;
+  outcome.report["source_site"] = site;
+  outcome.text += outcome.status == success ? table_of(correlator) : "";
+  return outcome;
 }
 
 ExitStatus run(const Pion& command) {
-  if (method_of(command.how, command.quark.action) != Method::gcr) {
-    refuse_multigrid_options(command.multigrid);
-  }
+  check(command);
   const Context context = open_context(command.common);
   ProgressLine progress(context, command.common);
   const Fermion d = load_fermion(context, command, progress);
-  try {
-    const Outcome outcome = pion(d, command.how, command.multigrid, command.common, progress);
-    print(context, command.common, outcome.report, outcome.text);
-    return outcome.status;
-  } catch (const OutOfMemory& error) {
-    throw OutOfMemory(std::string(error.what()) + " (a smaller --batch needs less)");
-  }
+  check_outputs(d.fine().lattice(), command);
+  const Outcome outcome = pion(d, command, progress);
+  print(context, command.common, outcome.report, outcome.text);
+  return outcome.status;
 }
 
 } // namespace halograph::cli

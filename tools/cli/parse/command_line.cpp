@@ -202,29 +202,27 @@ void offer_half(CLI::App& app, BenchFine& command) {
 
 void declare(CLI::App& app, Gauge& command) {
   add_gauge(app, "FILE", command.gauge);
-  app.footer("Example:\n  halograph gauge config.lime --json");
+  add_path(app, "--out", command.out, "FILE",
+           "Where to write the links, of shape (T, Z, Y, X, 4, 3, 3)");
+  app.footer("Examples:\n  halograph gauge config.lime --json\n  halograph gauge config.lime --out "
+             "links.npy");
 }
 
 void declare(CLI::App& app, Pion& command) {
-  add_gauge_operator(app, command, action_names());
-  add_number(app, "--m5", command.quark.m5, std::numeric_limits<double>::lowest(),
-             "a finite number", "The domain wall's height: at most 4")
-      ->default_str("1.8");
-  add_ls(app, command.quark.ls);
-  add_propagation(app, command.how);
-  add_multigrid(app, command.multigrid);
-  add_smoother(app, command.multigrid);
-  add_coarsest(app, command.multigrid);
-  add_deflate(app, command.multigrid.deflate,
-              "Low modes that the outer solver leaves out; by default as many as it needs");
+  add_converted(app, "--source-site", command.source_site,
+                "four whole numbers from 0 up, as in 0,0,0,4",
+                number_list<int>(0, std::numeric_limits<int>::max()), "By default the origin")
+      ->type_name("X,Y,Z,T");
+  add_propagating(app, command, "one of 1, 2, 3, 4, 6 and 12",
+                  [](int batch) { return 12 % batch == 0; });
   app.footer(
-      R"(C(t) is the sum of |S|^2 over a time slice, for the twelve point sources at the origin, or for
-staggered the three. The answer meets --tol in --precision, and --slice-tol keeps the far slices of a
-steep C(t) right; a warning names any where the precision forbids that. All solvers are even-odd, and
-cg is on the normal equations unless the action is staggered. Multigrid iterates in f32, with
---smoother on the fine level, --links on the coarse ones and --halo on all but a smoother in half. The
-other solvers iterate in f32 too, unless --links or --halo is f64. For a heavy quark they are faster,
-since they need no set-up.
+      R"(C(t) is the sum of |S|^2 over a time slice, for the twelve point sources at one site, or for
+staggered the three; t counts from there. The answer meets --tol in --precision, and --slice-tol keeps
+the far slices of a steep C(t) right; a warning names any where the precision forbids that. All solvers
+are even-odd, and cg is on the normal equations unless the action is staggered. Multigrid iterates in
+f32, with --smoother on the fine level, --links on the coarse ones and --halo on all but a smoother in
+half. The other solvers iterate in f32 too, unless --links or --halo is f64. For a heavy quark they are
+faster, since they need no set-up.
 
 Examples:
   halograph pion --gauge config.lime --action wilson --kappa 0.125 --csw 1.5 --solver bicgstab
@@ -233,12 +231,52 @@ Examples:
   halograph pion --gauge config.lime --action dwf --mass 0.1 --m5 1.8 --ls 12)");
 }
 
+void declare(CLI::App& app, Invert& command) {
+  add_path(app, "--source", command.source, "FILE",
+           "Of shape ([R,] T, Z, Y, X, 12), or with 3 for staggered")
+      ->required();
+  add_path(app, "--out", command.out, "FILE", "Where to write the solutions, in the same shape")
+      ->required();
+  add_propagating(app, command, "a whole number from 1 to 4096",
+                  [](int /*batch*/) { return true; });
+  app.footer(
+      R"(The 12 are 3 spin + colour, in the DeGrand-Rossi basis. The files are read and written a batch at a
+time, and the solvers are those of pion. If a solve does not converge, its last iterate is written and
+the exit status is 3; with a singular clover term or a solution out of range, nothing is written.
+
+Examples:
+  halograph invert --gauge config.lime --kappa 0.125 --csw 1.5 --source b.npy --out x.npy
+  halograph invert --gauge config.lime --kappa 0.137 --csw 1.74 --twisted-mass 0.002 --theta 0,0,0,1 \
+    --time-boundary periodic --source b.npy --out x.npy --save-setup config.setup)");
+}
+
+void declare(CLI::App& app, BenchDrift& command) {
+  add_gauge_operator(app, command, {{"wilson", Action::wilson}});
+  add_number(app, "--beta", command.beta, 0.0, "a number from 0 up",
+             "Of the gauge action that moves the links")
+      ->default_str("6");
+  const auto size = [](const std::string& text) { return to_number(text, 0.0, 0.2); };
+  add_converted(app, "--step", command.step, "a number from 0 to 0.2", size,
+                "Of the leapfrog, in units of molecular-dynamics time")
+      ->type_name("NUMBER")
+      ->default_str("0.025");
+  add_count(app, "--steps", command.steps, 1, "So many");
+  add_count(app, "--solves", command.solves, 1, "Of one random source, after each step");
+  add_multigrid(app, command.multigrid);
+  add_smoother(app, command.multigrid);
+  add_coarsest(app, command.multigrid);
+  app.footer(
+      "Example:\n  halograph bench drift --gauge config.lime --beta 6 --kappa 0.134 --csw 1.769");
+}
+
 void declare(CLI::App& app, Coarsen& command) {
   add_gauge_operator(app, command, {{"wilson", Action::wilson}});
   add_path(app, "--out", command.out, "DIR", "Folder for links.npy and clover.npy")->required();
   add_multigrid(app, command.multigrid);
   add_smoother(app, command.multigrid);
-  app.footer(R"(It writes the last level, which by default is the first coarse one, for kappa = 1.
+  app.footer(
+      R"(It writes the last level, which by default is the first coarse one, for kappa = 1. A twisted mass is
+left out, so give it to solve and apply too.
 
 Example:
   halograph coarsen --gauge config.lime --kappa 0.125 --csw 1.5 --block 4,4,4,4 --out DIR)");
@@ -299,8 +337,10 @@ Exit status: 0 success, 2 bad input or usage, 3 no convergence, 1 anything else.
   BenchFine bench_wilson_schur{.quark = {Action::wilson}, .schur = true};
   BenchFine bench_staggered{{Action::staggered}};
   BenchFine bench_dwf{{Action::domain_wall}};
+  BenchDrift bench_drift;
   Gauge gauge;
   Pion pion;
+  Invert invert;
   Coarsen coarsen;
   Example example;
   Info info;
@@ -309,6 +349,7 @@ Exit status: 0 success, 2 bad input or usage, 3 no convergence, 1 anything else.
   add_command(app, "dot", dot, "Take the dots of two sets of vectors");
   add_command(app, "gauge", gauge, "Check a gauge file, and show its plaquette");
   add_command(app, "pion", pion, "Take the pion correlator on a gauge file");
+  add_command(app, "invert", invert, "Solve for sources of your own on a gauge file");
   add_command(app, "coarsen", coarsen, "Write the coarse operator of a gauge file");
   CLI::App& bench = *app.add_subcommand("bench", "Time an operation on random data, and check it");
   bench.footer("Example:\n  halograph bench apply --lattice 8,8,8,8 --n 48 --links i16");
@@ -327,6 +368,8 @@ Exit status: 0 success, 2 bad input or usage, 3 no convergence, 1 anything else.
   add_command(bench, "staggered", bench_staggered,
               "The staggered hop term on all sites, in a chain");
   add_command(bench, "dwf", bench_dwf, "The domain wall's, on all slices, likewise");
+  add_command(bench, "drift", bench_drift,
+              "A multigrid set-up kept up on links that drift as in HMC");
   bench.require_subcommand(0, 1);
   add_command(app, "example", example,
               "Take a pion correlator on a generated field, with multigrid");
@@ -342,11 +385,11 @@ Exit status: 0 success, 2 bad input or usage, 3 no convergence, 1 anything else.
     throw InvalidArgument(std::string(error.what()) + " (see --help)");
   }
   if (!chosen) {
-    throw InvalidArgument(bench
-                              ? "bench needs what to time: apply, schur, calls, dot, gcr, ca-gcr, "
-                                "wilson, staggered or dwf (see --help)"
-                              : "a command is needed: apply, solve, dot, gauge, pion, coarsen, "
-                                "bench, example or info (see --help)");
+    throw InvalidArgument(
+        bench ? "bench needs what to time: apply, schur, calls, dot, gcr, ca-gcr, "
+                "wilson, staggered, dwf or drift (see --help)"
+              : "a command is needed: apply, solve, dot, gauge, pion, invert, coarsen, "
+                "bench, example or info (see --help)");
   }
   return *chosen;
 }

@@ -12,8 +12,9 @@ struct Print {
   std::string text;
 };
 
-using Command = std::variant<Print, Apply, Solve, Dot, BenchOperator, BenchCalls, BenchDot,
-                             BenchSolver, BenchFine, Gauge, Pion, Coarsen, Example, Info>;
+using Command =
+    std::variant<Print, Apply, Solve, Dot, BenchOperator, BenchCalls, BenchDot, BenchSolver,
+                 BenchFine, BenchDrift, Gauge, Pion, Invert, Coarsen, Example, Info>;
 
 /// Throws `InvalidArgument`.
 Command parse(int argc, const char* const* argv);

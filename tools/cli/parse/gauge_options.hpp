@@ -41,11 +41,22 @@ inline void add_gauge_operator(CLI::App& app, OnGauge& command, const Names<Acti
              "Or the mass, which for it is 1 / (2 kappa) - 4");
   add_number(app, "--csw", quark.csw, lowest, "a finite number", "The clover coefficient")
       ->default_str("0");
-  add_choice(app, "--time-boundary", quark.time_boundary,
-             Names<TimeBoundary>{{"antiperiodic", TimeBoundary::antiperiodic},
-                                 {"periodic", TimeBoundary::periodic}},
-             "Space is periodic")
-      ->default_str("antiperiodic");
+  add_number(app, "--twisted-mass", quark.twisted_mass, lowest, "a finite number",
+             "Adds i times this times g_5; tmLQCD's mu is minus this")
+      ->default_str("0");
+  add_number(app, "--space-hop", quark.space_hop, lowest, "a finite number",
+             "A factor on the hops in space: Chroma's nu / xi_0")
+      ->default_str("1");
+  add_number(app, "--space-csw", quark.space_csw, lowest, "a finite number",
+             "The clover coefficient of the planes in space; by default --csw");
+  add_choice(app, "--time-boundary", quark.time_boundary, boundary_names(),
+             "By default antiperiodic, or open if the links are; space is periodic");
+  add_number(app, "--cf", quark.cf, lowest, "a finite number", "An open boundary's c_F")
+      ->default_str("1");
+  add_converted(app, "--theta", quark.theta, "four finite numbers, as in 0,0,0,1",
+                number_list<double>(lowest, -lowest),
+                "Multiplies each link by exp(i pi theta / extent), beside --time-boundary")
+      ->type_name("X,Y,Z,T");
 }
 
 inline void add_propagation(CLI::App& app, Propagation& how) {
@@ -64,14 +75,6 @@ inline void add_propagation(CLI::App& app, Propagation& how) {
                 "Steps between the restarts of multigrid's outer GCR")
       ->type_name("INT")
       ->default_str(std::to_string(how.basis));
-  const auto divisor = [](const std::string& text) {
-    const std::optional<int> count = to_number(text, 1, 12);
-    return count && 12 % *count == 0 ? count : std::nullopt;
-  };
-  add_converted(app, "--batch", how.batch, "one of 1, 2, 3, 4, 6 and 12", divisor,
-                "The most sources that are solved together: by default as many as the free memory "
-                "holds, and on CPUs up to 6")
-      ->type_name("INT");
 }
 
 /// An option with a value for each of the first few coarse levels.
@@ -114,6 +117,10 @@ inline void add_multigrid(CLI::App& app, MultigridOptions& options) {
   add_by_level(app, "--coarse-tol", options, &Coarsening::tolerance, "a number from 0.001 to 0.999",
                any_numbers(0.001, 0.999), "Of such a solve")
       ->type_name("NUMBER,...");
+  add_by_level(app, "--twist-factor", options, &Coarsening::twist_factor,
+               "a number from 0.001 to 1000", any_numbers(0.001, 1000.0),
+               "The level's twisted mass over the given one")
+      ->type_name("NUMBER,...");
   add_number(app, "--seed", options.seed, 0U, "a whole number from 0 up", "Of the first vectors")
       ->default_str("1");
 }
@@ -139,6 +146,33 @@ inline void add_deflate(CLI::App& app, std::optional<int>& modes, const std::str
   const auto count = [](const std::string& text) { return to_number(text, 0, 256); };
   add_converted(app, "--deflate", modes, "a whole number from 0 to 256", count, help)
       ->type_name("INT");
+}
+
+/// All that `pion` and `invert` share. `is_batch` says what --batch takes.
+inline void add_propagating(CLI::App& app, Propagating& command, const std::string& batches,
+                            bool (*is_batch)(int)) {
+  add_gauge_operator(app, command, action_names());
+  add_number(app, "--m5", command.quark.m5, std::numeric_limits<double>::lowest(),
+             "a finite number", "The domain wall's height: at most 4")
+      ->default_str("1.8");
+  add_ls(app, command.quark.ls);
+  add_propagation(app, command.how);
+  const auto batch = [=](const std::string& text) {
+    const std::optional<int> count = to_number(text, 1, 4096);
+    return count && is_batch(*count) ? count : std::nullopt;
+  };
+  add_converted(app, "--batch", command.how.batch, batches, batch,
+                "The most sources that are solved together: by default as many as the free memory "
+                "holds, up to 12 on a GPU and 6 on CPUs")
+      ->type_name("INT");
+  add_multigrid(app, command.multigrid);
+  add_smoother(app, command.multigrid);
+  add_coarsest(app, command.multigrid);
+  add_deflate(app, command.multigrid.deflate,
+              "Low modes that the outer solver leaves out; by default as many as it needs");
+  add_path(app, "--save-setup", command.how.save_setup, "FILE", "Where to write the set-up");
+  add_path(app, "--load-setup", command.multigrid.load, "FILE",
+           "One that was saved, in place of a new one");
 }
 
 } // namespace halograph::cli

@@ -91,9 +91,9 @@ inline void add_count(CLI::App& app, const std::string& name, int& target, int l
       ->default_str(std::to_string(target));
 }
 
-/// Whole numbers from `least` to `most`, with commas between.
-template <class Element, std::size_t Count = 4>
-auto number_list(int least, int most) {
+/// So many numbers from `least` to `most`, with commas between.
+template <class Element, std::size_t Count = 4, class Number>
+auto number_list(Number least, Number most) {
   return [=](std::string_view text) -> std::optional<std::array<Element, Count>> {
     std::array<Element, Count> numbers{};
     for (Element& number : numbers) {
