@@ -57,6 +57,7 @@ add_executable(halograph_tests
   operators/fine/staggered_test.cpp
   operators/fine/wilson_test.cpp
   operators/fine/wilson_formats_test.cpp
+  operators/fine/wilson_terms_test.cpp
   operators/io/arrays_test.cpp
   operators/io/stream_test.cpp
   operators/io/vectors_test.cpp
@@ -68,7 +69,11 @@ add_executable(halograph_tests
   solvers/krylov/stall_test.cpp
   solvers/krylov/status_test.cpp
   solvers/multigrid/coarsest_test.cpp
+  solvers/multigrid/ddalphaamg_test.cpp
   solvers/multigrid/multigrid_test.cpp
+  solvers/multigrid/setup_file_test.cpp
+  solvers/multigrid/systems_test.cpp
+  solvers/multigrid/upkeep_test.cpp
   solvers/shortcuts/deflation_test.cpp
   solvers/shortcuts/direct_test.cpp
   capi/calls_test.cpp
@@ -186,7 +191,7 @@ function(add_command_test script backend)
     ENVIRONMENT "${environment}" LABELS mpi RUN_SERIAL $<STREQUAL:${backend},cuda> TIMEOUT 1800
     SKIP_RETURN_CODE 77)
 endfunction()
-foreach(script commands faults gauge halos input tools)
+foreach(script commands faults gauge halos input invert tools)
   add_command_test(${script} cpu)
   add_command_test(${script} cuda)
 endforeach()

@@ -48,9 +48,9 @@ struct StepWeights {
 /// One domain's operator.
 struct WilsonBuffers {
   Buffer links;
-  Buffer clover; ///< may be empty
-  Buffer twist;  ///< likewise
-  TimePhases phases;
+  Buffer clover;     ///< may be empty
+  Buffer twist = {}; ///< likewise
+  TimePhases phases = {};
   bool scaled = false;
   bool is_twisted = false; ///< whether the factors may have a diagonal
 };

@@ -621,7 +621,7 @@ typedef struct halograph_multigrid_options {
   int coarsest;    /* how the last level is solved; by default chosen */
   int agglomerate; /* whether a small level is copied to every rank; likewise */
   int deflate;     /* low modes that the outer solver leaves out; by default as many as it needs */
-  double twist_factor[3]; /* a level's twisted mass over that of d */
+  double twist_factor[3]; /* a level's twisted mass over that of d; by default chosen */
   const char* load;       /* a file of halograph_multigrid_save, in place of the set-up's passes */
 } halograph_multigrid_options;
 

@@ -202,6 +202,7 @@ MultigridPlan plan_multigrid(const Finest& finest, const MultigridOptions& optio
     const bool is_last = !needs_another(made + 1);
     if (is_last) {
       plan.coarsest = choose_coarsest(context, grid, level, options.coarsest);
+      plan.may_raise_twist = level.twist_factor == 0;
     }
     choose_work(level, is_last, made == 0 && plan.in_half);
   }

@@ -10,6 +10,7 @@ struct MultigridPlan {
   /// The one of those that is copied to every rank, where all later ones are made.
   std::optional<std::size_t> gathered = {};
   Coarsest coarsest = Coarsest::automatic; ///< as it stays if steps are to decide
+  bool may_raise_twist = false;            ///< of the last level
   bool in_half = false;                    ///< the fine level's polynomial, if it has one
   std::vector<int> most_modes = {};        ///< for the deflation of the level above each
 };

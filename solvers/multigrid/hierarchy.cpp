@@ -17,7 +17,7 @@ int modes_of_last(const Level& last) {
 } // namespace
 
 Hierarchy::Hierarchy(Level fine, const MultigridPlan& plan, int deflate)
-    : fine_(std::move(fine)), wanted_(plan.coarsest) {
+    : fine_(std::move(fine)), wanted_(plan.coarsest), may_raise_twist_(plan.may_raise_twist) {
   for (const int most : plan.most_modes) {
     modes_.push_back({modes_.empty() ? deflate : 0, most});
   }
@@ -30,7 +30,7 @@ Hierarchy Hierarchy::adjoint() const {
     other.below_[i].level = below_[i].level.adjoint();
     other.below_[i].smoother = other.level(i).shared(below_[i].smoother);
   }
-  other.has_chosen_ = false;
+  other.has_chosen_ = other.may_raise_twist_ = false;
   return other;
 }
 
@@ -47,24 +47,60 @@ bool Hierarchy::takes_modes(std::size_t number, int count) {
   return takes;
 }
 
-void Hierarchy::follow(bool has_new_links) {
-  if (!has_chosen_) {
+void Hierarchy::follow(bool has_new_links, std::optional<Coarsest> passed) {
+  const auto plain_kind = [&]() -> std::optional<Coarsest> {
+    const bool is_plain = modes_[0].most > 0 && std::ranges::none_of(modes_, &SlowModes::count) &&
+                          below_.back().parts.coarsening.twist_factor == 1;
+    if (is_plain && (wanted_ == Coarsest::automatic || wanted_ == Coarsest::direct)) {
+      return wanted_ == Coarsest::direct ? wanted_ : Coarsest::krylov;
+    }
+    return std::nullopt;
+  };
+  const bool is_tried = passed && passed == plain_kind();
+  if (!is_tried) {
+    choose_twist();
+  }
+  if (!has_chosen_ && !(is_tried && wanted_ == Coarsest::automatic)) {
     choose_coarsest();
   }
   below_.back().level.inverse().catch_up();
   below_.back().level.deflation().catch_up();
-  deflate_slow_modes(0, has_new_links);
+  if (!is_tried) {
+    deflate_slow_modes(0, has_new_links);
+  }
+  passed_ = plain_kind();
+}
+
+bool Hierarchy::has_slow_coarsest() const {
+  constexpr int many_steps = 50; // from which a shortcut repays itself in some tens of sources
+  return on_any_rank(below_.back().level.lattice(), coarsest_steps(below_.back()) >= many_steps);
+}
+
+bool Hierarchy::affords_direct() const {
+  constexpr std::int64_t affordable_rows = 12288;
+  const Level& last = below_.back().level;
+  return last.lattice().context().backend() == Backend::cuda &&
+         rows_of(last.a()) <= affordable_rows;
+}
+
+void Hierarchy::choose_twist() {
+  LevelBelow& last = below_.back();
+  Diagonal diagonal = coarsenable(last.parts.coarse)->diagonal();
+  const bool may_be_direct =
+      wanted_ == Coarsest::direct || (wanted_ == Coarsest::automatic && affords_direct());
+  if (may_raise_twist_ && diagonal.twist != 0 && !may_be_direct && has_slow_coarsest()) {
+    constexpr double factor = 4;
+    last.parts.coarsening.twist_factor = factor;
+    diagonal.twist *= factor;
+    set_diagonals(last, diagonal);
+    may_raise_twist_ = false;
+  }
 }
 
 void Hierarchy::choose_coarsest() {
   const Level& last = below_.back().level;
-  const bool on_gpu = last.lattice().context().backend() == Backend::cuda;
-  constexpr int many_steps = 50; // from which a shortcut repays itself in some tens of sources
-  if (wanted_ == Coarsest::automatic &&
-      on_any_rank(last.lattice(), coarsest_steps(below_.back()) >= many_steps)) {
-    constexpr std::int64_t affordable_rows = 12288;
-    wanted_ =
-        on_gpu && rows_of(last.a()) <= affordable_rows ? Coarsest::direct : Coarsest::deflated;
+  if (wanted_ == Coarsest::automatic && has_slow_coarsest()) {
+    wanted_ = affords_direct() ? Coarsest::direct : Coarsest::deflated;
   }
   if (wanted_ == Coarsest::direct) {
     last.inverse().keep();

@@ -28,8 +28,12 @@ public:
   /// deflation is to adopt them before the next `follow`.
   [[nodiscard]] bool takes_modes(std::size_t number, int count);
 
-  /// After a change of the operators.
-  void follow(bool has_new_links);
+  /// After a change of the operators. It spares the trials if an earlier hierarchy of the same
+  /// operator has `passed` them with this kind of last level.
+  void follow(bool has_new_links, std::optional<Coarsest> passed = {});
+
+  /// `krylov` or `direct`, if the latest trials have found nothing to add to that.
+  [[nodiscard]] std::optional<Coarsest> passed() const { return passed_; }
 
   [[nodiscard]] MultigridReport report() const;
 
@@ -43,6 +47,13 @@ private:
   /// Gives the last level its inverse or its low modes, if `wanted_` or its steps call for that.
   void choose_coarsest();
 
+  /// The same for a larger twist, which moves its spectrum off the origin (Alexandrou et al., Phys.
+  /// Rev. D 94, 114509, 2016). A direct solve needs none.
+  void choose_twist();
+
+  [[nodiscard]] bool has_slow_coarsest() const;
+  [[nodiscard]] bool affords_direct() const;
+
   /// Gives `level(number)` as many low modes as were asked for, or as its cycle needs. If that
   /// fails, the levels below get theirs first.
   void deflate_slow_modes(std::size_t number, bool has_new_links);
@@ -50,6 +61,8 @@ private:
   Level fine_;
   std::vector<LevelBelow> below_;
   Coarsest wanted_;
+  bool may_raise_twist_;
+  std::optional<Coarsest> passed_;
   bool has_chosen_ = false;      ///< which it has not while GCR does well enough
   std::vector<SlowModes> modes_; ///< of each level that has a cycle
 };

@@ -71,6 +71,13 @@ void Level::record_completion(Program& program, const Vector& x) const {
   }
 }
 
+void set_diagonals(const LevelBelow& level, const Diagonal& diagonal) {
+  set_diagonal(level.parts.coarse, diagonal);
+  if (level.gathered) {
+    set_diagonal(level.gathered->whole, diagonal);
+  }
+}
+
 std::vector<LevelBelow> untimed(std::span<const LevelBelow> given) {
   std::vector levels(given.begin(), given.end());
   for (LevelBelow& level : levels) {

@@ -82,6 +82,9 @@ struct LevelBelow {
   std::optional<Gathered> gathered = {};
 };
 
+/// Of the level's operator, and of its copy. Collective.
+void set_diagonals(const LevelBelow& level, const Diagonal& diagonal);
+
 /// The same levels, for work that is no solver's.
 std::vector<LevelBelow> untimed(std::span<const LevelBelow> given);
 

@@ -28,7 +28,12 @@ MultigridState::MultigridState(std::shared_ptr<const Coarsenable> m,
     : m_(std::move(m)), options_(request.options), plan_(request.plan),
       levels_(Level(std::move(single), plan_.in_half), plan_, options_.deflate.value_or(0)),
       log_(std::make_shared<UpkeepLog>(plan_.levels[0].vectors)), mass_(m_->diagonal().mass) {
-  request.file ? load(*request.file) : setup().from_noise();
+  if (request.file) {
+    load(*request.file);
+  } else {
+    setup().from_noise();
+    levels_.follow(true);
+  }
   options_.progress = {}; // which need not outlive the constructor
   for (const LevelBelow& level : levels_.below()) {
     if (!is_replicated(level.parts.coarse.lattice())) {
@@ -36,22 +41,28 @@ MultigridState::MultigridState(std::shared_ptr<const Coarsenable> m,
     }
   }
   deep_changes_ = deep_changes();
-  levels_.follow(true);
+  followed_ = m_->changes().all;
   log_->note(Upkeep::renew, true, seconds_since(request.start));
 }
 
 void MultigridState::load(const SetupFile& file) {
+  const SetupHeader& saved = file.header();
   other_links_ = !file.has_links_of(levels_.fine().m());
-  setup().from_vectors(std::bind_front(&SetupFile::near_null_vectors, &file));
+  const bool is_same = !other_links_ && saved.masses == levels_.fine().m().diagonal();
+  setup().from_vectors(std::bind_front(&SetupFile::near_null_vectors, &file),
+                       is_same ? saved.polynomial : std::span<const double>());
   for (std::size_t number = 0; number <= plan_.levels.size() && !other_links_; ++number) {
-    if (levels_.takes_modes(number, file.count_modes(number))) {
+    if (levels_.takes_modes(number, saved.levels[number].modes)) {
       const Level& level = levels_.level(number);
       level.deflation().adopt(file.low_modes(number, level));
     }
   }
+  levels_.follow(true, is_same ? saved.passed : std::nullopt);
 }
 
 void MultigridState::save(const std::filesystem::path& path) const {
+  require(followed_ == m_->changes().all,
+          "the operator has changed, so update the multigrid before it is saved");
   save_setup(path, levels_);
 }
 
@@ -88,6 +99,10 @@ void MultigridState::keep_up(Upkeep how, int passes) {
   if (adjoint_) {
     adjoint_->follow(is_deep);
   }
+  for (std::size_t i = 0; i < coarse_levels_.size(); ++i) {
+    coarse_levels_[i].coarsening = levels_.below()[i].parts.coarsening;
+  }
+  followed_ = m_->changes().all;
   other_links_ = other_links_ && how != Upkeep::renew;
   log_->note(how, is_stale, seconds_since(start));
 }

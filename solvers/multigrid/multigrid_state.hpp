@@ -54,6 +54,7 @@ private:
   std::vector<CoarseLevel> coarse_levels_;
   std::shared_ptr<UpkeepLog> log_; ///< which solvers write to
   bool other_links_ = false;
+  std::int64_t followed_ = 0; ///< of the operator's changes
   // At the last Galerkin product.
   std::int64_t deep_changes_ = 0;
   double mass_ = 0;

@@ -109,6 +109,7 @@ void PolynomialSmoother::fit(const Vector& r, int rounds, const std::function<vo
 }
 
 void PolynomialSmoother::set_coefficients(std::span<const double> c) const {
+  coefficients_->assign(c.begin(), c.end());
   std::vector<StepWeights> weights;
   for (int k = std::max(steps_ - 2, 0); k >= 0; --k) {
     weights.push_back({.hops = 1, .addend = c[k]});

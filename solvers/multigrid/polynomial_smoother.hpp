@@ -22,6 +22,10 @@ public:
   /// the smoother would leave of the one before.
   void fit(const Vector& r, int rounds = 1, const std::function<void()>& next = {}) const;
 
+  /// Of the powers of A - 1.
+  [[nodiscard]] const std::vector<double>& coefficients() const { return *coefficients_; }
+  void set_coefficients(std::span<const double> c) const;
+
   /// For residuals with a norm of about 1, or a few powers of ten less. `spare` is like them.
   void record(Program& program, const Vector& x, const Vector& b, const Vector& spare) const;
 
@@ -37,8 +41,6 @@ private:
     Buffer scales;
   };
 
-  void set_coefficients(std::span<const double> c) const;
-
   void record_polynomial(Program& program, const Work& work) const;
 
   /// y = p(a) r
@@ -48,6 +50,7 @@ private:
   SchurOperator a_;
   std::optional<SchurOperator> half_;
   int steps_;
+  std::shared_ptr<std::vector<double>> coefficients_ = std::make_shared<std::vector<double>>();
   Buffer weights_; ///< the `StepWeights` of Horner's rule
 };
 

@@ -85,10 +85,11 @@ void Setup::from_noise() {
   }
 }
 
-void Setup::from_vectors(const std::function<VectorBlock(std::size_t, const Level&)>& given) {
+void Setup::from_vectors(const std::function<VectorBlock(std::size_t, const Level&)>& given,
+                         std::span<const double> polynomial) {
   for (std::size_t index = 0; index < plan_->levels.size(); ++index) {
     place(index, NearNullVectors(above(index), given(index, above(index))));
-    finish(index);
+    finish(index, polynomial);
   }
 }
 
@@ -114,17 +115,15 @@ void Setup::coarsen_again() {
 
 void Setup::shift_diagonals(double shift) {
   for (std::size_t index = 0; const LevelBelow& level : *below_) {
-    const Diagonal diagonal{shift, twist_of(index)};
-    set_diagonal(level.parts.coarse, diagonal);
-    if (level.gathered) {
-      set_diagonal(level.gathered->whole, diagonal);
-    }
+    set_diagonals(level, {shift, twist_of(index)});
     fit_smoother(above(index++), level);
   }
 }
 
 double Setup::twist_of(std::size_t index) const {
-  return plan_->levels[index].twist_factor * fine_->m().diagonal().twist;
+  const Coarsening& chosen =
+      index < below_->size() ? (*below_)[index].parts.coarsening : plan_->levels[index];
+  return chosen.twist_factor * fine_->m().diagonal().twist;
 }
 
 void Setup::announce(std::size_t index, int pass) const {
@@ -194,12 +193,16 @@ void Setup::iterate(std::size_t index, NearNullVectors& vectors, int passes) {
   }
 }
 
-void Setup::finish(std::size_t index) {
+void Setup::finish(std::size_t index, std::span<const double> polynomial) {
   LevelBelow& level = (*below_)[index];
   if (index == plan_->gathered) {
     gather(level);
   }
-  fit_smoother(above(index), level);
+  if (level.smoother && std::ssize(polynomial) == level.parts.coarsening.smoothing_steps) {
+    level.smoother->set_coefficients(polynomial);
+  } else {
+    fit_smoother(above(index), level);
+  }
   if (above(index).is_in_half()) {
     Internals::of(level.parts.transfer).keep_halves();
   }

@@ -17,8 +17,10 @@ public:
 
   void from_noise();
 
-  /// With no passes, from the vectors that `given` has for the level that it is shown.
-  void from_vectors(const std::function<VectorBlock(std::size_t index, const Level& above)>& given);
+  /// With no passes, from the vectors that `given` has for the level that it is shown. The fine
+  /// level's smoother takes `polynomial`, if that has as many coefficients.
+  void from_vectors(const std::function<VectorBlock(std::size_t index, const Level& above)>& given,
+                    std::span<const double> polynomial);
 
   // The rest need levels.
 
@@ -52,7 +54,7 @@ private:
   void iterate(std::size_t index, NearNullVectors& vectors, int passes);
 
   /// Fits the smoother, and fills any copy on every rank.
-  void finish(std::size_t index);
+  void finish(std::size_t index, std::span<const double> polynomial = {});
 
   const Level* fine_;
   std::vector<LevelBelow>* below_;

@@ -41,7 +41,10 @@ std::string text_of(const SetupHeader& header) {
   nlohmann::ordered_json json{
       {"format", setup_format},
       {"version", setup_version},
-      {"fingerprint", {header.fingerprint.real(), header.fingerprint.imag()}}};
+      {"fingerprint", {header.fingerprint.real(), header.fingerprint.imag()}},
+      {"masses", {header.masses.mass, header.masses.twist}},
+      {"polynomial", header.polynomial},
+      {"passed", header.passed ? to_string(*header.passed) : ""}};
   for (const auto& [extents, n, block, vectors, modes] : header.levels) {
     json["levels"].push_back(
         {{"lattice", extents}, {"n", n}, {"block", block}, {"vectors", vectors}, {"modes", modes}});
@@ -61,7 +64,12 @@ SetupHeader header_of(const File& file) {
     require(version == setup_version, file.label(), ": it is a set-up of version ", version,
             ", and this library reads only version ", setup_version);
     const std::array<double, 2> fingerprint = json.at("fingerprint");
-    SetupHeader header{{}, {fingerprint[0], fingerprint[1]}};
+    const std::array<double, 2> masses = json.at("masses");
+    SetupHeader header{
+        {}, {fingerprint[0], fingerprint[1]}, {masses[0], masses[1]}, json.at("polynomial"), {}};
+    for (const Coarsest kind : {Coarsest::krylov, Coarsest::direct}) {
+      header.passed = json.at("passed") == to_string(kind) ? kind : header.passed;
+    }
     for (const auto& level : json.at("levels")) {
       header.levels.push_back({level.at("lattice"), level.at("n"), level.at("block"),
                                level.at("vectors"), level.at("modes")});
@@ -112,7 +120,13 @@ void validate_header(const File& file, const SetupHeader& header, const Finest& 
 void save_setup(const std::filesystem::path& path, const Hierarchy& levels) {
   const Context& context = levels.fine().lattice().context();
   const std::vector<LevelBelow>& below = levels.below();
-  SetupHeader header{{}, levels.fine().m().fingerprint()};
+  const Coarsenable& m = levels.fine().m();
+  const std::optional<PolynomialSmoother>& smoother = below[0].smoother;
+  SetupHeader header{{},
+                     m.fingerprint(),
+                     m.diagonal(),
+                     smoother ? smoother->coefficients() : std::vector<double>(),
+                     levels.passed()};
   for (std::size_t number = 0; number <= below.size(); ++number) {
     const Level& level = levels.level(number);
     const Coarsening next = number < below.size() ? below[number].parts.coarsening : Coarsening{};

@@ -20,6 +20,10 @@ struct SetupHeader {
 
   std::vector<Level> levels;
   std::complex<double> fingerprint;
+  // What holds only for the same links and masses.
+  Diagonal masses;
+  std::vector<double> polynomial;
+  std::optional<Coarsest> passed;
 };
 
 void save_setup(const std::filesystem::path& path, const Hierarchy& levels);
@@ -32,12 +36,12 @@ public:
   /// With the file's levels, blocks and vectors. Throws if they ask for others.
   [[nodiscard]] MultigridOptions completed(MultigridOptions options) const;
 
+  [[nodiscard]] const SetupHeader& header() const { return header_; }
   [[nodiscard]] bool has_links_of(const Coarsenable& m) const;
 
   // The fine level has the number 0. The vectors are those of its A.
 
   [[nodiscard]] VectorBlock near_null_vectors(std::size_t number, const Level& level) const;
-  [[nodiscard]] int count_modes(std::size_t number) const { return header_.levels[number].modes; }
   [[nodiscard]] VectorBlock low_modes(std::size_t number, const Level& level) const;
 
 private:

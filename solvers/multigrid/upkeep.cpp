@@ -29,17 +29,20 @@ UpkeepLog::UpkeepLog(int vectors)
               .seconds = {}} {}
 
 void UpkeepLog::note_solve(const Diagonal& masses, int sources, const SolveReport& solve) {
-  const double digits =
-      solve.history.empty() ? 0 : std::log10(solve.history[0] / solve.true_residual);
-  constexpr double few_digits = 3;
-  if (solve.status != SolveStatus::converged || !(digits >= few_digits && std::isfinite(digits))) {
-    // One that has ended at the limit of the precision is not the vectors' fault.
-    const bool has_stalled =
-        (solve.status == SolveStatus::stagnated || solve.status == SolveStatus::breakdown) &&
-        solve.true_residual > 1e-4;
-    report_.advice = has_stalled && report_.updates > 0 ? Upkeep::renew : report_.advice;
+  // A solve that has ended at the limit of the precision says nothing of the vectors.
+  const bool has_ended =
+      solve.status == SolveStatus::converged || solve.status == SolveStatus::iteration_limit;
+  const bool has_stalled =
+      (solve.status == SolveStatus::stagnated || solve.status == SolveStatus::breakdown) &&
+      solve.true_residual > 1e-4;
+  if (has_stalled && report_.updates > 0) {
+    report_.advice = Upkeep::renew;
+  }
+  constexpr int few_iterations = 5; // whose rounding would swamp the pace
+  if (!has_ended || solve.iterations < few_iterations || solve.true_residual == 0) {
     return;
   }
+  const double digits = std::max(std::log10(solve.history.at(0) / solve.true_residual), 0.1);
   const double pace = solve.iterations / digits;
   const Diagonal key{masses.mass, std::abs(masses.twist)};
   if (std::ranges::count(paces_, key, &Paces::masses) == 0) {

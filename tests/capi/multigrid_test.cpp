@@ -16,7 +16,10 @@ class CMultigrid : public CDriver {
 protected:
   halograph_operator* wilson() {
     plain = {twin_lattice().extents(), reference::random_gauge(1, 0.3), 0.1, 1.2, 1};
-    const halograph_wilson_options options{sizeof options, plain.mass, plain.csw, 1, 0, 0, 0};
+    auto options = sized<halograph_wilson_options>();
+    options.mass = plain.mass;
+    options.csw = plain.csw;
+    options.periodic_time = 1;
     halograph_operator* d = keep(halograph_operator_destroy,
                                  std::bind_front(halograph_wilson_create, lattice, &options));
     const Values links = in_order(Order::milc, plain.links, twin_lattice(), 4, 9);
@@ -42,13 +45,14 @@ protected:
   }
 
   /// Of D x from the field of `seed`, by the reference.
-  [[nodiscard]] double residual(const halograph_vector* x, std::uint32_t seed) const {
+  [[nodiscard]] double residual(const halograph_vector* x, std::uint32_t seed,
+                                bool dagger = false) const {
     const Vector twin(twin_lattice(), {12});
     Values values(static_cast<std::size_t>(volume(twin_lattice().local_box().extents) * 12));
     HALOGRAPH_EXPECT_OK(halograph_vector_export(x, 0, values.data(), &spinor, nullptr));
     import_vector(twin, values.data(), {.order = Order::space_spin_colour});
     return relative_error(
-        reference::apply(plain, field_of(gathered(twin))),
+        reference::apply(plain, field_of(gathered(twin)), {.dagger = dagger}),
         reference::values_of(reference::random_field(seed), volume(plain.lattice) * 12));
   }
 
@@ -204,6 +208,106 @@ TEST_P(CMultigrid, ADriverCoarsensWithItsOwnVectors) {
   EXPECT_LT(distance(v[2], v[1]), 1e-14);
 }
 
+TEST_P(CMultigrid, TheWilsonOperatorHasAllOfItsTerms) {
+  plain = {.lattice = twin_lattice().extents(),
+           .links = reference::random_gauge(1, 0.3),
+           .csw = 1,
+           .theta = {0.1, 0.2, 0.3, 0},
+           .twisted_mass = 0.2,
+           .twist_shifts = {0.1, -0.3},
+           .space_hop = 0.8,
+           .space_csw = 0,
+           .is_open = twin_lattice().extents()[3] > 2};
+  plain.cf = plain.is_open ? 1.2 : 1;
+  auto options = sized<halograph_wilson_options>();
+  std::ranges::copy(plain.theta, std::data(options.theta));
+  std::ranges::copy(plain.twist_shifts, std::data(options.twist_shifts));
+  std::tie(options.csw, options.twisted_mass, options.space_hop, options.cf) =
+      std::tuple(1, 0.2, 0.8, plain.cf);
+  options.has_space_csw = 1;
+  options.open_time = plain.is_open ? 1 : 0;
+  const auto create = [&] {
+    return keep(halograph_operator_destroy,
+                std::bind_front(halograph_wilson_create, lattice, &options));
+  };
+  const auto solved = [&](const halograph_operator* d) {
+    halograph_vector* x = make(lattice, 12);
+    HALOGRAPH_EXPECT_OK(halograph_solve(solver_for(d, nullptr), x, spinors(1, 7), nullptr));
+    return residual(x, 7);
+  };
+  const Values links = in_order(Order::milc, plain.links, twin_lattice(), 4, 9);
+  halograph_operator* d = create();
+  HALOGRAPH_EXPECT_OK(halograph_fine_set_links(d, links.data(), &milc));
+  EXPECT_LT(solved(d), 1.01e-10);
+
+  options.csw = plain.csw = 0;
+  options.cf = plain.cf = 1;
+  options.own_clover = 1;
+  plain.clover = [](std::int64_t i) {
+    return i % 36 % 7 == 0 ? 0.1 * static_cast<double>(i % 5) : 0;
+  };
+  d = create();
+  HALOGRAPH_EXPECT_OK(halograph_wilson_set_links(
+      d, links.data(), &milc, in_order(Order::milc, plain.clover, twin_lattice(), 2, 36).data(),
+      &milc));
+  EXPECT_LT(solved(d), 1.01e-10);
+}
+
+TEST_P(CMultigrid, ASetUpIsKeptUpSavedAndLoadedAndSolvesOtherSystems) {
+  halograph_operator* d = wilson();
+  auto options = sized<halograph_multigrid_options>();
+  options.vectors[0] = 4;
+  const auto create = [&] {
+    return keep(halograph_multigrid_destroy,
+                std::bind_front(halograph_multigrid_create, d, &options));
+  };
+  halograph_multigrid* multigrid = create();
+  const ScratchFolder scratch(context());
+  const std::string path = scratch.path() / "set-up";
+  HALOGRAPH_EXPECT_OK(halograph_multigrid_save(multigrid, path.c_str()));
+  EXPECT_EQ(refusal(halograph_multigrid_save(multigrid, nullptr)), "path is null");
+
+  plain.links = reference::random_gauge(2, 0.3);
+  HALOGRAPH_EXPECT_OK(halograph_fine_set_links(
+      d, in_order(Order::milc, plain.links, twin_lattice(), 4, 9).data(), &milc));
+  HALOGRAPH_EXPECT_OK(halograph_wilson_set_twisted_mass(d, plain.twisted_mass = 0.1, 0,
+                                                        plain.twist_shifts[1] = 0.2));
+  int done = -1;
+  HALOGRAPH_EXPECT_OK(halograph_multigrid_maintain(multigrid, &done));
+  auto info = sized<halograph_multigrid_info>();
+  HALOGRAPH_EXPECT_OK(halograph_multigrid_get_info(multigrid, &info));
+  EXPECT_EQ(std::tuple(done, info.updates, info.other_links),
+            std::tuple(HALOGRAPH_UPKEEP_UPDATE, 1, 0));
+
+  options.load = path.c_str();
+  multigrid = create();
+  HALOGRAPH_EXPECT_OK(halograph_multigrid_improve(multigrid, 1));
+  HALOGRAPH_EXPECT_OK(halograph_multigrid_get_info(multigrid, &info));
+  EXPECT_EQ(info.other_links, 1);
+  EXPECT_GT(info.upkeep_seconds[HALOGRAPH_UPKEEP_IMPROVE], 0);
+  HALOGRAPH_EXPECT_OK(halograph_multigrid_renew(multigrid));
+  auto system = sized<halograph_multigrid_system>();
+  system.dagger = 1;
+  const auto solver = [&] {
+    return keep(halograph_solver_destroy, std::bind_front(halograph_multigrid_solver_create_for,
+                                                          multigrid, &system, nullptr));
+  };
+  halograph_vector* x = make(lattice, 12);
+  const halograph_vector* b = spinors(1, 7);
+  HALOGRAPH_EXPECT_OK(halograph_solve(solver(), x, b, nullptr));
+  EXPECT_LT(residual(x, 7, true), 1.01e-10);
+
+  auto odd = sized<halograph_schur_options>();
+  odd.parity = HALOGRAPH_ODD;
+  system = {sizeof system, &odd, 0, 1};
+  halograph_vector* odd_x = view(x, HALOGRAPH_ODD);
+  halograph_vector* between = view(make(lattice, 12), HALOGRAPH_ODD);
+  HALOGRAPH_EXPECT_OK(halograph_solve(solver(), odd_x, view(b, HALOGRAPH_ODD), nullptr));
+  HALOGRAPH_EXPECT_OK(halograph_operator_apply(schur_of(d, &odd), between, odd_x, 0));
+  HALOGRAPH_EXPECT_OK(halograph_operator_apply(schur_of(d, &odd), odd_x, between, 1));
+  EXPECT_LT(distance(odd_x, view(b, HALOGRAPH_ODD)), 1e-9);
+}
+
 TEST_P(CMultigrid, AFilesLinksAreSolvedForWithEvenOddInF32) {
   const Gauge gauge(twin_lattice().extents());
   const ScratchFolder scratch(context());
@@ -230,6 +334,10 @@ TEST_P(CMultigrid, AFilesLinksAreSolvedForWithEvenOddInF32) {
     return gauge.link(reference::site_coordinates(gauge.extents(), i / 36),
                       static_cast<int>(i / 9 % 4))[i % 9];
   };
+  const Values expected = in_order(Order::milc, plain.links, twin_lattice(), 4, 9);
+  Values exported(expected.size());
+  HALOGRAPH_EXPECT_OK(halograph_gauge_export_links(file, lattice, exported.data(), &milc, nullptr));
+  EXPECT_EQ(exported, expected);
   const halograph_operator* single =
       keep(halograph_operator_destroy, std::bind_front(halograph_fine_in_f32, d));
   halograph_vector* x = make(lattice, 12);

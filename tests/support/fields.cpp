@@ -96,9 +96,11 @@ reference::Field rough_gauge(const Lattice& lattice, std::uint32_t seed) {
 
 WilsonTwins wilson_twins(const Lattice& lattice, const WilsonOptions& options, std::uint32_t seed) {
   const reference::Field links = rough_gauge(lattice, seed);
-  WilsonTwins twins{
-      WilsonOperator(lattice, options),
-      {lattice.extents(), links, options.mass, options.csw, sign_of(options.time_boundary)}};
+  WilsonTwins twins{WilsonOperator(lattice, options),
+                    {lattice.extents(), links, options.mass, options.csw,
+                     sign_of(options.time_boundary), options.theta, options.twisted_mass,
+                     options.twist_shifts, options.space_hop, options.space_csw,
+                     options.time_boundary == TimeBoundary::open, options.cf}};
   twins.ours.set_links(source_of(links, lattice.extents()));
   return twins;
 }

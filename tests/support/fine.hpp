@@ -4,6 +4,8 @@
 
 #include "support/fields.hpp"
 
+#include <numbers>
+
 namespace halograph::test {
 
 /// Of an application to the random vector `a_seed`, into a vector that held other values.
@@ -28,6 +30,15 @@ template <class Plain>
 double residual_of(const Plain& plain, const Vector& x, const Vector& b) {
   return reference::relative_error(reference::apply(plain, reference::field_of(gathered(x))),
                                    gathered(b));
+}
+
+/// The links as hops of that `length` have them under `theta`.
+inline reference::Field with_phases(const reference::Field& links, const Lattice& lattice,
+                                    const BoundaryPhases& theta, int length = 1) {
+  return [=, extents = lattice.extents()](std::int64_t i) {
+    const auto mu = static_cast<std::size_t>(i / 9 % 4);
+    return links(i) * std::polar(1.0, std::numbers::pi * length * theta[mu] / extents[mu]);
+  };
 }
 
 /// For every term, parity and adjoint, in both precisions, with and without the hops between

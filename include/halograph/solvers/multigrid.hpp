@@ -28,7 +28,7 @@ struct Coarsening {
   double tolerance = 0;    ///< by which a solve on this level reduces its residual: from 1e-3 up
   int max_iterations = 0;  ///< of such a solve
   /// The level's twisted mass over the fine operator's. One above 1 makes its solves shorter, and
-  /// its corrections poorer.
+  /// its corrections poorer. By default it is 1, but 4 on a last level whose GCR is slow.
   double twist_factor = 0;
 
   friend bool operator==(const Coarsening&, const Coarsening&) = default;
@@ -163,7 +163,7 @@ public:
   Upkeep maintain();
 
   /// Writes the near-null vectors and any low modes, for `MultigridOptions::load`. Each rank writes
-  /// its own sites, and the file appears whole or not at all.
+  /// its own sites, and the file appears whole or not at all. It must have followed the operator.
   void save(const std::filesystem::path& path) const;
 
   /// Flexible GCR in f32 with a K-cycle as the preconditioner, corrected in the operator's

@@ -30,6 +30,14 @@ TEST_P(DomainWall, EveryTermParityAndAdjointAgreesWithTheReference) {
   expect_all_applications(wall_twins(lattice, {.mass = 0.1, .ls = 4, .form = Form::split}));
 }
 
+TEST_P(DomainWall, TakesBoundaryPhases) {
+  const Lattice lattice(context(), {4, 2, 2, 2 * ranks()});
+  const BoundaryPhases theta{0.3, -0.2, 0.5, 1};
+  WallTwins d = wall_twins(lattice, {.mass = 0.1, .ls = 2, .theta = theta});
+  d.plain.links = with_phases(d.plain.links, lattice, theta);
+  EXPECT_LT(error_of(d), 1e-14);
+}
+
 TEST_P(DomainWall, AnyEvenLsAgreesOnOddThinAndWholeLattices) {
   const int r = ranks();
   const std::vector<std::tuple<int, Extents, Extents>> cases{

@@ -42,6 +42,15 @@ TEST_P(Staggered, RowsThatFillARegisterAgreeWithTheReference) {
   }
 }
 
+TEST_P(Staggered, BoundaryPhasesGrowWithTheLengthOfAHop) {
+  const Lattice lattice(context(), {4, 2, 6, 4 * ranks()}, {.grid = Extents{1, 1, 1, ranks()}});
+  const BoundaryPhases theta{0.3, -0.2, 0.5, 1};
+  StaggeredTwins d = staggered_twins(lattice, {.mass = 0.1, .three_hop = true, .theta = theta});
+  d.plain.one_hop = with_phases(d.plain.one_hop, lattice, theta);
+  d.plain.three_hop = with_phases(d.plain.three_hop, lattice, theta, 3);
+  EXPECT_LT(error_of(d), 1e-14);
+}
+
 TEST_P(Staggered, EveryTermParityAndAdjointAgreesWithTheReference) {
   const Lattice lattice(context(), {6, 2, 2, 4 * ranks()}, {.grid = Extents{2, 1, 1, ranks()}});
   expect_all_applications(staggered_twins(lattice, {.mass = 0.1}));

@@ -77,6 +77,17 @@ TEST_P(WilsonFormats, SixteenBitsFollowTheMassAndTheLinks) {
               HasSubstr("is f64, not f32"));
 }
 
+TEST_P(WilsonFormats, SixteenBitsTakeAPhaseAndAnyTwist) {
+  const Lattice lattice(context(), {2, 2, 2, 2 * ranks()});
+  for (const double csw : {0.0, 1.0}) {
+    WilsonTwins d = wilson_twins(lattice, {.mass = 0.1, .csw = csw, .theta = {0, 0, 0, 0.7}});
+    for (const double mu : {0.001, 0.02, -1.5, 0.0}) { // of which the first is below their rounding
+      d.ours.set_twisted_mass(d.plain.twisted_mass = mu, d.plain.twist_shifts = {0, mu});
+      EXPECT_LT(half_schur_error_of(d), half_error) << mu;
+    }
+  }
+}
+
 TEST_P(WilsonFormats, OnlyLinksInSu3AreReadAsTwoRows) {
   const Lattice lattice(context(), {2, 2, 2, 4 * ranks()}, {.grid = Extents{1, 1, 1, 2 * ranks()}});
   for (const TimeBoundary boundary : {TimeBoundary::antiperiodic, TimeBoundary::periodic}) {
@@ -110,13 +121,18 @@ TEST_P(WilsonFormats, AThreadThatTakesManySourcesGivesEachWhatItGetsAlone) {
   // On a GPU, so many that a thread takes several, and the last thread fewer.
   const int sources = GetParam() == Target::cpu ? 17 : 331;
   // Two domains along y have an odd extent, so a hop that wraps around one keeps its parity.
-  for (const auto& [along_y, self_halo, form] : {std::tuple(1, false, Form::fused),
-                                                 {1, true, Form::fused},
-                                                 {1, true, Form::split},
-                                                 {2, false, Form::split}}) {
+  for (const auto& [along_y, self_halo, form, twist] : {std::tuple(1, false, Form::fused, 0.0),
+                                                        {1, true, Form::fused, 0.0},
+                                                        {1, true, Form::split, 0.3},
+                                                        {2, false, Form::split, 0.0}}) {
     const Lattice lattice(context(), {16, 6, 4, 6 * ranks()},
                           {.grid = Extents{1, along_y, 1, ranks()}, .self_halo = self_halo});
-    const WilsonTwins d = wilson_twins(lattice, {.mass = 0.1, .csw = 1, .form = form});
+    const WilsonTwins d = wilson_twins(lattice, {.mass = 0.1,
+                                                 .csw = 1,
+                                                 .form = form,
+                                                 .theta = {0, 0, 0, twist},
+                                                 .twisted_mass = twist,
+                                                 .twist_shifts = {0, twist}});
     const SchurOperator schur(d.ours.in_f32());
     const HalfWilson half(d.ours);
     const Vector in(lattice, {12, Precision::f32, Parity::even, sources});

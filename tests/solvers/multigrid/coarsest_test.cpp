@@ -129,6 +129,35 @@ TEST_P(CoarsestLevels, StepsDecideTheRestAndASolverFollowsTheChoice) {
   EXPECT_LT(checked_iterations(solver, m, 1e-3), 30);
 }
 
+TEST_P(CoarsestLevels, OnlyASlowLastLevelGetsALargerTwist) {
+  if (ranks() > 1) {
+    GTEST_SKIP() << "one rank is enough for so long a test";
+  }
+  const Lattice lattice(context(), {2, 2, 2, 64});
+  Twins m = laplacian_twins(
+      lattice, {.n = 4, .precision = Precision::f32, .kappa = 0.9, .twisted_mass = 0.002}, 0.01);
+  const auto made = [&](Coarsest coarsest, double factor) {
+    return Multigrid(
+        m.ours, {.coarsenings = {{.block = {1, 1, 1, 1}, .vectors = 2, .twist_factor = factor}},
+                 .coarsest = coarsest,
+                 .deflate = 0});
+  };
+  const auto factor_of = [](const Multigrid& multigrid) {
+    const CoarseLevel& last = multigrid.coarse_levels()[0];
+    EXPECT_DOUBLE_EQ(last.coarse.options().twisted_mass, 0.002 * last.coarsening.twist_factor);
+    return last.coarsening.twist_factor;
+  };
+  Multigrid multigrid = made(Coarsest::krylov, 0);
+  EXPECT_EQ(factor_of(multigrid), 1);
+  m.ours.set_kappa(1.008);
+  multigrid.update();
+  EXPECT_EQ(factor_of(multigrid), 4);
+  multigrid.update();
+  EXPECT_EQ(factor_of(multigrid), 4);
+  EXPECT_EQ(factor_of(made(Coarsest::krylov, 1.5)), 1.5);
+  EXPECT_EQ(factor_of(made(Coarsest::direct, 0)), 1);
+}
+
 TEST_P(CoarsestLevels, ASingularLevelFallsBackToGcr) {
   const Lattice lattice(context(), {5, 3, 1, 3 * ranks()});
   Twins m = laplacian_twins(lattice, {.n = 4, .kappa = 0.9}, 0);

@@ -33,6 +33,7 @@ void clean_up_on_signals() {
     std::ignore = std::signal(number, SIG_DFL);
     std::ignore = std::raise(number);
   }).detach();
+  std::ignore = std::signal(SIGXFSZ, SIG_IGN); // so that the write fails, as on a full disk
   for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
     if (std::signal(number, pass_signal_on) == SIG_IGN) {
       std::ignore = std::signal(number, SIG_IGN);

@@ -58,7 +58,6 @@ Outcome pion(const Fermion& fermion, const Pion& command, ProgressLine& progress
   auto [outcome, correlator] = propagate(fermion, how, command.multigrid, command.common, progress,
                                          {units, fill, inspect, "C(t)", site[3], true});
   outcome.report["correlator"] = correlator;
-  outcome.report["source_site"] = site;
   outcome.text += outcome.status == success ? table_of(correlator) : "";
   return outcome;
 }

@@ -119,7 +119,8 @@ inline void add_multigrid(CLI::App& app, MultigridOptions& options) {
       ->type_name("NUMBER,...");
   add_by_level(app, "--twist-factor", options, &Coarsening::twist_factor,
                "a number from 0.001 to 1000", any_numbers(0.001, 1000.0),
-               "The level's twisted mass over the given one")
+               "The level's twisted mass over the given one: by default 1, or 4 on a last level "
+               "that is slow")
       ->type_name("NUMBER,...");
   add_number(app, "--seed", options.seed, 0U, "a whole number from 0 up", "Of the first vectors")
       ->default_str("1");
