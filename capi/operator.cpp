@@ -42,6 +42,7 @@ void describe(halograph_operator_info& info, const FineOperator& d) {
 }
 
 void describe(halograph_operator_info& info, const WilsonOperator& d) {
+  info.twisted_mass = d.options().twisted_mass;
   info.mass = d.mass();
   info.kappa = 1 / (8 + 2 * d.mass());
 }

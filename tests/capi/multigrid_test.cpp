@@ -272,6 +272,9 @@ TEST_P(CMultigrid, ASetUpIsKeptUpSavedAndLoadedAndSolvesOtherSystems) {
       d, in_order(Order::milc, plain.links, twin_lattice(), 4, 9).data(), &milc));
   HALOGRAPH_EXPECT_OK(halograph_wilson_set_twisted_mass(d, plain.twisted_mass = 0.1, 0,
                                                         plain.twist_shifts[1] = 0.2));
+  auto of_d = sized<halograph_operator_info>();
+  HALOGRAPH_EXPECT_OK(halograph_operator_get_info(d, &of_d));
+  EXPECT_EQ(of_d.twisted_mass, 0.1);
   int done = -1;
   HALOGRAPH_EXPECT_OK(halograph_multigrid_maintain(multigrid, &done));
   auto info = sized<halograph_multigrid_info>();

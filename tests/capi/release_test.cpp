@@ -68,11 +68,15 @@ TEST(CRelease, StructsKeepTheirLayouts) {
   EXPECT_LAYOUT(halograph_operator_info, 48, AT(n, 8), AT(precision, 12), AT(parity, 16),
                 AT(symmetric_links, 20), AT(kappa, 24), AT(twisted_mass, 32), AT(mass, 40));
   EXPECT_LAYOUT(halograph_wilson_options, 40, AT(mass, 8), AT(csw, 16), AT(periodic_time, 24),
-                AT(precision, 28), AT(f32_halo, 32), AT(form, 36));
+                AT(precision, 28), AT(f32_halo, 32), AT(form, 36), AT(theta, 40),
+                AT(twisted_mass, 72), AT(twist_shifts, 80), AT(space_hop, 96), AT(space_csw, 104),
+                AT(cf, 112), AT(has_space_csw, 120), AT(open_time, 124), AT(own_clover, 128));
   EXPECT_LAYOUT(halograph_staggered_options, 40, AT(mass, 8), AT(three_hop, 16), AT(phases, 20),
-                AT(periodic_time, 24), AT(precision, 28), AT(f32_halo, 32), AT(form, 36));
+                AT(periodic_time, 24), AT(precision, 28), AT(f32_halo, 32), AT(form, 36),
+                AT(theta, 40));
   EXPECT_LAYOUT(halograph_domain_wall_options, 48, AT(mass, 8), AT(m5, 16), AT(ls, 24),
-                AT(periodic_time, 28), AT(precision, 32), AT(f32_halo, 36), AT(form, 40));
+                AT(periodic_time, 28), AT(precision, 32), AT(f32_halo, 36), AT(form, 40),
+                AT(theta, 48));
   EXPECT_LAYOUT(halograph_schur_options, 32, AT(parity, 8), AT(asymmetric, 12), AT(drop_dim, 16));
   EXPECT_LAYOUT(halograph_solver_options, 80, AT(tolerance, 8), AT(method, 16),
                 AT(max_iterations, 20), AT(fixed_steps, 24), AT(basis, 28), AT(relaxation, 32),
@@ -86,10 +90,13 @@ TEST(CRelease, StructsKeepTheirLayouts) {
                 AT(vectors, 64), AT(setup_passes, 76), AT(smoothing_steps, 88),
                 AT(max_iterations, 100), AT(tolerance, 112), AT(seed, 136), AT(progress, 144),
                 AT(progress_data, 152), AT(smoother, 160), AT(coarsest, 164), AT(agglomerate, 168),
-                AT(deflate, 172));
+                AT(deflate, 172), AT(twist_factor, 176), AT(load, 200));
   EXPECT_LAYOUT(halograph_multigrid_info, 96, AT(levels, 8), AT(block, 12), AT(vectors, 60),
                 AT(seconds, 72), AT(coarsest, 96), AT(agglomerated, 100), AT(all_levels, 104),
-                AT(deflated, 108));
+                AT(deflated, 108), AT(other_links, 112), AT(advice, 116), AT(updates, 120),
+                AT(slowdown, 128), AT(lost_iterations, 136), AT(pass_iterations, 144),
+                AT(upkeep_seconds, 152));
+  EXPECT_LAYOUT(halograph_multigrid_system, 24, AT(schur, 8), AT(dagger, 16), AT(normal, 20));
 }
 
 TEST(CRelease, ConstantsKeepTheirValues) {
@@ -118,6 +125,7 @@ TEST(CRelease, ConstantsKeepTheirValues) {
                 HALOGRAPH_COARSEST_DIRECT);
   EXPECT_RISING(1, HALOGRAPH_AGGLOMERATE_ON, HALOGRAPH_AGGLOMERATE_OFF);
   EXPECT_EQ(HALOGRAPH_DEFLATE_NONE, -1);
+  EXPECT_RISING(0, HALOGRAPH_UPKEEP_UPDATE, HALOGRAPH_UPKEEP_IMPROVE, HALOGRAPH_UPKEEP_RENEW);
   EXPECT_RISING(1, HALOGRAPH_WALLS, HALOGRAPH_SLICES);
   EXPECT_RISING(0, HALOGRAPH_GCR, HALOGRAPH_CA_GCR, HALOGRAPH_BICGSTAB, HALOGRAPH_MR, HALOGRAPH_CG,
                 HALOGRAPH_CGNR, HALOGRAPH_DIRECT);

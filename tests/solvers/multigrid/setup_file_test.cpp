@@ -115,7 +115,8 @@ TEST_P(SavedSetups, OtherLinksAreAWarningAndAllElseThatDoesNotFitIsRefused) {
   EXPECT_THAT(refusal_on(lattice.extents(), 1, {.coarsenings = {{.vectors = 6}}}),
               HasSubstr("has 4 vectors"));
 
-  const std::string whole = contents_of(path);
+  std::string whole;
+  context().collectively([&] { whole = contents_of(path); });
   const auto edited = [&](const std::string& from, const std::string& to) {
     return std::string(whole).replace(whole.find(from), from.size(), to);
   };
