@@ -47,28 +47,25 @@ bool Hierarchy::takes_modes(std::size_t number, int count) {
   return takes;
 }
 
-void Hierarchy::follow(bool has_new_links, std::optional<Coarsest> passed) {
-  const auto plain_kind = [&]() -> std::optional<Coarsest> {
-    const bool is_plain = modes_[0].most > 0 && std::ranges::none_of(modes_, &SlowModes::count) &&
-                          below_.back().parts.coarsening.twist_factor == 1;
-    if (is_plain && (wanted_ == Coarsest::automatic || wanted_ == Coarsest::direct)) {
-      return wanted_ == Coarsest::direct ? wanted_ : Coarsest::krylov;
-    }
-    return std::nullopt;
-  };
-  const bool is_tried = passed && passed == plain_kind();
-  if (!is_tried) {
+void Hierarchy::follow(Change change) {
+  if (change.with_trials) {
     choose_twist();
   }
-  if (!has_chosen_ && !(is_tried && wanted_ == Coarsest::automatic)) {
-    choose_coarsest();
+  if (!has_chosen_) {
+    choose_coarsest(change.with_trials);
   }
   below_.back().level.inverse().catch_up();
   below_.back().level.deflation().catch_up();
-  if (!is_tried) {
-    deflate_slow_modes(0, has_new_links);
+  deflate_slow_modes(0, change);
+}
+
+std::optional<Coarsest> Hierarchy::plain_kind() const {
+  const bool is_plain = modes_[0].most > 0 && std::ranges::none_of(modes_, &SlowModes::count) &&
+                        below_.back().parts.coarsening.twist_factor == 1;
+  if (is_plain && (wanted_ == Coarsest::automatic || wanted_ == Coarsest::direct)) {
+    return wanted_ == Coarsest::direct ? wanted_ : Coarsest::krylov;
   }
-  passed_ = plain_kind();
+  return std::nullopt;
 }
 
 bool Hierarchy::has_slow_coarsest() const {
@@ -97,9 +94,9 @@ void Hierarchy::choose_twist() {
   }
 }
 
-void Hierarchy::choose_coarsest() {
+void Hierarchy::choose_coarsest(bool with_trial) {
   const Level& last = below_.back().level;
-  if (wanted_ == Coarsest::automatic && has_slow_coarsest()) {
+  if (wanted_ == Coarsest::automatic && with_trial && has_slow_coarsest()) {
     wanted_ = affords_direct() ? Coarsest::direct : Coarsest::deflated;
   }
   if (wanted_ == Coarsest::direct) {
@@ -111,17 +108,18 @@ void Hierarchy::choose_coarsest() {
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): as deep as there are levels
-void Hierarchy::deflate_slow_modes(std::size_t number, bool has_new_links) {
+void Hierarchy::deflate_slow_modes(std::size_t number, Change change) {
   const Level& own = level(number);
   const std::vector<LevelBelow> below = untimed(std::span(below_).subspan(number));
   auto& [modes, most] = modes_[number];
-  const bool is_due =
-      has_new_links && std::ranges::any_of(std::span(modes_).subspan(number), &SlowModes::count);
-  if (most == 0 || (!is_due && cycle_converges(own, below))) {
+  const bool is_due = change.has_new_links &&
+                      std::ranges::any_of(std::span(modes_).subspan(number), &SlowModes::count);
+  const auto fails = [&] { return change.with_trials && !cycle_converges(own, below); };
+  if (most == 0 || (!is_due && !fails())) {
     return;
   }
   if (number + 1 < below_.size()) {
-    deflate_slow_modes(number + 1, has_new_links);
+    deflate_slow_modes(number + 1, change);
   }
   const auto adapt = [&](int count) {
     own.deflation().adapt(count, [&](Program& program, const Vector& x, const Vector& b) {
@@ -131,7 +129,7 @@ void Hierarchy::deflate_slow_modes(std::size_t number, bool has_new_links) {
   if (modes > 0) {
     adapt(modes);
   }
-  while (modes < most && !cycle_converges(own, below)) {
+  while (modes < most && fails()) {
     constexpr int least = 12;
     modes = std::min(std::max(2 * modes, least), most);
     adapt(modes);

@@ -28,12 +28,16 @@ public:
   /// deflation is to adopt them before the next `follow`.
   [[nodiscard]] bool takes_modes(std::size_t number, int count);
 
-  /// After a change of the operators. It spares the trials if an earlier hierarchy of the same
-  /// operator has `passed` them with this kind of last level.
-  void follow(bool has_new_links, std::optional<Coarsest> passed = {});
+  struct Change {
+    bool has_new_links;
+    bool with_trials; ///< which add an inverse, a twist or modes where they are needed
+  };
 
-  /// `krylov` or `direct`, if the latest trials have found nothing to add to that.
-  [[nodiscard]] std::optional<Coarsest> passed() const { return passed_; }
+  /// After a change of the operators.
+  void follow(Change change);
+
+  /// How the last level is solved, if trials are wanted and have added nothing to that.
+  [[nodiscard]] std::optional<Coarsest> plain_kind() const;
 
   [[nodiscard]] MultigridReport report() const;
 
@@ -45,7 +49,7 @@ private:
   };
 
   /// Gives the last level its inverse or its low modes, if `wanted_` or its steps call for that.
-  void choose_coarsest();
+  void choose_coarsest(bool with_trial);
 
   /// The same for a larger twist, which moves its spectrum off the origin (Alexandrou et al., Phys.
   /// Rev. D 94, 114509, 2016). A direct solve needs none.
@@ -56,13 +60,12 @@ private:
 
   /// Gives `level(number)` as many low modes as were asked for, or as its cycle needs. If that
   /// fails, the levels below get theirs first.
-  void deflate_slow_modes(std::size_t number, bool has_new_links);
+  void deflate_slow_modes(std::size_t number, Change change);
 
   Level fine_;
   std::vector<LevelBelow> below_;
   Coarsest wanted_;
   bool may_raise_twist_;
-  std::optional<Coarsest> passed_;
   bool has_chosen_ = false;      ///< which it has not while GCR does well enough
   std::vector<SlowModes> modes_; ///< of each level that has a cycle
 };

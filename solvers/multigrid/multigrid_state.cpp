@@ -27,12 +27,13 @@ MultigridState::MultigridState(std::shared_ptr<const Coarsenable> m,
                                std::shared_ptr<const Coarsenable> single, const Request& request)
     : m_(std::move(m)), options_(request.options), plan_(request.plan),
       levels_(Level(std::move(single), plan_.in_half), plan_, options_.deflate.value_or(0)),
-      log_(std::make_shared<UpkeepLog>(plan_.levels[0].vectors)), mass_(m_->diagonal().mass) {
+      log_(std::make_shared<UpkeepLog>(plan_.levels[0].vectors)), adapted_to_(m_->changes().links),
+      mass_(m_->diagonal().mass) {
   if (request.file) {
     load(*request.file);
   } else {
     setup().from_noise();
-    levels_.follow(true);
+    levels_.follow({.has_new_links = true, .with_trials = true});
   }
   options_.progress = {}; // which need not outlive the constructor
   for (const LevelBelow& level : levels_.below()) {
@@ -57,13 +58,14 @@ void MultigridState::load(const SetupFile& file) {
       level.deflation().adopt(file.low_modes(number, level));
     }
   }
-  levels_.follow(true, is_same ? saved.passed : std::nullopt);
+  const bool has_passed = is_same && saved.passed && saved.passed == levels_.plain_kind();
+  levels_.follow({.has_new_links = true, .with_trials = !has_passed});
 }
 
 void MultigridState::save(const std::filesystem::path& path) const {
   require(followed_ == m_->changes().all,
           "the operator has changed, so update the multigrid before it is saved");
-  save_setup(path, levels_);
+  save_setup(path, levels_, has_fresh_vectors());
 }
 
 std::int64_t MultigridState::deep_changes() const {
@@ -95,9 +97,10 @@ void MultigridState::keep_up(Upkeep how, int passes) {
     deep_changes_ = deep_changes();
     mass_ = m_->diagonal().mass;
   }
-  levels_.follow(is_deep);
+  adapted_to_ = how == Upkeep::update ? adapted_to_ : m_->changes().links;
+  levels_.follow({is_deep, has_fresh_vectors()});
   if (adjoint_) {
-    adjoint_->follow(is_deep);
+    adjoint_->follow({is_deep, has_fresh_vectors()});
   }
   for (std::size_t i = 0; i < coarse_levels_.size(); ++i) {
     coarse_levels_[i].coarsening = levels_.below()[i].parts.coarsening;
@@ -113,7 +116,7 @@ const Hierarchy& MultigridState::hierarchy(bool dagger) {
   }
   if (!adjoint_) {
     Hierarchy made = levels_.adjoint();
-    made.follow(true);
+    made.follow({.has_new_links = true, .with_trials = has_fresh_vectors()});
     adjoint_ = std::move(made);
   }
   return *adjoint_;

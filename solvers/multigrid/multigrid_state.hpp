@@ -43,6 +43,10 @@ private:
   /// Counts the changes after which a shift no longer makes the levels Galerkin products.
   [[nodiscard]] std::int64_t deep_changes() const;
 
+  /// Whether the vectors were made on the present links. Others may fail a trial, but then need
+  /// passes and not modes.
+  [[nodiscard]] bool has_fresh_vectors() const { return adapted_to_ == m_->changes().links; }
+
   /// The adjoint's is made on first use.
   [[nodiscard]] const Hierarchy& hierarchy(bool dagger);
 
@@ -54,7 +58,9 @@ private:
   std::vector<CoarseLevel> coarse_levels_;
   std::shared_ptr<UpkeepLog> log_; ///< which solvers write to
   bool other_links_ = false;
-  std::int64_t followed_ = 0; ///< of the operator's changes
+  // Counts of the operator's changes.
+  std::int64_t followed_ = 0;
+  std::int64_t adapted_to_;
   // At the last Galerkin product.
   std::int64_t deep_changes_ = 0;
   double mass_ = 0;

@@ -117,7 +117,7 @@ void validate_header(const File& file, const SetupHeader& header, const Finest& 
 
 } // namespace
 
-void save_setup(const std::filesystem::path& path, const Hierarchy& levels) {
+void save_setup(const std::filesystem::path& path, const Hierarchy& levels, bool is_tried) {
   const Context& context = levels.fine().lattice().context();
   const std::vector<LevelBelow>& below = levels.below();
   const Coarsenable& m = levels.fine().m();
@@ -126,7 +126,7 @@ void save_setup(const std::filesystem::path& path, const Hierarchy& levels) {
                      m.fingerprint(),
                      m.diagonal(),
                      smoother ? smoother->coefficients() : std::vector<double>(),
-                     levels.passed()};
+                     is_tried ? levels.plain_kind() : std::nullopt};
   for (std::size_t number = 0; number <= below.size(); ++number) {
     const Level& level = levels.level(number);
     const Coarsening next = number < below.size() ? below[number].parts.coarsening : Coarsening{};

@@ -23,10 +23,11 @@ struct SetupHeader {
   // What holds only for the same links and masses.
   Diagonal masses;
   std::vector<double> polynomial;
-  std::optional<Coarsest> passed;
+  std::optional<Coarsest> passed; ///< as `Hierarchy::plain_kind`, after trials
 };
 
-void save_setup(const std::filesystem::path& path, const Hierarchy& levels);
+/// `is_tried` says whether the levels' latest `follow` was with trials.
+void save_setup(const std::filesystem::path& path, const Hierarchy& levels, bool is_tried);
 
 class SetupFile {
 public:

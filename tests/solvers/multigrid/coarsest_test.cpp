@@ -125,8 +125,21 @@ TEST_P(CoarsestLevels, StepsDecideTheRestAndASolverFollowsTheChoice) {
   checked_iterations(solver, m, 1e-3);
   m.ours.set_kappa(m.plain.kappa = 1.008);
   multigrid.update();
-  EXPECT_EQ(multigrid.report().coarsest, on_gpu ? Coarsest::direct : Coarsest::deflated);
+  const Coarsest shortcut = on_gpu ? Coarsest::direct : Coarsest::deflated;
+  EXPECT_EQ(multigrid.report().coarsest, shortcut);
   EXPECT_LT(checked_iterations(solver, m, 1e-3), 30);
+
+  // Vectors of earlier links are not tried, so a step of HMC adds nothing.
+  m.ours.set_kappa(0.9);
+  multigrid = Multigrid(m.ours, {.coarsenings = {{.block = {1, 1, 1, 1}, .vectors = 2}}});
+  m.ours.set_links(source_of(m.plain.links, lattice.extents()),
+                   source_of(m.plain.clover, lattice.extents()));
+  m.ours.set_kappa(m.plain.kappa);
+  multigrid.update();
+  EXPECT_EQ(std::pair(multigrid.report().coarsest, multigrid.report().deflated),
+            std::pair(Coarsest::krylov, 0));
+  multigrid.improve();
+  EXPECT_EQ(multigrid.report().coarsest, shortcut);
 }
 
 TEST_P(CoarsestLevels, OnlyASlowLastLevelGetsALargerTwist) {
