@@ -110,7 +110,9 @@ class Invert(OnRoughGauge):
         self.assertEqual([t for t, c in enumerate(report["correlator"]) if c == 0], [4, 5])
         self.assert_refused(self.on_gauge("pion", "--source-site", "0,0,0,7"), "open boundary")
         np.save(self.path("b"), self.noise(*self.SITES, 12))
-        self.assertIn("not zero on the open", self.report(self.invert("--solver", "cg"))["warnings"][0])
+        self.assertIn(
+            "not zero on the open", self.report(self.invert("--solver", "cg"))["warnings"][0]
+        )
 
     def test_a_failure_keeps_the_old_file_and_no_convergence_writes_the_iterate(self):
         b = self.noise(3, *self.SITES, 12)
@@ -119,7 +121,9 @@ class Invert(OnRoughGauge):
         self.assertLess(distance(wilson(self.gauge, np.load(self.out), 0.1), b), 0.9)
         b[2, 1, 0, 0, 3, 5] = np.nan
         np.save(self.path("b"), b)
-        self.assert_refused(self.invert("--solver", "cg", "--batch", 1, "--json"), "vector 2", "3,0,0,1")
+        self.assert_refused(
+            self.invert("--solver", "cg", "--batch", 1, "--json"), "vector 2", "3,0,0,1"
+        )
 
     def test_what_does_not_fit_is_refused_before_the_work(self):
         np.save(self.path("b"), np.ones((4, 2, 2, 8, 12)))
@@ -169,7 +173,9 @@ class SavedSetup(OnRoughGauge):
         self.assertEqual((header["format"], header["version"]), ("halograph set-up", 1))
         fine = {"lattice": [4, 2, 2, 8], "n": 12, "block": [2, 2, 2, 2], "vectors": 6, "modes": 0}
         self.assertEqual(header["levels"][0], fine)
-        stored = np.fromfile(self.setup, "<f2", offset=4096).reshape(6, -1, 12, 2) @ np.array([1, 1j])
+        stored = np.fromfile(self.setup, "<f2", offset=4096).reshape(6, -1, 12, 2) @ np.array(
+            [1, 1j]
+        )
         self.assertAlmostEqual((abs(stored) ** 2).mean(), 1, 3)
         is_even = np.indices(self.SITES).sum(0) % 2 == 0
 
@@ -189,7 +195,10 @@ class SavedSetup(OnRoughGauge):
         stale = self.report(self.on_gauge("pion", "--load-setup", self.setup))
         self.assertIn("other links", stale["warnings"][0])
         np.testing.assert_allclose(stale["correlator"], made["correlator"], 1e-7)
-        self.assert_refused(self.on_gauge("pion", "--load-setup", self.setup, "--tile", 2, "--json"), "lattice 4,2,2,8")
+        self.assert_refused(
+            self.on_gauge("pion", "--load-setup", self.setup, "--tile", 2, "--json"),
+            "lattice 4,2,2,8",
+        )
 
     @unittest.skipIf(BACKEND != "cpu", "the limit would hit CUDA's own files")
     def test_a_save_that_runs_out_of_room_leaves_the_old_file(self):
@@ -201,7 +210,10 @@ class SavedSetup(OnRoughGauge):
         options = ["--tile", "2,4,4,1", "--vectors", 8, "--setup-passes", 1, "--block", "4,4,4,4"]
         done = subprocess.run(
             [COMMAND, *map(str, self.on_gauge("pion", *options, "--save-setup", self.setup))],
-            preexec_fn=limit, capture_output=True, text=True, check=False,
+            preexec_fn=limit,
+            capture_output=True,
+            text=True,
+            check=False,
         )
         self.assertNotEqual(done.returncode, 0)
         self.assertIn(f"{self.setup}: ", done.stderr)
