@@ -12,7 +12,7 @@ namespace halograph::detail {
 /// copies at a fraction of the speed of a GPU's link.
 inline void copy_in_parallel(const Context& context, int count, std::int64_t bytes,
                              const std::function<void(int)>& copy) {
-  constexpr std::int64_t least_share = 2 << 20;
+  constexpr std::int64_t least_share = 4 << 20;
   const std::int64_t threads = std::max<std::int64_t>(
       std::min(bytes / least_share, std::ssize(context.placement().cores)), 1);
   const auto copy_share = [&](std::int64_t thread) {

@@ -118,8 +118,9 @@ TEST_P(CoarsestLevels, StepsDecideTheRestAndASolverFollowsTheChoice) {
   const bool on_gpu = context().backend() == Backend::cuda;
   const Lattice lattice(context(), {2, 2, on_gpu ? 8 : 2, 64}); // too large for its size to decide
   Twins m = laplacian_twins(lattice, {.n = 4, .precision = Precision::f32, .kappa = 0.9}, 0.01);
-  Multigrid multigrid(
-      m.ours, {.coarsenings = {{.block = {1, 1, 1, 1}, .vectors = 2, .smoothing_steps = 2}}});
+  const MultigridOptions options{
+      .coarsenings = {{.block = {1, 1, 1, 1}, .vectors = 2, .smoothing_steps = 2}}};
+  Multigrid multigrid(m.ours, options);
   const Solver solver = multigrid.solver({.tolerance = 1e-3, .sources = 2});
   EXPECT_EQ(multigrid.report().coarsest, Coarsest::krylov);
   checked_iterations(solver, m, 1e-3);
@@ -131,14 +132,17 @@ TEST_P(CoarsestLevels, StepsDecideTheRestAndASolverFollowsTheChoice) {
 
   // Vectors of earlier links are not tried, so a step of HMC adds nothing.
   m.ours.set_kappa(0.9);
-  multigrid = Multigrid(m.ours, {.coarsenings = {{.block = {1, 1, 1, 1}, .vectors = 2}}});
+  multigrid = Multigrid(m.ours, options);
   m.ours.set_links(source_of(m.plain.links, lattice.extents()),
                    source_of(m.plain.clover, lattice.extents()));
   m.ours.set_kappa(m.plain.kappa);
   multigrid.update();
   EXPECT_EQ(std::pair(multigrid.report().coarsest, multigrid.report().deflated),
             std::pair(Coarsest::krylov, 0));
-  multigrid.improve();
+  m.ours.set_kappa(0.9);
+  multigrid.renew();
+  m.ours.set_kappa(m.plain.kappa);
+  multigrid.update();
   EXPECT_EQ(multigrid.report().coarsest, shortcut);
 }
 
