@@ -155,7 +155,7 @@ public:
     }
   }
 
-  void solve(const Vector& x, const Vector& b) override {
+  SolveReport solve(const Vector& x, const Vector& b) override {
     check(x, b);
     if (!replay_) {
       replay_.emplace(Replay::Vectors{x, b}, [&](Program& program, const Replay::Vectors& slots) {
@@ -179,6 +179,7 @@ public:
       scalars_.write_summaries(Outcome::singular, options_.initial_guess ? HUGE_VAL : 1);
       singular_site_ = error.site();
     }
+    return report({0, options_.sources}); // which waits, while the observation lasts
   }
 
   [[nodiscard]] SolveReport report(Range sources) const override {

@@ -36,8 +36,7 @@ void Solver::set_tolerance(double tolerance) {
 }
 
 SolveReport Solver::solve(const Vector& x, const Vector& b) const {
-  state_->solve(x, b);
-  return report();
+  return state_->solve(x, b);
 }
 
 void Solver::record(Program& program, const Vector& x, const Vector& b) const {

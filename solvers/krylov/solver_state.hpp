@@ -17,7 +17,9 @@ public:
   [[nodiscard]] virtual const Vector& like() const = 0;
 
   virtual void set_tolerance(double tolerance) = 0;
-  virtual void solve(const Vector& x, const Vector& b) = 0;
+
+  /// Waits for it.
+  virtual SolveReport solve(const Vector& x, const Vector& b) = 0;
 
   /// Without `true_residual`, fixed steps end on their estimate.
   virtual void record(Program& program, const Vector& x, const Vector& b, bool true_residual) = 0;

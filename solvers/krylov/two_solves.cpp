@@ -42,13 +42,14 @@ public:
     second_->set_tolerance(tolerance);
   }
 
-  void solve(const Vector& x, const Vector& b) override {
+  SolveReport solve(const Vector& x, const Vector& b) override {
     try {
       start_once(y_.lattice().context(), [&](Program& program) { record_guess(program, x); });
     } catch (const SingularClover&) { // NOLINT(bugprone-empty-catch): the solves report it
     }
     first_->solve(y_, b);
     second_->solve(x, y_);
+    return report({0, y_.shape().sources});
   }
 
   void record(Program& program, const Vector& x, const Vector& b, bool true_residual) override {

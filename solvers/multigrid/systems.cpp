@@ -27,10 +27,10 @@ public:
     solver_->record(program, x, b, true_residual);
   }
 
-  void solve(const Vector& x, const Vector& b) override {
-    solver_->solve(x, b);
-    const int sources = like().shape().sources;
-    observe_(sources, report({0, sources}));
+  SolveReport solve(const Vector& x, const Vector& b) override {
+    SolveReport worst = solver_->solve(x, b);
+    observe_(like().shape().sources, worst);
+    return worst;
   }
 
 private:
