@@ -68,6 +68,7 @@ void for_each_link(const Coordinates& lattice, const std::function<void(std::int
   const std::int64_t links = 4 * volume(lattice);
   const std::int64_t count = std::max(std::thread::hardware_concurrency(), 1U);
   std::vector<std::jthread> threads;
+  threads.reserve(static_cast<std::size_t>(count));
   for (std::int64_t thread = 0; thread < count; ++thread) {
     threads.emplace_back([&, thread] {
       for (std::int64_t i = links * thread / count; i < links * (thread + 1) / count; ++i) {

@@ -83,7 +83,7 @@ std::shared_ptr<SolverState> solver_of_system(const SystemParts& parts,
                                                           lift_for(levels.fine(), system, dagger)),
                                             parts);
   };
-  const std::shared_ptr<SolverState> of_a = solver(system.dagger);
+  std::shared_ptr<SolverState> of_a = solver(system.dagger);
   if (!system.normal) {
     return of_a;
   }
