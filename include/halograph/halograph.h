@@ -638,7 +638,7 @@ typedef struct halograph_multigrid_info {
   int deflated;   /* vectors that the outer solver leaves out */
   int other_links; /* not 0, as a warning: the set-up was loaded, and had been saved with other
                       links */
-  /* How the vectors have aged, as docs/multigrid.md has it. */
+  /* How the vectors have aged, as docs/setups.md has it. */
   int advice; /* what halograph_multigrid_maintain would do */
   int updates;
   int unused; /* keeps padding out */

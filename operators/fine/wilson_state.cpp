@@ -8,9 +8,12 @@
 namespace halograph::detail {
 namespace {
 
+bool builds_clover(const WilsonOptions& options) {
+  return options.csw != 0 || options.space_csw.value_or(0) != 0 || options.cf != 1;
+}
+
 bool needs_blocks(const WilsonOptions& options) {
-  return options.own_clover || options.csw != 0 || options.space_csw.value_or(0) != 0 ||
-         options.cf != 1;
+  return options.own_clover || builds_clover(options);
 }
 
 void validate_twist(const Lattice& lattice, double mu, const std::array<double, 2>& shifts) {
@@ -31,9 +34,7 @@ FineKind kind_of(const Lattice& lattice, const WilsonOptions& options) {
   lattice.context().require_same("values of own_clover", concat(options.own_clover));
   require(options.cf == 1 || options.time_boundary == TimeBoundary::open,
           "cf needs an open boundary");
-  WilsonOptions built = options;
-  built.own_clover = false;
-  require(!options.own_clover || !needs_blocks(built),
+  require(!options.own_clover || !builds_clover(options),
           "own_clover takes the place of csw, space_csw and cf, and goes with none of them");
   return {.name = needs_blocks(options) ? "Wilson-clover" : "Wilson",
           .n = spinor_numbers,

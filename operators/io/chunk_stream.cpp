@@ -140,18 +140,25 @@ void stream_values(const Lattice& lattice, SiteShape site, Flow flow,
   run_staged(lattice, site, {}, flow, false, carry, work);
 }
 
-void write_sites(const NpyWriter& writer, const Lattice& lattice, SiteShape site,
-                 const ChunkWork& work, std::int64_t layer) {
-  const Box whole{.extents = lattice.extents()};
+void stream_runs(
+    const Lattice& lattice, SiteShape site, const Box& whole, std::int64_t layer,
+    const std::function<void(std::int64_t, std::span<const std::complex<double>>)>& sink,
+    const ChunkWork& work) {
   const std::int64_t numbers = numbers_of(site);
   const auto visit = [&](const Box& box, std::span<const std::complex<double>> values) {
     for_each_run(box, whole, [&](SiteRun run) {
-      writer.write((layer * volume(whole.extents) + run.outer) * numbers,
-                   values.subspan(static_cast<std::size_t>(run.inner * numbers),
-                                  static_cast<std::size_t>(run.length * numbers)));
+      sink((layer * volume(whole.extents) + run.outer) * numbers,
+           values.subspan(static_cast<std::size_t>(run.inner * numbers),
+                          static_cast<std::size_t>(run.length * numbers)));
     });
   };
   stream_values(lattice, site, Flow::out, visit, work);
+}
+
+void write_sites(const NpyWriter& writer, const Lattice& lattice, SiteShape site,
+                 const ChunkWork& work, std::int64_t layer) {
+  stream_runs(lattice, site, {.extents = lattice.extents()}, layer,
+              std::bind_front(&NpyWriter::write, &writer), work);
 }
 
 void stream_array(const CallerArray& array, int source, Flow flow, const ChunkWork& work) {

@@ -36,6 +36,13 @@ void stream_values(const Lattice& lattice, SiteShape site, Flow flow,
                    const std::function<void(const Box&, std::span<std::complex<double>>)>& visit,
                    const ChunkWork& work);
 
+/// Gives `sink` each run of sites that `work` writes, with the place of its first number in that
+/// `layer` of an array over `whole`.
+void stream_runs(
+    const Lattice& lattice, SiteShape site, const Box& whole, std::int64_t layer,
+    const std::function<void(std::int64_t, std::span<const std::complex<double>>)>& sink,
+    const ChunkWork& work);
+
 /// Puts what `work` writes into a file: as that `layer`, if the array has an axis in front.
 void write_sites(const NpyWriter& writer, const Lattice& lattice, SiteShape site,
                  const ChunkWork& work, std::int64_t layer = 0);

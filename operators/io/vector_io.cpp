@@ -133,16 +133,12 @@ std::vector<std::complex<double>> local_values(const Vector& vector) {
   const Box local = vector.lattice().local_box();
   std::vector<std::complex<double>> all(
       static_cast<std::size_t>(volume(local.extents) * vector.shape().n * vector.shape().sources));
-  const std::int64_t n = vector.shape().n;
+  const auto keep = [&](std::int64_t first, Values values) {
+    std::ranges::copy(values, all.begin() + first);
+  };
   for (int source = 0; source < vector.shape().sources; ++source) {
-    const auto visit = [&](const Box& box, Values values) {
-      detail::for_each_run(box, local, [&](detail::SiteRun run) {
-        std::copy_n(values.begin() + run.inner * n, run.length * n,
-                    all.begin() + (source * volume(local.extents) + run.outer) * n);
-      });
-    };
-    stream_values(vector.lattice(), {vector.shape().n}, Flow::out, visit,
-                  moving(Flow::out, vector, source));
+    stream_runs(vector.lattice(), {vector.shape().n}, local, source, keep,
+                moving(Flow::out, vector, source));
   }
   return all;
 }

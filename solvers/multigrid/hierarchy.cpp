@@ -48,11 +48,9 @@ bool Hierarchy::takes_modes(std::size_t number, int count) {
 }
 
 void Hierarchy::follow(Change change) {
-  if (change.with_trials) {
-    choose_twist();
-  }
+  const bool may_be_slow = change.with_trials && choose_twist();
   if (!has_chosen_) {
-    choose_coarsest(change.with_trials);
+    choose_coarsest(may_be_slow);
   }
   below_.back().level.inverse().catch_up();
   below_.back().level.deflation().catch_up();
@@ -80,18 +78,23 @@ bool Hierarchy::affords_direct() const {
          rows_of(last.a()) <= affordable_rows;
 }
 
-void Hierarchy::choose_twist() {
+bool Hierarchy::choose_twist() {
   LevelBelow& last = below_.back();
   Diagonal diagonal = coarsenable(last.parts.coarse)->diagonal();
   const bool may_be_direct =
       wanted_ == Coarsest::direct || (wanted_ == Coarsest::automatic && affords_direct());
-  if (may_raise_twist_ && diagonal.twist != 0 && !may_be_direct && has_slow_coarsest()) {
-    constexpr double factor = 4;
-    last.parts.coarsening.twist_factor = factor;
-    diagonal.twist *= factor;
-    set_diagonals(last, diagonal);
-    may_raise_twist_ = false;
+  if (!may_raise_twist_ || diagonal.twist == 0 || may_be_direct) {
+    return true;
   }
+  if (!has_slow_coarsest()) {
+    return false;
+  }
+  constexpr double factor = 4;
+  last.parts.coarsening.twist_factor = factor;
+  diagonal.twist *= factor;
+  set_diagonals(last, diagonal);
+  may_raise_twist_ = false;
+  return true;
 }
 
 void Hierarchy::choose_coarsest(bool with_trial) {

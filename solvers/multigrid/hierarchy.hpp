@@ -52,8 +52,9 @@ private:
   void choose_coarsest(bool with_trial);
 
   /// The same for a larger twist, which moves its spectrum off the origin (Alexandrou et al., Phys.
-  /// Rev. D 94, 114509, 2016). A direct solve needs none.
-  void choose_twist();
+  /// Rev. D 94, 114509, 2016). A direct solve needs none. Returns whether the level may still be
+  /// slow.
+  [[nodiscard]] bool choose_twist();
 
   [[nodiscard]] bool has_slow_coarsest() const;
   [[nodiscard]] bool affords_direct() const;

@@ -53,7 +53,7 @@ void Multigrid::renew() {
 }
 
 Upkeep Multigrid::maintain() {
-  const Upkeep advice = report().upkeep.advice;
+  const Upkeep advice = state_->advice();
   state_->keep_up(advice);
   return advice;
 }

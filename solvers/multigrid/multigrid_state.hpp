@@ -35,8 +35,10 @@ public:
   [[nodiscard]] Solver solver(const SolverOptions& options, const MultigridSystem& system);
   [[nodiscard]] MultigridReport report() const;
 
+  [[nodiscard]] Upkeep advice() const { return log_->report().advice; }
+
 private:
-  [[nodiscard]] Setup setup() { return {levels_.fine(), levels_.below(), plan_, options_}; }
+  [[nodiscard]] Setup setup() { return {levels_, plan_, options_}; }
 
   void load(const SetupFile& file);
 

@@ -73,10 +73,9 @@ void fit_smoother(const Level& level, const LevelBelow& below) {
 
 } // namespace
 
-Setup::Setup(const Level& fine, std::vector<LevelBelow>& below, const MultigridPlan& plan,
-             const MultigridOptions& options)
-    : fine_(&fine), below_(&below), plan_(&plan), options_(&options) {
-  below.reserve(plan.levels.size()); // so that a level stays where it is while the next is made
+Setup::Setup(Hierarchy& levels, const MultigridPlan& plan, const MultigridOptions& options)
+    : levels_(&levels), plan_(&plan), options_(&options) {
+  below().reserve(plan.levels.size()); // so that a level stays where it is while the next is made
 }
 
 void Setup::from_noise() {
@@ -94,27 +93,27 @@ void Setup::from_vectors(const std::function<VectorBlock(std::size_t, const Leve
 }
 
 void Setup::improve(int passes, std::optional<double> shift) {
-  shift ? set_diagonal(below_->front().parts.coarse, {*shift, twist_of(0)}) : coarsen(0);
+  shift ? set_diagonal(below().front().parts.coarse, {*shift, twist_of(0)}) : coarsen(0);
   {
-    NearNullVectors vectors(*fine_, plan_->levels[0].vectors, options_->seed);
-    vectors.inherit(near_null_vectors(*fine_, below_->front()));
+    NearNullVectors vectors(levels_->fine(), plan_->levels[0].vectors, options_->seed);
+    vectors.inherit(near_null_vectors(levels_->fine(), below().front()));
     iterate(0, vectors, passes);
   }
   finish(0);
-  for (std::size_t index = 1; index < below_->size(); ++index) {
+  for (std::size_t index = 1; index < below().size(); ++index) {
     set_up(index);
   }
 }
 
 void Setup::coarsen_again() {
-  for (std::size_t index = 0; index < below_->size(); ++index) {
+  for (std::size_t index = 0; index < below().size(); ++index) {
     coarsen(index);
     finish(index);
   }
 }
 
 void Setup::shift_diagonals(double shift) {
-  for (std::size_t index = 0; const LevelBelow& level : *below_) {
+  for (std::size_t index = 0; const LevelBelow& level : below()) {
     set_diagonals(level, {shift, twist_of(index)});
     fit_smoother(above(index++), level);
   }
@@ -122,8 +121,8 @@ void Setup::shift_diagonals(double shift) {
 
 double Setup::twist_of(std::size_t index) const {
   const Coarsening& chosen =
-      index < below_->size() ? (*below_)[index].parts.coarsening : plan_->levels[index];
-  return chosen.twist_factor * fine_->m().diagonal().twist;
+      index < below().size() ? below()[index].parts.coarsening : plan_->levels[index];
+  return chosen.twist_factor * levels_->fine().m().diagonal().twist;
 }
 
 void Setup::announce(std::size_t index, int pass) const {
@@ -136,7 +135,7 @@ void Setup::set_up(std::size_t index) {
   announce(index, 1);
   NearNullVectors vectors(above(index), plan_->levels[index].vectors, options_->seed);
   if (index > 0) {
-    vectors.inherit(inherited_from((*below_)[index - 1]));
+    vectors.inherit(inherited_from(below()[index - 1]));
   } else {
     vectors.relax();
   }
@@ -147,8 +146,8 @@ void Setup::set_up(std::size_t index) {
 
 void Setup::place(std::size_t index, const NearNullVectors& vectors) {
   const Vector all = vectors.completed();
-  if (index < below_->size()) {
-    (*below_)[index].parts.transfer.set_vectors(all);
+  if (index < below().size()) {
+    below()[index].parts.transfer.set_vectors(all);
     coarsen(index);
   } else {
     const Level& level = above(index);
@@ -159,25 +158,25 @@ void Setup::place(std::size_t index, const NearNullVectors& vectors) {
     Buffer stopwatch;
     level.lattice().context().collectively(
         [&] { stopwatch = buffer_for(level.lattice(), 0, sizeof(StopwatchState)); });
-    below_->push_back(
+    below().push_back(
         {.parts = {chosen, transfer, coarse},
          .level = Level(coarsenable(coarse)),
          .smoother = level.polynomial(chosen.smoothing_steps),
          .vectors = {coarse.lattice(), Internals::of(transfer).coarse_shape(chosen.vectors)},
          .stopwatch = stopwatch});
   }
-  (*below_)[index].parts.transfer.restrict_to((*below_)[index].vectors, all);
+  below()[index].parts.transfer.restrict_to(below()[index].vectors, all);
 }
 
 void Setup::coarsen(std::size_t index) {
-  CoarseLevel& parts = (*below_)[index].parts;
+  CoarseLevel& parts = below()[index].parts;
   above(index).m().coarsen(parts.coarse, parts.transfer);
   set_diagonal(parts.coarse, {.twist = twist_of(index)});
 }
 
 void Setup::iterate(std::size_t index, NearNullVectors& vectors, int passes) {
   const Level& level = above(index);
-  const LevelBelow& made = (*below_)[index];
+  const LevelBelow& made = below()[index];
   LevelBelow trial{
       made.parts, Level(coarsenable(made.parts.coarse)), made.smoother, made.vectors, {}};
   trial.parts.coarsening.max_iterations = plan_->levels.back().max_iterations;
@@ -194,7 +193,7 @@ void Setup::iterate(std::size_t index, NearNullVectors& vectors, int passes) {
 }
 
 void Setup::finish(std::size_t index, std::span<const double> polynomial) {
-  LevelBelow& level = (*below_)[index];
+  LevelBelow& level = below()[index];
   if (index == plan_->gathered) {
     gather(level);
   }

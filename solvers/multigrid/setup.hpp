@@ -1,7 +1,6 @@
 #pragma once
 
-#include "solvers/multigrid/coarsening_plan.hpp"
-#include "solvers/multigrid/level.hpp"
+#include "solvers/multigrid/hierarchy.hpp"
 #include "solvers/multigrid/near_null.hpp"
 
 namespace halograph::detail {
@@ -12,8 +11,7 @@ namespace halograph::detail {
 class Setup {
 public:
   /// All of them outlive this.
-  Setup(const Level& fine, std::vector<LevelBelow>& below, const MultigridPlan& plan,
-        const MultigridOptions& options);
+  Setup(Hierarchy& levels, const MultigridPlan& plan, const MultigridOptions& options);
 
   void from_noise();
 
@@ -35,9 +33,8 @@ public:
   void shift_diagonals(double shift);
 
 private:
-  [[nodiscard]] const Level& above(std::size_t index) const {
-    return index == 0 ? *fine_ : (*below_)[index - 1].level;
-  }
+  [[nodiscard]] const Level& above(std::size_t index) const { return levels_->level(index); }
+  [[nodiscard]] std::vector<LevelBelow>& below() const { return levels_->below(); }
 
   [[nodiscard]] double twist_of(std::size_t index) const;
   void announce(std::size_t index, int pass) const;
@@ -56,8 +53,7 @@ private:
   /// Fits the smoother, and fills any copy on every rank.
   void finish(std::size_t index, std::span<const double> polynomial = {});
 
-  const Level* fine_;
-  std::vector<LevelBelow>* below_;
+  Hierarchy* levels_;
   const MultigridPlan* plan_;
   const MultigridOptions* options_;
 };

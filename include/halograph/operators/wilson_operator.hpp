@@ -25,7 +25,7 @@ struct WilsonOptions {
   double space_hop = 1;
   std::optional<double> space_csw = {}; ///< of the planes without t; by default `csw`
   double cf = 1;           ///< An open boundary adds cf - 1 to the diagonal on t = 1 and T - 2.
-  bool own_clover = false; ///< whether the caller gives the term that those three would make
+  bool own_clover = false; ///< whether the caller's term replaces `csw`, `space_csw` and `cf`
 };
 
 /// The Wilson-clover operator. With F the field strength from the four leaves, trace included:

@@ -21,15 +21,10 @@ public:
       : way_(way), multigrid_(d, options), solver_(multigrid_.solver(solves)) {}
 
   void follow() {
-    const Upkeep now = way_.value_or(multigrid_.report().upkeep.advice);
     const Stopwatch clock;
-    switch (now) {
-    case Upkeep::update: multigrid_.update(); break;
-    case Upkeep::improve: multigrid_.improve(); break;
-    case Upkeep::renew: multigrid_.renew(); break;
-    }
+    const Upkeep done = keep_up();
     upkeep_seconds_ += clock.seconds();
-    calls_.emplace_back(to_string(now));
+    calls_.emplace_back(to_string(done));
   }
 
   void solve(const Vector& x, const Vector& b) {
@@ -62,6 +57,19 @@ public:
   }
 
 private:
+  Upkeep keep_up() {
+    if (!way_) {
+      return multigrid_.maintain();
+    }
+    const Upkeep way = *way_;
+    switch (way) {
+    case Upkeep::update: multigrid_.update(); break;
+    case Upkeep::improve: multigrid_.improve(); break;
+    case Upkeep::renew: multigrid_.renew(); break;
+    }
+    return way;
+  }
+
   std::optional<Upkeep> way_;
   Multigrid multigrid_;
   Solver solver_;
