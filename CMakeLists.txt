@@ -43,6 +43,7 @@ foreach(layer graph fields codelets operators solvers capi)
   add_subdirectory(${layer})
 endforeach()
 halograph_unite_folders(halograph)
+add_subdirectory(ddalphaamg)
 
 if(HALOGRAPH_TESTS)
   set(HALOGRAPH_COMMAND ON)

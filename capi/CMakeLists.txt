@@ -1,6 +1,7 @@
 target_sources(halograph PRIVATE
   boundary.cpp
   context.cpp
+  driver.cpp
   fine.cpp
   gauge.cpp
   multigrid.cpp

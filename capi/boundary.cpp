@@ -49,7 +49,7 @@ std::optional<Precision> precision_or_default(std::string_view argument, int val
 }
 
 void wrong_kind(const char* argument, const halograph_operator& handle, const char* needed) {
-  constexpr std::array kinds{"coarse", "Wilson", "staggered", "domain-wall"};
+  constexpr std::array kinds{"coarse", "Wilson", "staggered", "domain-wall", "callback"};
   throw InvalidArgument(concat(argument, " is a ",
                                handle.schur ? "Schur" : kinds.at(handle.full.index()),
                                " operator, and not ", needed));
@@ -60,12 +60,17 @@ Parity parity_of(std::string_view argument, int value) {
 }
 
 ArrayFormat format_of(const char* argument, const halograph_format* given) {
-  const halograph_format format = read(argument, present(argument, given));
+  const auto [format, stride, parity_offset, column_major, forward_only] =
+      read<halograph_format, halograph_extended_format>(argument, present(argument, given));
   const std::string name(argument);
   return {.order = choice<Order>(name + "->order", format.order, HALOGRAPH_LEXICOGRAPHIC,
-                                 HALOGRAPH_SPACE_SPIN_COLOUR),
+                                 HALOGRAPH_NATIVE),
           .precision = precision_of(name + "->precision", format.precision),
-          .largest = format.largest};
+          .largest = format.largest,
+          .stride = stride,
+          .parity_offset = parity_offset,
+          .column_major = column_major != 0,
+          .forward_only = forward_only != 0};
 }
 
 } // namespace halograph::detail::capi

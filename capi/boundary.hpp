@@ -29,7 +29,7 @@ struct halograph_vector {
 
 struct halograph_operator {
   std::variant<halograph::CoarseOperator, halograph::WilsonOperator, halograph::StaggeredOperator,
-               halograph::DomainWallOperator>
+               halograph::DomainWallOperator, halograph::CallbackOperator>
       full;
   std::optional<halograph::SchurOperator> schur = {}; ///< of it, if the handle is for that
 };
@@ -48,6 +48,11 @@ struct halograph_transfer {
 
 struct halograph_multigrid {
   halograph::Multigrid multigrid;
+};
+
+struct halograph_halo {
+  halograph::Halo halo;
+  halograph::Lattice lattice;
 };
 
 // NOLINTEND(readability-identifier-naming)
@@ -139,14 +144,15 @@ std::size_t size_of(const char* argument, const Struct* given) {
   return size;
 }
 
-/// Members that the caller's version lacks are zero, and so must be those that ours lacks.
-template <class Struct>
-Struct read(const char* argument, const Struct* given) {
-  Struct ours{};
+/// Members that the caller's version lacks are zero, and so must be those that ours lacks. `Ours`
+/// may begin with a `Struct`.
+template <class Struct, class Ours = Struct>
+Ours read(const char* argument, const Struct* given) {
+  Ours ours{};
   if (given != nullptr) {
     const std::span bytes(static_cast<const std::byte*>(static_cast<const void*>(given)),
                           size_of(argument, given));
-    const std::size_t known = std::min(bytes.size(), sizeof(Struct));
+    const std::size_t known = std::min(bytes.size(), sizeof(Ours));
     require(std::ranges::all_of(bytes.subspan(known), [](std::byte b) { return b == std::byte{}; }),
             argument, " sets members that halograph ", version, " does not have");
     std::memcpy(&ours, given, known);
@@ -218,6 +224,12 @@ auto& operator_as(const char* argument, Handle* handle, const char* needed) {
     wrong_kind(argument, *handle, needed);
   }
   return *found;
+}
+
+/// For a call that gives one address for all of a rank's sites.
+inline void require_one_domain(const Lattice& lattice) {
+  const std::size_t domains = lattice.local_domains().size();
+  require(domains == 1, "the lattice must have one domain a rank, and has ", domains);
 }
 
 inline const Vector& vector_of(const char* argument, const halograph_vector* handle) {

@@ -47,6 +47,19 @@ void describe(halograph_operator_info& info, const WilsonOperator& d) {
   info.kappa = 1 / (8 + 2 * d.mass());
 }
 
+void describe(halograph_operator_info& /*info*/, const CallbackOperator& /*a*/) {}
+
+template <class Operator>
+void apply_whole(const Operator& a, const Vector& out, const Vector& in, bool dagger) {
+  a.apply(out, in, {.dagger = dagger});
+}
+
+void apply_whole(const CallbackOperator& a, const Vector& out, const Vector& in, bool dagger) {
+  Program program(a.lattice().context());
+  dagger ? a.record_adjoint(program, out, in) : a.record(program, out, in);
+  program.launch();
+}
+
 CoarseOptions options_of(const halograph_coarse_options& given) {
   return {.n = given.n,
           .precision =
@@ -143,15 +156,18 @@ halograph_status halograph_schur_create(const halograph_operator* m,
                                         const halograph_schur_options* options,
                                         halograph_operator** schur) {
   return guarded(__func__, [&] {
-    const Context& context =
-        operator_as<LinearOperator>("m", m, "a coarse or fine one").lattice().context();
-    const auto& full = m->full;
-    create(
-        context, "schur", schur, [&] { return options_of(read("options", options)); },
-        [&](const SchurOptions& checked) {
-          return halograph_operator{
-              full, std::visit([&](const auto& of) { return SchurOperator(of, checked); }, full)};
-        });
+    const auto create_of = [&](const auto& full) {
+      create(
+          full.lattice().context(), "schur", schur,
+          [&] { return options_of(read("options", options)); },
+          [&](const SchurOptions& checked) {
+            return halograph_operator{m->full, SchurOperator(full, checked)};
+          });
+    };
+    const char* needed = "a coarse or fine one";
+    std::holds_alternative<CoarseOperator>(present("m", m)->full)
+        ? create_of(operator_as<CoarseOperator>("m", m, needed))
+        : create_of(operator_as<FineOperator>("m", m, needed));
   });
 }
 
@@ -174,7 +190,7 @@ halograph_status halograph_operator_apply(const halograph_operator* a, halograph
     const Vector& to = vector_of("out", out);
     const Vector& from = vector_of("in", in);
     if (!schur) {
-      std::visit([&](const auto& full) { full.apply(to, from, {.dagger = dagger != 0}); }, a->full);
+      std::visit([&](const auto& full) { apply_whole(full, to, from, dagger != 0); }, a->full);
     } else if (dagger != 0) {
       schur->apply_adjoint(to, from);
     } else {

@@ -22,6 +22,11 @@ SolverOptions halograph::detail::capi::options_of(const halograph_solver_options
       .slice_tolerance = given.slice_tolerance,
       .heavy_quark_tolerance = given.heavy_quark_tolerance,
       .deflate = given.deflate};
+  if (given.preconditioner_operator != nullptr) {
+    require(given.preconditioner == nullptr,
+            "options has both a preconditioner and a preconditioner_operator");
+    options.preconditioner = &operator_of("options", given.preconditioner_operator);
+  }
   if (given.progress != nullptr) {
     options.progress = [call = given.progress, data = given.progress_data](
                            const SolveProgress& now) { call(now.iterations, now.residual, data); };

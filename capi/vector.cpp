@@ -78,6 +78,14 @@ void halograph_vector_destroy(halograph_vector* vector) {
   delete vector;
 }
 
+halograph_status halograph_vector_get_data(const halograph_vector* vector, void** data) {
+  return guarded(__func__, [&] {
+    present("data", data);
+    require_one_domain(vector_of("vector", vector).lattice());
+    *data = vector->vector.buffers()[0].data();
+  });
+}
+
 halograph_status halograph_vector_import(halograph_vector* vector, int source, const void* data,
                                          const halograph_format* format) {
   return guarded(__func__, [&] {

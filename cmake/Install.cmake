@@ -26,6 +26,12 @@ install(FILES README.md CONTRIBUTING.md LICENSE DESTINATION ${CMAKE_INSTALL_DATA
 install(DIRECTORY docs examples DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/halograph
         PATTERN build EXCLUDE)
 
+set(drop_in_folder ${CMAKE_INSTALL_LIBDIR}/halograph/ddalphaamg)
+set_property(TARGET halograph_ddalphaamg APPEND PROPERTY INSTALL_RPATH "$ORIGIN/../../..")
+set_target_properties(halograph_ddalphaamg PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+install(TARGETS halograph_ddalphaamg DESTINATION ${drop_in_folder}/lib)
+install(DIRECTORY ddalphaamg/include DESTINATION ${drop_in_folder})
+
 if(HALOGRAPH_COMMAND)
   file(RELATIVE_PATH bin_to_lib /${CMAKE_INSTALL_BINDIR} /${CMAKE_INSTALL_LIBDIR})
   set_property(TARGET halograph_command APPEND PROPERTY INSTALL_RPATH "$ORIGIN/${bin_to_lib}")

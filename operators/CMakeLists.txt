@@ -12,6 +12,8 @@ target_sources(halograph PRIVATE
   coarse/link_import.cpp
   coarse/operator_file.cpp
   coarse/symmetric_schur.cpp
+  driver/callback_operator.cpp
+  driver/halo.cpp
   dslash/device_factors.cpp
   dslash/dirac.cpp
   dslash/dslash_pipeline.cpp

@@ -49,6 +49,8 @@ add_executable(halograph_tests
   operators/coarse/coarse_properties_test.cpp
   operators/coarse/quda_test.cpp
   operators/coarse/symmetry_test.cpp
+  operators/driver/halo_test.cpp
+  operators/driver/operator_test.cpp
   operators/dslash/halo_test.cpp
   operators/dslash/launch_shapes_test.cpp
   operators/dslash/multi_rhs_test.cpp
@@ -59,6 +61,7 @@ add_executable(halograph_tests
   operators/fine/wilson_formats_test.cpp
   operators/fine/wilson_terms_test.cpp
   operators/io/arrays_test.cpp
+  operators/io/layouts_test.cpp
   operators/io/stream_test.cpp
   operators/io/vectors_test.cpp
   operators/transfer/agglomeration_test.cpp
@@ -81,12 +84,15 @@ add_executable(halograph_tests
   capi/fine_test.cpp
   capi/misuse_test.cpp
   capi/multigrid_test.cpp
-  capi/release_test.cpp)
+  capi/own_operators_test.cpp
+  capi/release_test.cpp
+  ddalphaamg/caller.cpp
+  ddalphaamg/interface_test.cpp)
 if(HALOGRAPH_WITH_CUDA)
   target_sources(halograph_tests PRIVATE fields/layout/add_ghosts.cu support/affine.cu support/delay.cu)
 endif()
 target_link_libraries(halograph_tests PRIVATE
-  halograph_test_support nlohmann_json::nlohmann_json ZLIB::ZLIB)
+  halograph_test_support halograph_ddalphaamg nlohmann_json::nlohmann_json ZLIB::ZLIB)
 halograph_unite_folders(halograph_tests)
 
 add_executable(halograph_guest_tests graph/starpu/shared_runtime_test.cpp)
@@ -139,9 +145,15 @@ add_mpi_test(Ranks4/cuda 4 halograph_tests
 
 add_mpi_test(Ranks4/cpu 4 halograph_tests CoarsestMessages.* mpi HALOGRAPH_TEST_THREADS=single)
 
+# The drop-in library takes a GPU if there is one.
+foreach(ranks 2 4)
+  add_mpi_test(DropIn.Ranks${ranks} ${ranks} halograph_tests DropIn* mpi HALOGRAPH_TEST_THREADS=single)
+endforeach()
+
 # MPI started as most drivers do. The run fails if any other thread calls it.
 set(communicating Exchanges.* Halos.PeerFallsBack* Halos.EachSub* HalosByPolicy.ASolve*
-                  HalosByPolicy.Slow* ManyDomains.ASolve* Multigrids.ASolveRepeats* Relays.The*)
+                  HalosByPolicy.Slow* ManyDomains.ASolve* Multigrids.ASolveRepeats* Relays.The*
+                  OwnOperators.*)
 foreach(backend cpu cuda)
   list(TRANSFORM communicating APPEND /${backend}* OUTPUT_VARIABLE filters)
   list(JOIN filters : filter)

@@ -55,4 +55,16 @@ Codelet combine_codelet(std::span<const Arrays> y, const Weights& keep, std::spa
   });
 }
 
+Codelet chiral_sign_codelet(const Buffer& out, const Buffer& in, int n, Precision precision) {
+  const std::int64_t site_bytes = n * complex_bytes(precision);
+  const Workload work{.items = static_cast<int>(std::ssize(out) / site_bytes),
+                      .bytes_per_item = 2 * site_bytes};
+  return with_real(precision, [&]<class Real>(Real) {
+    return team_codelet(
+        "axpy", {{out, Mode::write}, {in, Mode::read}}, work, [=](const Operands& at) {
+          return ChiralSign<Real>{at.get<Complex<Real>>(out), at.get<Complex<Real>>(in), n};
+        });
+  });
+}
+
 } // namespace halograph::detail

@@ -11,5 +11,7 @@ template void launch_teams(const Axpby<double, double>&, int, CudaQueue&);
 template void launch_teams(const Axpby<double, float>&, int, CudaQueue&);
 template void launch_teams(const Axpby<float, double>&, int, CudaQueue&);
 template void launch_teams(const Axpby<float, float>&, int, CudaQueue&);
+template void launch_teams(const ChiralSign<double>&, int, CudaQueue&);
+template void launch_teams(const ChiralSign<float>&, int, CudaQueue&);
 
 } // namespace halograph::detail

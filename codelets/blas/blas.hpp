@@ -94,6 +94,22 @@ struct Axpby {
   }
 };
 
+/// out = G in. An item is one source of a site.
+template <class Real>
+struct ChiralSign {
+  Complex<Real>* out;
+  const Complex<Real>* in;
+  int n;
+
+  template <class Team>
+  constexpr void operator()(int item, Team team) const {
+    const std::int64_t first = std::int64_t{item} * n;
+    team.for_each(n, [&](int i) { out[first + i] = 2 * i < n ? in[first + i] : -in[first + i]; });
+  }
+};
+
+Codelet chiral_sign_codelet(const Buffer& out, const Buffer& in, int n, Precision precision);
+
 /// A `Weight` before it is bound.
 struct Weights {
   Scalar factor{1, 0};

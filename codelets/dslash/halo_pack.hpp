@@ -53,6 +53,7 @@ struct HaloPack {
 
   Geometry geometry;
   Faces faces;
+  int depth;
   Divisor sources;
   std::size_t site_bytes;
   VectorSites<const Complex<Real>> vector;
@@ -62,7 +63,7 @@ struct HaloPack {
   constexpr void operator()(int item, Team team) const {
     const auto [direction, place] = faces[item / sources];
     const int source = item % sources;
-    const int site = geometry.face_site(place, direction, vector.held);
+    const int site = geometry.face_site(place, direction, vector.held, depth);
     if (site == no_site) {
       team.take_over();
       return;
@@ -75,8 +76,8 @@ struct HaloPack {
   }
 };
 
-/// Packs both faces of the dimensions `which` of one domain's part of a vector.
-Codelet halo_pack_codelet(const Geometry& geometry, Dimensions which, const Buffer& vector,
-                          const VectorShape& shape, const FaceBuffers& faces, Precision halo);
+/// Packs both faces of the dimensions `ghosts.which`.
+Codelet halo_pack_codelet(const Geometry& geometry, const VectorPart& vector,
+                          const GhostShape& ghosts, const FaceBuffers& faces);
 
 } // namespace halograph::detail

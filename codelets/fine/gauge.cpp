@@ -15,6 +15,14 @@ Codelet build_hops(const PaddedPart& gauge, const HopFactors& factors, const Buf
 
 } // namespace
 
+Codelet sum_plaquettes_codelet(const PaddedPart& gauge, const Buffer& sums) {
+  return with_thread_body(
+      {.name = "measure", .accesses = {{gauge.buffer, Mode::read}, {sums, Mode::write}}},
+      {.items = static_cast<int>(sums.size() / sizeof(double)),
+       .bytes_per_item = sizeof(GaugeLink) * 24 * SumPlaquettes::sites},
+      [=](const Operands& at) { return SumPlaquettes{bound(gauge, at), at.get<double>(sums)}; });
+}
+
 Codelet check_su3_codelet(const Geometry& geometry, const Buffer& hops, const TimePhases& phases,
                           Precision precision, const Buffer& found) {
   return with_real(precision, [&]<class Real>(Real) {

@@ -163,6 +163,40 @@ struct CheckSu3 {
   }
 };
 
+/// Sums Re tr of the six plaquettes of each site. An item is a few sites, and has a sum of its own.
+struct SumPlaquettes {
+  static constexpr int sites = 8;
+
+  PaddedLinks gauge;
+  double* sums;
+
+  template <class Thread>
+  constexpr void operator()(int item, Thread /*thread*/) const {
+    const int end = std::min((item + 1) * sites, gauge.padded.domain().sites());
+    double sum = 0;
+    for (int site = item * sites; site < end; ++site) {
+      const int place = gauge.padded.place_of(site);
+      const auto path = [&](int first, int second) {
+        return product(gauge.hop(place, first),
+                       gauge.hop(gauge.padded.whole().neighbour(place, first), second));
+      };
+      for (int mu = dimensions; mu < directions; ++mu) {
+        for (int nu = mu + 1; nu < directions; ++nu) {
+          const GaugeLink one_way = path(mu, nu);
+          const GaugeLink other_way = path(nu, mu);
+          for (int i = 0; i < link_numbers; ++i) {
+            sum += one_way[i].re * other_way[i].re + one_way[i].im * other_way[i].im;
+          }
+        }
+      }
+    }
+    sums[item] = sum;
+  }
+};
+
+/// `sums` has a double for each item.
+Codelet sum_plaquettes_codelet(const PaddedPart& gauge, const Buffer& sums);
+
 Codelet check_su3_codelet(const Geometry& geometry, const Buffer& hops, const TimePhases& phases,
                           Precision precision, const Buffer& found);
 

@@ -31,14 +31,19 @@ private:
   std::array<std::int64_t, dimensions> strides_{};
 };
 
-/// A domain's sites in an array. A site has one *part*, or for links eight, each of them
-/// contiguous. An *entry* counts through a site's numbers in the order of files.
+/// A domain's sites in an array. A site has one *part*, or for links eight. An
+/// *entry* counts through a site's numbers in the order of files.
 struct ArrayView {
   std::array<std::byte*, directions> parts{}; ///< of the array's first site
   Divisor part_size = {};                     ///< in complex numbers
   std::int64_t site_bytes = 0;                ///< from one place to the next
   Precision precision = Precision::f64;
   double largest = 0;
+
+  std::int64_t stride = 1; ///< from one number of a part to the next
+  Divisor n = {};          ///< of matrices
+  bool column_major = false;
+  int mirrored_parts = 0; ///< the first few, which are those of the forward links between two G
 
   Numbering sites = {};
   bool by_parity = false;
@@ -57,18 +62,32 @@ struct ArrayView {
   /// Of an entry's real part. The array need be aligned to no more than that.
   template <class Stored>
   [[nodiscard]] constexpr Stored* find(std::int64_t place, int entry) const {
+    int number = entry % part_size;
+    if (column_major) {
+      number = number % n * n.value() + number / n;
+    }
     return static_cast<Stored*>(static_cast<void*>(part(place, entry / part_size))) +
-           2 * (entry % part_size);
+           2 * stride * number;
+  }
+
+  [[nodiscard]] constexpr bool is_mirrored(int entry) const {
+    return entry < mirrored_parts * part_size.value();
   }
 
   [[nodiscard]] constexpr Scalar read(std::int64_t place, int entry) const {
     return with_storage(precision, [&]<class Stored>(Stored) {
       const auto* at = find<Stored>(place, entry);
-      return Scalar{decode_part(at[0], largest), decode_part(at[1], largest)};
+      const Scalar value{decode_part(at[0], largest), decode_part(at[1], largest)};
+      const bool flips = is_mirrored(entry) &&
+                         chirality(entry / n % n, n.value()) != chirality(entry % n, n.value());
+      return flips ? -value : value;
     });
   }
 
   constexpr void write(std::int64_t place, int entry, Scalar value) const {
+    if (is_mirrored(entry)) {
+      return;
+    }
     with_storage(precision, [&]<class Stored>(Stored) {
       auto* at = find<Stored>(place, entry);
       at[0] = encode_part<Stored>(value.re, largest);

@@ -1,7 +1,7 @@
 #include "fields/storage/ghost_field.hpp"
 
 #include "fields/layout/formats.hpp"
-#include "graph/program/dag.hpp"
+#include "graph/program/recorder.hpp"
 #include "graph/util/text.hpp"
 
 namespace halograph::detail {
@@ -61,15 +61,20 @@ void require_depth(const Lattice& lattice, int depth) {
 }
 
 GhostField::GhostField(const Lattice& lattice, const GhostShape& shape, HaloPolicy policy)
-    : shape_(shape), directions_(directions_in(shape.which)),
+    : shape_(shape), domains_(domains_of(lattice).size()), directions_(directions_in(shape.which)),
       exchange_(lattice.context(), faces_of(lattice, shape), policy) {}
 
-FaceBuffers GhostField::faces(std::size_t domain) const {
-  FaceBuffers buffers;
-  for (std::size_t i = 0; i < directions_.size(); ++i) {
-    buffers[directions_[i]] = exchange_.outgoing(domain * directions_.size() + i);
+void GhostField::record_send(Program& program, const Pack& pack) const {
+  for (std::size_t domain = 0; domain < domains_; ++domain) {
+    FaceBuffers faces;
+    for (std::size_t i = 0; i < directions_.size(); ++i) {
+      faces[directions_[i]] = exchange_.outgoing(domain * directions_.size() + i);
+    }
+    Codelet codelet = pack(domain, faces);
+    codelet.urgent = true;
+    recorder_of(program).add_harmless(std::move(codelet));
   }
-  return buffers;
+  exchange_.record_send(program);
 }
 
 FaceBuffers GhostField::ghosts(std::size_t domain) const {

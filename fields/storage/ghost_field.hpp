@@ -24,17 +24,19 @@ public:
 
   [[nodiscard]] const GhostShape& shape() const { return shape_; }
 
-  /// A domain's own faces, by the side they are on.
-  [[nodiscard]] FaceBuffers faces(std::size_t domain) const;
-
-  /// Its neighbours' faces, by the direction of the hop that reads them.
+  /// A domain's neighbours' faces, by the direction of the hop that reads them.
   [[nodiscard]] FaceBuffers ghosts(std::size_t domain) const;
 
-  /// What turns the faces into ghosts.
-  [[nodiscard]] const HaloExchange& exchange() const { return exchange_; }
+  /// Gives the codelet that fills a domain's own faces, by the side they are on.
+  using Pack = std::function<Codelet(std::size_t domain, const FaceBuffers& faces)>;
+
+  /// These turn the faces into ghosts. What is recorded between them overlaps that.
+  void record_send(Program& program, const Pack& pack) const;
+  void record_wait(Program& program) const { exchange_.record_wait(program); }
 
 private:
   GhostShape shape_;
+  std::size_t domains_;
   std::vector<int> directions_; ///< of each domain's faces
   HaloExchange exchange_;
 };

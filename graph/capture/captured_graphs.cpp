@@ -98,6 +98,9 @@ void CapturedGraphs::do_host_step(const Node& node, const SlotValues& values) {
 }
 
 void CapturedGraphs::start(Segment& segment, const SlotValues& values) {
+  // A callback may run other programs, so no turn lasts through one.
+  const auto turn =
+      segment.served && dag_->calls_back() ? relay_->take_turn() : std::unique_lock<std::mutex>();
   for (GpuGraph& graph : segment.graphs) { // all first, so that an error leaves none waiting
     graph.bind(values);
   }
@@ -127,7 +130,8 @@ void CapturedGraphs::launch(const SlotValues& values) {
     ++gpus_->graph_counts().captures;
   }
   const Annotation annotation("graph");
-  const auto turn = channels_.empty() ? std::unique_lock<std::mutex>() : relay_->take_turn();
+  const auto turn = channels_.empty() || dag_->calls_back() ? std::unique_lock<std::mutex>()
+                                                            : relay_->take_turn();
   gpus_->fan_out();
   for (int gpu = 0; gpu < gpus_->count(); ++gpu) {
     timer_.stamp_run(gpu, gpus_->gpu_at(gpu).stream);

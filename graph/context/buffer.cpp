@@ -60,6 +60,12 @@ bool Buffer::overlaps(const Buffer& other) const {
   return Region::of(*this).overlaps(Region::of(other));
 }
 
+void* Buffer::data() const {
+  require(state_ && !state_->is_slot(), "a slot or an empty buffer holds no values");
+  state_->engine().caller_memory.follow_callers_stream();
+  return detail::address_of(*this);
+}
+
 Binding Buffer::bind(const Buffer& value) const {
   require(state_ && state_->is_slot() && size_ == state_->size(), "only a whole slot can be bound");
   require(value && !value.state_->is_slot(), "a slot must be bound to an allocated buffer");

@@ -100,7 +100,7 @@ Engine::Engine(MPI_Comm comm, const ContextOptions& given)
             {{"halograph", std::string(version)}, {"device", devices.device().name()}},
             network_key(*this)),
       allocator(devices, watchdog), queue(devices, watchdog), caller_memory(devices, queue),
-      host_steps(devices.device(), devices.gpus(), traffic, watchdog),
+      host_steps(devices.device(), devices.gpus(), traffic, watchdog, queue),
       ordering_token(ipc_windows.in_use() || relay ? make_ordering_token(*this) : Buffer()) {}
 
 } // namespace halograph::detail

@@ -83,7 +83,10 @@ public:
   }
 
   /// `observer` is called after some of the trips, by the thread that runs or awaits the loop.
-  void observe(std::function<void()> observer) { observer_ = std::move(observer); }
+  /// Gives the one before.
+  std::function<void()> observe(std::function<void()> observer) {
+    return std::exchange(observer_, std::move(observer));
+  }
 
   /// Polls `done`. `awaited` describes what is missing.
   template <class Done, class Describe>

@@ -52,6 +52,14 @@ void WorkQueue::catch_up() {
   tracker_.rethrow();
 }
 
+void WorkQueue::lend_to(const std::function<void()>& function) {
+  const Submission way = way_;
+  wait();
+  function();
+  wait();
+  enter(way);
+}
+
 bool WorkQueue::drain() noexcept {
   try {
     settle();

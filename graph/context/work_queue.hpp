@@ -34,6 +34,9 @@ public:
   /// As `wait` for tasks, but the workers stay awake, because more are about to come.
   void catch_up();
 
+  /// Calls `function` in the midst of a run, with no work pending before it or after it.
+  void lend_to(const std::function<void()>& function);
+
   /// Waits for all work, for a destructor. False if some may still be running.
   [[nodiscard]] bool drain() noexcept;
 

@@ -1,5 +1,6 @@
 #include "graph/executors/host_step.hpp"
 
+#include "graph/context/work_queue.hpp"
 #include "graph/transport/staging.hpp"
 
 #include <algorithm>
@@ -35,6 +36,8 @@ void HostSteps::run(const Node& node, const SlotValues& values) const {
     }
   } else if (const auto* gather = std::get_if<Gather>(&node.work)) {
     traffic_->combine(bytes_of(values, gather->mine), bytes_of(values, gather->all), gather->merge);
+  } else if (const auto* callback = std::get_if<Callback>(&node.work)) {
+    queue_->lend_to(callback->function);
   } else {
     const auto& codelet = std::get<Codelet>(node.work);
     const Operands operands = values.operands(node);

@@ -6,14 +6,17 @@
 
 namespace halograph::detail {
 
+class WorkQueue;
+
 /// The ranges that a codelet's CPU body is called with, whoever calls it.
 std::vector<Range> tiles_of(const Codelet& codelet);
 
 /// What either executor does on the calling thread.
 class HostSteps {
 public:
-  HostSteps(Device& device, Gpus* gpus, const Communicator& traffic, Watchdog& watchdog)
-      : device_(&device), gpus_(gpus), traffic_(&traffic), watchdog_(&watchdog) {}
+  HostSteps(Device& device, Gpus* gpus, const Communicator& traffic, Watchdog& watchdog,
+            WorkQueue& queue)
+      : device_(&device), gpus_(gpus), traffic_(&traffic), watchdog_(&watchdog), queue_(&queue) {}
 
   [[nodiscard]] const Communicator& traffic() const { return *traffic_; }
 
@@ -28,6 +31,7 @@ private:
   Gpus* gpus_; ///< null on the CPU backend
   const Communicator* traffic_;
   Watchdog* watchdog_;
+  WorkQueue* queue_;
 };
 
 } // namespace halograph::detail

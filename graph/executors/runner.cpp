@@ -19,7 +19,7 @@ void Runner::run(const Dag& dag, const SlotValues& values, Route route) {
                                            .uses_ipc = engine_->ipc_windows.in_use(),
                                            .timed = tracing});
   }
-  if ((route == Route::in_task || tracing) && engine_->workers_may_use_mpi) {
+  if ((route == Route::in_task || tracing) && engine_->workers_may_use_mpi && !dag.calls_back()) {
     const Devices& devices = engine_->devices;
     engine_->queue.enter(Submission::graph_tasks);
     submit(engine_->queue.tracker(),

@@ -80,7 +80,12 @@ Node make_node(Gather gather) {
   return {.work = std::move(gather), .accesses = std::move(accesses)};
 }
 
+Node make_node(Callback callback) {
+  return {.work = std::move(callback), .accesses = {}, .calls_back = true};
+}
+
 Node make_node(Loop loop, bool on_gpu) {
+  const bool calls_back = loop.body->calls_back();
   std::vector<Access> accesses{{loop.condition, Mode::read}};
   std::set<std::tuple<const Storage*, std::size_t, std::size_t, bool>> seen;
   std::set<std::shared_ptr<Relayed>> relayed;
@@ -96,6 +101,7 @@ Node make_node(Loop loop, bool on_gpu) {
   return {.work = std::move(loop),
           .accesses = std::move(accesses),
           .on_gpu = on_gpu,
+          .calls_back = calls_back,
           .relayed = std::move(relayed)};
 }
 
@@ -106,6 +112,9 @@ std::string name_of(const Node& node) {
   if (std::holds_alternative<Loop>(node.work)) {
     return "while";
   }
+  if (std::holds_alternative<Callback>(node.work)) {
+    return "callback";
+  }
   return std::holds_alternative<Messages>(node.work) ? "communicate" : "gather";
 }
 
@@ -115,7 +124,8 @@ bool is_innermost(const Loop& loop) {
 }
 
 void Dag::add(Node node) {
-  if (node.fenced) {
+  calls_back_ = calls_back_ || node.calls_back;
+  if (node.fenced || node.calls_back || (!nodes_.empty() && nodes_.back().calls_back)) {
     fence_ = nodes_.size();
     before_fence_ = sinks_;
   }

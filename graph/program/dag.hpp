@@ -44,6 +44,12 @@ struct Gather {
   Merge merge = nullptr;
 };
 
+/// A function of the caller's, which may use the library and MPI. It runs on the thread that runs
+/// the program, after all earlier nodes and before all later ones.
+struct Callback {
+  std::function<void()> function;
+};
+
 class Dag;
 class Relayed;
 
@@ -54,14 +60,15 @@ struct Loop {
 };
 
 struct Node {
-  std::variant<Codelet, Messages, Gather, Loop> work;
+  std::variant<Codelet, Messages, Gather, Callback, Loop> work;
   std::vector<Access> accesses;
   /// Earlier nodes to wait for, without those that another of them is found to wait for.
   std::vector<std::size_t> predecessors = {};
   bool on_gpu = false;
   int gpu = 0; ///< which of the rank's, for a codelet
   bool uses_slots = false;
-  bool fenced = false; ///< it and all later nodes come after all earlier ones
+  bool fenced = false;     ///< it and all later nodes come after all earlier ones
+  bool calls_back = false; ///< it is a `Callback`, or a loop around one
   Contact contact = Contact::none;
   /// Those that the host must serve while it runs.
   std::set<std::shared_ptr<Relayed>> relayed = {};
@@ -71,6 +78,7 @@ struct Node {
 Node make_node(Codelet codelet, bool on_gpu);
 Node make_node(Messages messages);
 Node make_node(Gather gather);
+Node make_node(Callback callback);
 Node make_node(Loop loop, bool on_gpu);
 
 /// What traces and drawings call it.
@@ -104,6 +112,7 @@ public:
   void add(Node node);
 
   [[nodiscard]] const std::vector<Node>& nodes() const { return nodes_; }
+  [[nodiscard]] bool calls_back() const { return calls_back_; }
 
   /// Whether any node writes any part of the allocation or slot behind `buffer`.
   [[nodiscard]] bool is_written(const Buffer& buffer) const;
@@ -134,6 +143,7 @@ private:
   std::set<std::size_t> sinks_;        ///< the nodes that no other comes after
   std::size_t fence_ = 0;              ///< the latest fenced node
   std::set<std::size_t> before_fence_; ///< the sinks just before it
+  bool calls_back_ = false;
 };
 
 } // namespace halograph::detail

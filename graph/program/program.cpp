@@ -1,6 +1,8 @@
 #include "graph/executors/runner.hpp"
 #include "graph/program/graphviz.hpp"
 #include "graph/program/recorder.hpp"
+#include "graph/util/override.hpp"
+#include "graph/util/text.hpp"
 
 #include <tuple>
 
@@ -32,6 +34,7 @@ public:
   [[nodiscard]] Recorder& recorder() { return recorder_; }
 
   void run(Program& self, const std::vector<Binding>& bindings, Runner::Route route) {
+    require(!is_running_, "a callback cannot use the solver or program that calls it");
     recorder_.meet_preconditions(); // which may outdate it
     if (recorder_.is_outdated()) {
       recorder_.context().wait();
@@ -40,6 +43,7 @@ public:
     }
     const SlotValues values(bindings);
     recorder_.close(values);
+    const Override running(is_running_, true);
     runner_.run(recorder_.dag(), values, route);
   }
 
@@ -51,6 +55,7 @@ public:
 private:
   Recorder recorder_;
   Runner runner_;
+  bool is_running_ = false;
 };
 
 Recorder& recorder_of(const Program& program) {
@@ -87,6 +92,10 @@ void Program::add(Codelet codelet) {
 
 void Program::repeat_while(const Buffer& condition, const std::function<void()>& body, int unroll) {
   state_->recorder().add_loop(condition, body, unroll);
+}
+
+Buffer Program::guard() const {
+  return state_->recorder().guard();
 }
 
 void Program::submit(const std::vector<Binding>& bindings) {

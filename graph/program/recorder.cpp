@@ -1,28 +1,13 @@
 #include "graph/program/recorder.hpp"
 
 #include "graph/context/parts.hpp"
+#include "graph/util/override.hpp"
 #include "graph/util/text.hpp"
 
 #include <algorithm>
 #include <set>
 
 namespace halograph::detail {
-namespace {
-
-/// Sets a flag for as long as it lives.
-class Override {
-public:
-  Override(bool& flag, bool value) : flag_(&flag), before_(std::exchange(flag, value)) {}
-  Override(const Override&) = delete;
-  Override& operator=(const Override&) = delete;
-  ~Override() { *flag_ = before_; }
-
-private:
-  bool* flag_;
-  bool before_;
-};
-
-} // namespace
 
 void Recorder::place(Node node) {
   require(recording_, "nothing can be added to a program that has run");
@@ -55,6 +40,9 @@ void Recorder::add(Codelet codelet, Contact contact, std::shared_ptr<Relayed> re
   require(codelet.items >= 0 && codelet.tile >= 0, "codelet ", name, " has a negative size");
   const bool on_gpu = context_.backend() == Backend::cuda && codelet.cuda;
   require(on_gpu || codelet.cpu, "codelet ", name, " has no body for this backend");
+  if (all_harmless_ && !in_revisable_ && on_gpu && codelet.accesses.size() < max_allocations) {
+    codelet.accesses.push_back({guard(), Mode::read});
+  }
   std::erase_if(codelet.accesses, [](const Access& access) { return !access.buffer; });
   std::set<const Storage*> allocations;
   for (const Access& access : codelet.accesses) {
@@ -84,6 +72,11 @@ void Recorder::add(Codelet codelet, Contact contact, std::shared_ptr<Relayed> re
   append(std::move(node));
 }
 
+void Recorder::add_harmless(const std::function<void()>& record) {
+  const Override all(all_harmless_, true);
+  record();
+}
+
 void Recorder::keep(const Precondition& precondition) {
   if (std::ranges::count(preconditions_, precondition) == 0) {
     preconditions_.push_back(precondition);
@@ -109,6 +102,7 @@ void Recorder::add_loop(const Buffer& condition, const std::function<void()>& bo
                     .guard = unrolls ? condition : Buffer(),
                     .short_trips = unroll > 1});
   try {
+    const Override own_body(all_harmless_, false);
     body();
   } catch (...) {
     loops_.pop_back();

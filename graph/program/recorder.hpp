@@ -37,6 +37,7 @@ public:
   void add(Codelet codelet, Contact contact = Contact::none, std::shared_ptr<Relayed> relayed = {});
   void add(Messages messages) { append_on_host(make_node(std::move(messages))); }
   void add(Gather gather) { append_on_host(make_node(std::move(gather))); }
+  void add(Callback callback) { append(make_node(std::move(callback))); }
   void add(const Precondition& precondition);
   void add_loop(const Buffer& condition, const std::function<void()>& body, int unroll);
 
@@ -46,6 +47,10 @@ public:
     codelet.accesses.push_back({guard(), Mode::read});
     add(std::move(codelet));
   }
+
+  /// The same for each codelet that `record` adds to the present loop's own body. Revisable parts
+  /// are the library's, and still decide that for themselves.
+  void add_harmless(const std::function<void()>& record);
 
   /// Puts all later nodes after all earlier ones, in a graph on one GPU. A chain of short kernels
   /// is quicker than branches, since each can start early.
@@ -107,6 +112,7 @@ private:
   bool recording_ = true;
   bool fence_is_due_ = false;
   bool in_revisable_ = false;
+  bool all_harmless_ = false;
   bool domain_local_ = false;
 };
 

@@ -31,6 +31,7 @@ typedef struct halograph_solver halograph_solver;
 typedef struct halograph_gauge_file halograph_gauge_file;
 typedef struct halograph_transfer halograph_transfer;
 typedef struct halograph_multigrid halograph_multigrid;
+typedef struct halograph_halo halograph_halo;
 
 /* ---- Statuses ---- */
 
@@ -149,7 +150,13 @@ enum { HALOGRAPH_F64 = 1, HALOGRAPH_F32, HALOGRAPH_I16, HALOGRAPH_I8 };
 
 /* docs/formats.md has the offsets. In QDP order, an array is given as its pointers, eight for
  * links, four for a gauge field and one for clover terms. */
-enum { HALOGRAPH_LEXICOGRAPHIC = 1, HALOGRAPH_MILC, HALOGRAPH_QDP, HALOGRAPH_SPACE_SPIN_COLOUR };
+enum {
+  HALOGRAPH_LEXICOGRAPHIC = 1,
+  HALOGRAPH_MILC,
+  HALOGRAPH_QDP,
+  HALOGRAPH_SPACE_SPIN_COLOUR,
+  HALOGRAPH_NATIVE
+};
 
 /* Order and precision have no default. */
 typedef struct halograph_format {
@@ -160,6 +167,17 @@ typedef struct halograph_format {
    * largest real or imaginary part on any rank. */
   double largest;
 } halograph_format;
+
+/* A format with more members. Set format.size to the size of all of this, and pass &format. */
+typedef struct halograph_extended_format {
+  halograph_format format;
+  /* Of the native order, in complex numbers; 0 leaves no gaps. They are QUDA's Stride(), and half
+   * of its Bytes() over a number's size. */
+  int64_t stride;
+  int64_t parity_offset;
+  int column_major; /* not 0: a matrix has the column before the row */
+  int forward_only; /* not 0: a site has only Y[4] to Y[7], of a symmetric coarse operator */
+} halograph_extended_format;
 
 /* Fills the ghost zones of the caller's own links in MILC or QDP order; operators need none of
  * this. ghosts[d], unless it is null, gets Y[d] of the backward rank's last slice in dimension d
@@ -190,6 +208,10 @@ halograph_status halograph_vector_view(const halograph_vector* vector, int parit
                                        halograph_vector** view);
 
 void halograph_vector_destroy(halograph_vector* vector);
+
+/* Where its values are, in space-spin-colour order, for a lattice with one domain a rank. From now
+ * on calls keep the caller's order, as after halograph_vector_wrap. Local. */
+halograph_status halograph_vector_get_data(const halograph_vector* vector, void** data);
 
 /* Copy one source, or all, from and to the caller's array. One on the host is done with on return,
  * and one on a GPU is used in the order of the stream. `largest`, unless it is null, gets that of
@@ -230,6 +252,25 @@ halograph_status halograph_block_dot(int x_count, halograph_vector* const* x, in
 
 /* The Euclidean norm of each source. */
 halograph_status halograph_norm(const halograph_vector* x, double* results);
+
+/* ---- Halos, for a stencil of the caller's ---- */
+
+/* For vectors with the lattice and shape of `like`, and hops along an axis of up to `depth` sites.
+ * A halo for one parity serves the other too. */
+halograph_status halograph_halo_create(const halograph_vector* like, int depth,
+                                       halograph_halo** halo);
+
+void halograph_halo_destroy(halograph_halo* halo);
+
+/* Packs the vector's faces, and fills the neighbours' ghosts. On a GPU that is in the order of the
+ * stream, and what the caller has started on other streams overlaps it. */
+halograph_status halograph_halo_exchange(const halograph_halo* halo,
+                                         const halograph_vector* vector);
+
+/* Where they arrive, for a lattice with one domain a rank: ghosts[mu] from behind, ghosts[4 + mu]
+ * from ahead, and null in a dimension that is not cut. docs/own-operators.md has the offsets. It
+ * orders later calls as halograph_vector_get_data does. Local. */
+halograph_status halograph_halo_get_ghosts(const halograph_halo* halo, void* ghosts[8]);
 
 /* ---- Gauge files ---- */
 
@@ -471,6 +512,19 @@ halograph_status halograph_schur_prepare(const halograph_operator* schur, halogr
 halograph_status halograph_schur_reconstruct(const halograph_operator* schur, halograph_vector* x,
                                              const halograph_vector* b);
 
+/* Writes all of out, leaves in as it is, and returns 0; anything else fails the solve on all ranks.
+ * It is called on the calling thread, when all earlier work has ended. It may use MPI and the
+ * library, but not the solver that calls it. What it leaves on the context's stream is waited for.
+ * The handles last only for the call. */
+typedef int (*halograph_callback)(halograph_vector* out, const halograph_vector* in, void* data);
+
+/* The caller's function as an operator or a preconditioner, for vectors with the lattice and shape
+ * of `like`. A solver with one runs its loop on the host. Only CGNR needs `adjoint`, which may be
+ * null. `data` must last as long as the operator and its solvers. */
+halograph_status halograph_callback_create(const halograph_vector* like, halograph_callback apply,
+                                           halograph_callback adjoint, void* data,
+                                           halograph_operator** a);
+
 /* Starts out = a in, or with `dagger` its adjoint, for an operator of any kind. */
 halograph_status halograph_operator_apply(const halograph_operator* a, halograph_vector* out,
                                           const halograph_vector* in, int dagger);
@@ -514,7 +568,9 @@ typedef struct halograph_solver_options {
   double slice_tolerance;
   double heavy_quark_tolerance;
   int deflate; /* low modes that the solver finds when it is made, and leaves out: up to 256 */
-  int unused;  /* keeps padding off the end */
+  int unused;  /* keeps padding out */
+  /* In place of `preconditioner`: an operator, such as a callback, that is near the inverse. */
+  const halograph_operator* preconditioner_operator;
 } halograph_solver_options;
 
 enum {

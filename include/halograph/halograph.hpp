@@ -11,9 +11,11 @@
 #include <halograph/graph/program.hpp>
 #include <halograph/operators/bandwidth.hpp>
 #include <halograph/operators/blas.hpp>
+#include <halograph/operators/callback_operator.hpp>
 #include <halograph/operators/coarse_operator.hpp>
 #include <halograph/operators/domain_wall_operator.hpp>
 #include <halograph/operators/half_wilson.hpp>
+#include <halograph/operators/halo.hpp>
 #include <halograph/operators/link_ghosts.hpp>
 #include <halograph/operators/link_io.hpp>
 #include <halograph/operators/normal_operator.hpp>

@@ -135,6 +135,16 @@ void record_axpby(Program& program, const Coefficient& a, const Vector& x, const
   record_combine(program, {&y, 1}, weights_of(b, y), {&x, 1}, weights_of(a, y));
 }
 
+void record_chiral_sign(Program& program, const Vector& out, const Vector& in) {
+  const VectorShape& shape = in.shape();
+  detail::require_shape("out", out, in.lattice(), shape);
+  detail::require(shape.n % 2 == 0, "a vector with n = ", shape.n, " has no chiralities");
+  for (std::size_t i = 0; i < in.buffers().size(); ++i) {
+    program.add(
+        detail::chiral_sign_codelet(out.buffers()[i], in.buffers()[i], shape.n, shape.precision));
+  }
+}
+
 void record_block_axpy(Program& program, const Buffer& a, Vectors x, Vectors y,
                        std::complex<double> factor) {
   const std::size_t entries = x.size() * y.size();
@@ -179,6 +189,10 @@ void axpy(const Coefficient& a, const Vector& x, const Vector& y) {
 
 void axpby(const Coefficient& a, const Vector& x, const Coefficient& b, const Vector& y) {
   at_once(y, record_axpby, a, x, b, y);
+}
+
+void chiral_sign(const Vector& out, const Vector& in) {
+  at_once(out, record_chiral_sign, out, in);
 }
 
 void block_axpy(std::span<const std::complex<double>> a, Vectors x, Vectors y) {

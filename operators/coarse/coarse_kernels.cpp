@@ -25,8 +25,8 @@ DslashBuffers CoarseKernels::buffers(Program& program, const Application& job, c
 
 Codelet CoarseKernels::pack(const Vector& vector, bool /*dagger*/, const GhostShape& shape,
                             std::size_t domain, const FaceBuffers& faces) const {
-  return halo_pack_codelet(domains_of(vector.lattice())[domain].geometry, shape.which,
-                           vector.buffers()[domain], vector.shape(), faces, shape.precision);
+  return halo_pack_codelet(domains_of(vector.lattice())[domain].geometry, part_in(vector, domain),
+                           shape, faces);
 }
 
 void CoarseKernels::record(Program& program, const Application& job, const Stage& stage,

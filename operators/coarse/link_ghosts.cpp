@@ -61,6 +61,7 @@ void exchange_link_ghosts(const Lattice& lattice, int n, const void* links,
     require(detail::is_valid_n(n), "n is ", n, ", but must be even and from 2 to ", detail::max_n);
     require(format.order == Order::milc || format.order == Order::qdp,
             "links: ghost zones are for the orders milc and qdp, not ", to_string(format.order));
+    require(!format.forward_only, "links: ghost zones need all eight, and not forward_only");
     require(volume(lattice.local_box().extents) <= 1 << 30,
             "too large: ghost zones are limited to 2^30 sites a rank");
     const auto& given = array.emplace("links", links, format, lattice, detail::SiteShape{n, 8});

@@ -98,12 +98,9 @@ const GhostField& DslashPipeline::record_start(Program& program, const DslashKer
                          vector.shape().sources};
   const GhostField& field =
       ghost_fields_.try_emplace(which, vector.lattice(), shape, route_.policy).first->second;
-  for (std::size_t i = 0; i < vector.buffers().size(); ++i) {
-    Codelet pack = kernels.pack(vector, dagger, shape, i, field.faces(i));
-    pack.urgent = true;
-    recorder_of(program).add_harmless(std::move(pack));
-  }
-  field.exchange().record_send(program);
+  field.record_send(program, [&](std::size_t domain, const FaceBuffers& faces) {
+    return kernels.pack(vector, dagger, shape, domain, faces);
+  });
   return field;
 }
 
@@ -116,7 +113,7 @@ void DslashPipeline::record(Program& program, const DslashKernels& kernels, cons
                 .depth = kernels.ghost_layout().depth,
                 .shape = shapes(role)};
     if (field != nullptr) {
-      field->exchange().record_wait(program);
+      field->record_wait(program);
       stage.ghost_hops = field->shape().which;
       stage.ghosts = [field](std::size_t domain) { return field->ghosts(domain); };
       if (route_.form == Form::split_by_dimension) {

@@ -85,17 +85,15 @@ bool has_neighbour(const Lattice& lattice, bool within_reach) {
 std::vector<Route> routes_for(const DslashKernels& kernels, const DslashOptions& options,
                               const Usage& usage) {
   const Lattice& lattice = options.lattice;
-  const Policies& enabled = policies_of(lattice.context());
+  const std::vector<HaloPolicy> candidates = policies_for(lattice);
   const bool is_free = options.form == Form::automatic;
   if (!lattice.has_halos()) {
-    return {{enabled.candidates(true, false)[0], is_free ? Form::fused : options.form}};
+    return {{candidates[0], is_free ? Form::fused : options.form}};
   }
   // Below this the interior is over in about the time that one more launch takes. The rule goes by
   // the domain and not by the rank, so that the bits do not depend on the number of ranks.
   constexpr std::int64_t split_from_bytes = 16 << 20;
   const bool is_large = kernels.domain_bytes() >= split_from_bytes;
-  const std::vector<HaloPolicy> candidates =
-      enabled.candidates(has_neighbour(lattice, true), has_neighbour(lattice, false));
   std::vector<Route> routes;
   const auto add = [&](std::initializer_list<Form> forms) {
     for (const HaloPolicy policy : candidates) {
@@ -131,9 +129,7 @@ Route choose_route(const DslashKernels& kernels, const DslashOptions& options, c
         pipeline.record(program, kernels, trial.step(i), [](Role) { return std::nullopt; });
       }
     };
-    candidates.push_back({concat(route.policy.peer ? "peer or " : "", to_string(route.policy.mpi),
-                                 ", ", to_string(route.form)),
-                          record});
+    candidates.push_back({concat(name_of(route.policy), ", ", to_string(route.form)), record});
     names += candidates.back().name;
   }
   TuningKey key = trial.key("route");
@@ -198,12 +194,29 @@ std::optional<DslashShape> choose_shape(const DslashKernels& kernels, const Dsla
 
 } // namespace
 
+std::vector<HaloPolicy> policies_for(const Lattice& lattice) {
+  const Policies& enabled = policies_of(lattice.context());
+  if (!lattice.has_halos()) {
+    return {enabled.candidates(true, false)[0]};
+  }
+  const bool within_reach = has_neighbour(lattice, true);
+  return enabled.candidates(within_reach, has_neighbour(lattice, false));
+}
+
+std::string name_of(HaloPolicy policy) {
+  return concat(policy.peer ? "peer or " : "", to_string(policy.mpi));
+}
+
+TuningKey key_of(const std::string& choice, const Lattice& lattice) {
+  return {{"choice", choice},
+          {"lattice", join(lattice.extents(), ",")},
+          {"grid", join(lattice.grid(), ",")},
+          {"cut", to_string(cut_of(lattice))}};
+}
+
 TuningKey key_of(const std::string& choice, const Lattice& lattice, const DslashKernels& kernels) {
   TuningKey key = kernels.key();
-  key.insert({{"choice", choice},
-              {"lattice", join(lattice.extents(), ",")},
-              {"grid", join(lattice.grid(), ",")},
-              {"cut", to_string(cut_of(lattice))}});
+  key.merge(key_of(choice, lattice));
   return key;
 }
 

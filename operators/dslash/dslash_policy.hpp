@@ -44,7 +44,14 @@ private:
   std::map<std::tuple<Usage, Role, bool>, std::optional<DslashShape>> shapes_; ///< and by dagger
 };
 
-/// What every choice for these kernels depends on.
+/// Those that a tuner may choose from, with the fixed rule's first. Collective.
+std::vector<HaloPolicy> policies_for(const Lattice& lattice);
+
+/// As the tuning cache has it.
+std::string name_of(HaloPolicy policy);
+
+/// What every choice on the lattice depends on, and every one for these kernels.
+TuningKey key_of(const std::string& choice, const Lattice& lattice);
 TuningKey key_of(const std::string& choice, const Lattice& lattice, const DslashKernels& kernels);
 
 } // namespace halograph::detail

@@ -2,7 +2,12 @@
 
 #include "fields/geometry/domains.hpp"
 #include "fields/storage/link_faces.hpp"
+#include "graph/context/parts.hpp"
+#include "graph/mpi/communicator.hpp"
+#include "graph/program/run_once.hpp"
 #include "operators/io/checked_source.hpp"
+
+#include <numeric>
 
 namespace halograph::detail {
 namespace {
@@ -34,6 +39,22 @@ PaddedGauge::PaddedGauge(const Lattice& lattice, std::string_view argument, cons
       shift(lattice, reversed(mu));
     }
   }
+}
+
+double PaddedGauge::plaquette(const Lattice& lattice) const {
+  std::vector<double> sums(
+      static_cast<std::size_t>(divide_up(parts_[0].padded.domain().sites(), SumPlaquettes::sites)));
+  const std::vector<Buffer> found = buffers_for(lattice, std::span(sums).size_bytes());
+  double own = 0;
+  for (std::size_t i = 0; i < parts_.size(); ++i) {
+    start_once(lattice.context(),
+               [&](Program& program) { program.add(sum_plaquettes_codelet(parts_[i], found[i])); });
+    found[i].read(std::span(sums));
+    own = std::accumulate(sums.begin(), sums.end(), own);
+  }
+  const std::vector<double> all = communicator_of(lattice.context()).gather(own);
+  return std::accumulate(all.begin(), all.end(), 0.0) /
+         static_cast<double>(6 * colours * volume(lattice.extents()));
 }
 
 void PaddedGauge::shift(const Lattice& lattice, int direction) const {

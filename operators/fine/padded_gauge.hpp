@@ -20,6 +20,9 @@ public:
 
   [[nodiscard]] const PaddedPart& part(std::size_t domain) const { return parts_[domain]; }
 
+  /// The mean of Re tr / 3, for links of one hop. Collective.
+  [[nodiscard]] double plaquette(const Lattice& lattice) const;
+
 private:
   /// Fills the padding on the side opposite `direction`.
   void shift(const Lattice& lattice, int direction) const;

@@ -10,7 +10,8 @@
 namespace halograph {
 namespace {
 
-void move_slices(const Vector& five, const Vector& four, Embedding how, bool inwards) {
+void record_slices(Program& program, const Vector& five, const Vector& four, Embedding how,
+                   bool inwards) {
   const VectorShape& shape = five.shape();
   const bool walls = how == Embedding::walls;
   detail::require(shape.n % (2 * detail::spinor_numbers) == 0, "five has n = ", shape.n,
@@ -18,23 +19,31 @@ void move_slices(const Vector& five, const Vector& four, Embedding how, bool inw
   const int sources = shape.sources * (walls ? 1 : shape.n / detail::spinor_numbers);
   detail::require_shape("four", four, five.lattice(),
                         {detail::spinor_numbers, shape.precision, shape.parity, sources});
-  detail::start_once(five.lattice().context(), [&](Program& program) {
-    for (std::size_t i = 0; const detail::Domain& domain : detail::domains_of(five.lattice())) {
-      program.add(move_slices_codelet(domain.geometry, detail::part_in(five, i),
-                                      detail::part_in(four, i), inwards, walls));
-      ++i;
-    }
-  });
+  for (std::size_t i = 0; const detail::Domain& domain : detail::domains_of(five.lattice())) {
+    program.add(move_slices_codelet(domain.geometry, detail::part_in(five, i),
+                                    detail::part_in(four, i), inwards, walls));
+    ++i;
+  }
 }
 
 } // namespace
 
+void record_embed(Program& program, const Vector& five, const Vector& four, Embedding how) {
+  record_slices(program, five, four, how, true);
+}
+
+void record_extract(Program& program, const Vector& four, const Vector& five, Embedding how) {
+  record_slices(program, five, four, how, false);
+}
+
 void embed(const Vector& five, const Vector& four, Embedding how) {
-  move_slices(five, four, how, true);
+  detail::start_once(five.lattice().context(),
+                     [&](Program& program) { record_embed(program, five, four, how); });
 }
 
 void extract(const Vector& four, const Vector& five, Embedding how) {
-  move_slices(five, four, how, false);
+  detail::start_once(five.lattice().context(),
+                     [&](Program& program) { record_extract(program, four, five, how); });
 }
 
 } // namespace halograph

@@ -15,6 +15,10 @@ WilsonOperator WilsonOperator::in_f32() const {
   return WilsonOperator(state_in_f32()); // NOLINT(*-braced-init-list): it is explicit
 }
 
+double WilsonOperator::plaquette() const {
+  return detail::WilsonState::of(*this).plaquette();
+}
+
 // NOLINTBEGIN(*-member-function-const): they change what the operator refers to
 
 void WilsonOperator::set_links(const Source& links, const Source& clover) {

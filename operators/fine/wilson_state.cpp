@@ -156,6 +156,7 @@ Codelet WilsonState::dslash(const DslashCall& call, std::size_t i, bool scaled) 
 
 void WilsonState::store_links(std::span<const PaddedGauge> gauge) {
   const WilsonOptions now = options();
+  plaquette_ = gauge[0].plaquette(lattice());
   for_domains([&](std::size_t i) {
     HopFactors factors{phases_of_hops().forward, boundary(i)};
     for (int mu = 0; mu < 3; ++mu) {

@@ -34,6 +34,8 @@ public:
   /// Whether kernels read only two rows of a link.
   [[nodiscard]] bool links_in_su3() const { return in_su3_; }
 
+  [[nodiscard]] double plaquette() const { return first().plaquette_; }
+
 private:
   [[nodiscard]] Codelet dslash(const DslashCall& call, std::size_t i, bool scaled) const override;
   void store_links(std::span<const PaddedGauge> gauge) override;
@@ -51,6 +53,7 @@ private:
   // The two parts of the inverse, as in `InvertClover`; or empty.
   Field inverses_;
   Field twists_;
+  double plaquette_ = 0;
   bool in_su3_ = false;
   bool is_twisted_ = false; ///< now or earlier
 };

@@ -177,16 +177,23 @@ void stream_array(const CallerArray& array, int source, Flow flow, const ChunkWo
   }
   const auto carry = [&](std::size_t domain, const Box& /*box*/, const Chunk& chunk) {
     const ArrayView view = view_of(domain);
-    const auto bytes = static_cast<std::size_t>(chunk.array.site_bytes / chunk.matrices.value());
+    const int part_size = view.part_size.value();
+    const int run = view.stride == 1 ? part_size : 1; // of numbers that lie side by side in both
+    const std::int64_t number_bytes = complex_bytes(view.precision);
+    const auto bytes = static_cast<std::size_t>(run * number_bytes);
     copy_in_parallel(
         lattice.context(), chunk.sites, chunk.sites * chunk.array.site_bytes, [&](int i) {
           const int site = chunk.first_site + i;
           const std::int64_t place = view.place(chunk.domain, site);
           const int parts = array.has(chunk.domain.parity(site)) ? chunk.matrices.value() : 0;
-          for (int part = 0; part < parts; ++part) {
-            std::byte* theirs = view.part(place, part);
-            std::byte* ours = chunk.array.part(i, part);
-            std::memcpy(flow == Flow::in ? ours : theirs, flow == Flow::in ? theirs : ours, bytes);
+          for (int part = view.mirrored_parts; part < parts; ++part) {
+            for (int k = 0; k < part_size; k += run) {
+              std::byte* theirs = view.part(place, part) + k * view.stride * number_bytes;
+              std::byte* ours = chunk.array.part(i, part) + k * number_bytes;
+              const auto [to, from] =
+                  flow == Flow::in ? std::pair(ours, theirs) : std::pair(theirs, ours);
+              std::memcpy(to, from, bytes);
+            }
           }
         });
   };

@@ -32,7 +32,7 @@ void record_cgnr(const Run& run) {
   const Vector q = new_vector(run);          // holds z too
   scalars.pass<Begin<State>>(program, x, r); // x = 0
   repeat_step(run, 2, [&] {
-    a.record_adjoint(program, q, r);                   // z = A^+ r
+    record_in_step(program, a, q, r, true);            // z = A^+ r
     scalars.pass<ComputeBeta>(program, q);             // rho' = (z, z), beta = rho' / rho
     scalars.pass<UpdateP>(program, p, q);              // p = z + beta p
     record_image(run, q, p);                           // q = A p

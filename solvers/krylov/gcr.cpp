@@ -31,7 +31,7 @@ void record(const Run& run) {
     if (const auto* k = dynamic_cast<const RunPreconditioner*>(options.preconditioner)) {
       k->record_in(run, z, w);
     } else if (options.preconditioner != nullptr) {
-      options.preconditioner->record(program, z, r);
+      record_in_step(program, *options.preconditioner, z, r);
     }
     record_image(run, w, z);
     scalars.dots<Orthogonalise>(program, {r, w, qs}, {r, w});

@@ -76,7 +76,7 @@ public:
               const std::function<void(const SolveProgress&)>& progress)
       : watchdog_(&watchdog_of(context)) {
     context.wait(); // for loops that are not ours
-    watchdog_->observe([&, shown = 0]() mutable {
+    outer_ = watchdog_->observe([&, shown = 0]() mutable {
       if (const SolveProgress now = scalars.glance(); now.iterations > shown) {
         shown = now.iterations;
         progress(now);
@@ -85,10 +85,11 @@ public:
   }
   Observation(const Observation&) = delete;
   Observation& operator=(const Observation&) = delete;
-  ~Observation() { watchdog_->observe({}); }
+  ~Observation() { watchdog_->observe(std::move(outer_)); }
 
 private:
   Watchdog* watchdog_;
+  std::function<void()> outer_; ///< of a solve whose callback has started this one
 };
 
 /// codelets/krylov/solve_state.hpp says how a solve goes.

@@ -1,5 +1,6 @@
 #include "solvers/krylov/methods.hpp"
 
+#include "graph/program/recorder.hpp"
 #include "graph/util/text.hpp"
 #include "solvers/krylov/local_rules.hpp"
 #include "solvers/shortcuts/deflation.hpp"
@@ -12,8 +13,14 @@ void record_projection(const Run& run, const Vector& image) {
   }
 }
 
+void record_in_step(Program& program, const LinearOperator& a, const Vector& out, const Vector& in,
+                    bool dagger) {
+  recorder_of(program).add_harmless(
+      [&] { dagger ? a.record_adjoint(program, out, in) : a.record(program, out, in); });
+}
+
 void record_image(const Run& run, const Vector& out, const Vector& in) {
-  run.a.record(run.program, out, in);
+  record_in_step(run.program, run.a, out, in);
   record_projection(run, out);
 }
 

@@ -25,7 +25,12 @@ struct Run {
 /// Takes out of an image of A what the run's deflation has a solution for, if there is one.
 void record_projection(const Run& run, const Vector& image);
 
-/// out = A in, and then that.
+/// out = `a` in, or its adjoint, where nothing reads `out` once the run has ended. So the codelets
+/// of a caller's operator leave the loop free to be unrolled.
+void record_in_step(Program& program, const LinearOperator& a, const Vector& out, const Vector& in,
+                    bool dagger = false);
+
+/// out = A in, and then the projection.
 void record_image(const Run& run, const Vector& out, const Vector& in);
 
 /// Vectors like the run's own.

@@ -57,6 +57,8 @@ TEST(CRelease, StructsKeepTheirLayouts) {
                 AT(device_bytes, 88));
   EXPECT_LAYOUT(halograph_lattice_options, 32, AT(self_halo, 8), AT(grid, 16));
   EXPECT_LAYOUT(halograph_format, 24, AT(order, 8), AT(precision, 12), AT(largest, 16));
+  EXPECT_LAYOUT(halograph_extended_format, 48, AT(stride, 24), AT(parity_offset, 32),
+                AT(column_major, 40), AT(forward_only, 44));
   EXPECT_LAYOUT(halograph_dot_options, 32, AT(copy_y_to, 8), AT(real, 16), AT(hermitian, 20),
                 AT(reproducible, 24), AT(domain_local, 28));
   EXPECT_LAYOUT(halograph_gauge_info, 56, AT(format, 8), AT(precision, 12), AT(extents, 16),
@@ -82,7 +84,8 @@ TEST(CRelease, StructsKeepTheirLayouts) {
                 AT(max_iterations, 20), AT(fixed_steps, 24), AT(basis, 28), AT(relaxation, 32),
                 AT(initial_guess, 40), AT(domain_local, 44), AT(sources, 48),
                 AT(preconditioner, 56), AT(progress, 64), AT(progress_data, 72),
-                AT(slice_tolerance, 80), AT(heavy_quark_tolerance, 88), AT(deflate, 96));
+                AT(slice_tolerance, 80), AT(heavy_quark_tolerance, 88), AT(deflate, 96),
+                AT(preconditioner_operator, 104));
   EXPECT_LAYOUT(halograph_solve_report, 40, AT(outcome, 8), AT(iterations, 12),
                 AT(true_residual, 16), AT(singular_site, 24), AT(slice_residual, 40),
                 AT(heavy_quark_residual, 48), AT(fell_back, 56));
@@ -109,7 +112,7 @@ TEST(CRelease, ConstantsKeepTheirValues) {
   EXPECT_EQ(HALOGRAPH_ALL_GPUS, -1);
   EXPECT_RISING(1, HALOGRAPH_F64, HALOGRAPH_F32, HALOGRAPH_I16, HALOGRAPH_I8);
   EXPECT_RISING(1, HALOGRAPH_LEXICOGRAPHIC, HALOGRAPH_MILC, HALOGRAPH_QDP,
-                HALOGRAPH_SPACE_SPIN_COLOUR);
+                HALOGRAPH_SPACE_SPIN_COLOUR, HALOGRAPH_NATIVE);
   EXPECT_RISING(0, HALOGRAPH_EVEN, HALOGRAPH_ODD, HALOGRAPH_BOTH_PARITIES);
   EXPECT_EQ(HALOGRAPH_ALL_SOURCES, -1);
   EXPECT_RISING(1, HALOGRAPH_FILE_NERSC, HALOGRAPH_FILE_ILDG, HALOGRAPH_FILE_SCIDAC,

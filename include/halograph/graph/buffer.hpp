@@ -43,6 +43,10 @@ public:
   [[nodiscard]] Buffer slice(std::size_t offset, std::size_t bytes) const;
   [[nodiscard]] bool overlaps(const Buffer& other) const;
 
+  /// The address, for the caller's own kernels. From now on the context keeps the caller's order,
+  /// as after `wrap`.
+  [[nodiscard]] void* data() const;
+
   /// Makes this slot stand for `value` in one run of a program.
   [[nodiscard]] Binding bind(const Buffer& value) const;
 

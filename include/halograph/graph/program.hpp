@@ -40,6 +40,10 @@ public:
   /// Once it is zero, the codelets must leave it so, and the library's operators may do nothing.
   void repeat_while(const Buffer& condition, const std::function<void()>& body, int unroll = 1);
 
+  /// While the body of a loop that may be unrolled is recorded, its condition; otherwise empty. A
+  /// CUDA body that has it among its buffers may return at once if it is zero.
+  [[nodiscard]] Buffer guard() const;
+
   /// Hands one run to StarPU; a captured program is a single task. Under `tasks` the call lasts
   /// until the last loop and all-reduce are over. `bindings` must cover every slot in use, and what
   /// a run writes must not overlap another of its operands.

@@ -56,6 +56,11 @@ void axpby(const Coefficient& a, const Vector& x, const Coefficient& b, const Ve
 void record_axpby(Program& program, const Coefficient& a, const Vector& x, const Coefficient& b,
                   const Vector& y);
 
+/// Negates the second half of each site's numbers, which is g_5 for a Wilson or coarse vector.
+/// `out` has the shape of `in`, and may be `in`.
+void chiral_sign(const Vector& out, const Vector& in);
+void record_chiral_sign(Program& program, const Vector& out, const Vector& in);
+
 /// y[j] += sum_i a[i * y.size() + j] x[i], with one such matrix for all sources, or one for each in
 /// turn. No y may share values with another vector of the call.
 void block_axpy(std::span<const std::complex<double>> a, std::span<const Vector> x,

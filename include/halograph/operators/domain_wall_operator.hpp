@@ -49,8 +49,10 @@ enum class Embedding {
   slices
 };
 
-/// Both start the copy, without waiting for it. Not collective.
+/// The first two start the copy, without waiting for it. None is collective.
 void embed(const Vector& five, const Vector& four, Embedding how);
 void extract(const Vector& four, const Vector& five, Embedding how);
+void record_embed(Program& program, const Vector& five, const Vector& four, Embedding how);
+void record_extract(Program& program, const Vector& four, const Vector& five, Embedding how);
 
 } // namespace halograph

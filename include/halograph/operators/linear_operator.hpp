@@ -18,7 +18,9 @@ public:
   /// Whether it takes vectors that are of its shape but for holding so many sources.
   [[nodiscard]] virtual bool takes(int sources) const { return sources == shape().sources; }
 
-  /// Records out = A in. The program keeps alive the buffers that it needs.
+  /// Records out = A in. The program keeps alive the buffers that it needs. A solver's
+  /// unrolled loop may run this up to seven more times after its last step, and ignores the result;
+  /// a costly kernel should test `Program::guard`.
   virtual void record(Program& program, const Vector& out, const Vector& in) const = 0;
 
   /// Records out = A^+ in, which only CGNR and `NormalOperator` need.

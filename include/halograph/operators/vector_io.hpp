@@ -32,8 +32,8 @@ void set_value(const Vector& vector, const Extents& site, int index, std::comple
 /// stream (`Context::set_stream`), with no wait. Not collective.
 ///
 /// The array holds one `source`, or all: lexicographic ones one after another, and in
-/// space-spin-colour order the even sites of each and then the odd ones. In that order, a vector of
-/// one parity has a half-size array.
+/// space-spin-colour order the even sites of each and then the odd ones. In QUDA's orders, a vector
+/// of one parity has a half-size array. In native order they follow each other within a stride.
 void import_vector(const Vector& vector, const void* data, const ArrayFormat& format,
                    std::optional<int> source = {});
 

@@ -45,6 +45,9 @@ public:
   /// The same operator for f32 vectors. A change of links or masses to either is made to both.
   [[nodiscard]] WilsonOperator in_f32() const;
 
+  /// The mean Re tr / 3 of the present links, as they were given. Not collective.
+  [[nodiscard]] double plaquette() const;
+
   using FineOperator::set_links;
 
   /// With `own_clover`. A site of `clover` has 2 x 6 x 6 numbers: a Hermitian block for each

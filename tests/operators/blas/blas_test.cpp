@@ -27,6 +27,23 @@ protected:
 
 INSTANTIATE_TEST_SUITE_P(, Blas, every_target(), testing::PrintToStringParamName());
 
+TEST_P(Blas, TheChiralSignNegatesTheSecondHalfOfEachSite) {
+  for (const Precision precision : {Precision::f64, Precision::f32}) {
+    const Vector x = vector_of(lattice(), {6, precision}, reference::random_field(1));
+    const Vector y(x.lattice(), x.shape());
+    Values expected = local_values(x);
+    for (std::size_t i = 0; i < expected.size(); ++i) {
+      expected[i] *= i % 6 < 3 ? 1 : -1;
+    }
+    chiral_sign(y, x);
+    EXPECT_EQ(local_values(y), expected);
+    chiral_sign(y, y);
+    EXPECT_EQ(local_values(y), local_values(x));
+  }
+  const Vector colours(lattice(), {3});
+  EXPECT_THAT(message_of([&] { chiral_sign(colours, colours); }), HasSubstr("no chiralities"));
+}
+
 TEST_P(Blas, EachCombinationAgreesWithPlainLoopsInEveryPairOfPrecisions) {
   const Lattice split = lattice();
   const Complex a(0.5, -1.25);

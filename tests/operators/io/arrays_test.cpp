@@ -267,7 +267,7 @@ TEST_P(Arrays, MisuseNamesTheArgumentAndChangesNothing) {
   EXPECT_EQ(in(&bytes[4], {}), "data is not aligned to 8 bytes");
   EXPECT_EQ(in(bytes.data(), {}, 1), "source is 1, but must be from 0 to 0");
   EXPECT_EQ(in(bytes.data(), {Order::milc}),
-            "data: the order of a vector is lexicographic or space-spin-colour, not milc");
+            "data: the order of a vector is lexicographic, space-spin-colour or native, not milc");
   EXPECT_THAT(in(bytes.data(), {.precision = Precision::i16}),
               HasSubstr("data: fixed point needs largest"));
   EXPECT_THAT(in(bytes.data(), {.precision = Precision::i8, .largest = -1}),
