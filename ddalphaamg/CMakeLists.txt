@@ -17,4 +17,5 @@ target_include_directories(halograph_ddalphaamg PUBLIC include)
 target_link_libraries(halograph_ddalphaamg
   PUBLIC MPI::MPI_CXX PRIVATE halograph halograph_warnings Threads::Threads)
 halograph_unite_folders(halograph_ddalphaamg WHOLE)
-configure_file(include/DDalphaAMG.h ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/${prefix}/include/ COPYONLY)
+configure_file(include/DDalphaAMG.h
+               ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/${prefix}/include/DDalphaAMG.h COPYONLY)
