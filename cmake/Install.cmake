@@ -50,7 +50,8 @@ if(MPI_CXX_COMPILER MATCHES "^(.*)/bin/mpi[^./]*([.][^/]*)?$")
   set(mpi_suffix ${CMAKE_MATCH_2})
 endif()
 configure_package_config_file(cmake/halograph-config.cmake.in package/halograph-config.cmake
-                              INSTALL_DESTINATION ${package_folder} PATH_VARS starpu_folder)
+                              INSTALL_DESTINATION ${package_folder}
+                              PATH_VARS starpu_folder CMAKE_INSTALL_INCLUDEDIR)
 write_basic_package_version_file(package/halograph-config-version.cmake
                                  COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/package/halograph-config.cmake

@@ -51,4 +51,4 @@ echo 'clang-tidy, on what the build leaves out'
 flags=(-Iinclude -Ibuild/include -isystem "$(pkg-config --variable=includedir mpi-cxx)" -DOMPI_SKIP_MPICXX)
 files graph/machine/no_cuda.cpp 'examples/*.cpp' 'tests/fuzz/*.cpp' |
   xargs -0 -P "$(nproc)" -I{} clang-tidy-22 --quiet {} -- -std=c++20 -I. -Itests "${flags[@]}"
-clang-tidy-22 --quiet examples/*/*.c -- -std=c99 "${flags[@]}"
+clang-tidy-22 --quiet examples/*/*.c tests/package/*.c -- -std=c99 -Iddalphaamg/include "${flags[@]}"

@@ -22,6 +22,7 @@ CACHE = dict(re.findall(r"^(\w+):\w+=(.*)$", (BUILD / "CMakeCache.txt").read_tex
 LIB = CACHE["CMAKE_INSTALL_LIBDIR"]
 TWO_LEVEL = ["coarse.c", "fine.c", "main.c", "transfer.c"]
 STRICT = "-Wall -Wextra -Wpedantic -Wshadow -Werror"
+HAS_FORTRAN = shutil.which("gfortran") and shutil.which("mpifort")
 
 
 def run(*command, **options):
@@ -137,7 +138,43 @@ class Installed(InScratch):
         )
         self.assert_loads_from_the_install(folder / "two_level")
         output = run(CMAKE.with_name("ctest"), "--test-dir", folder, "--output-on-failure")
-        self.assertIn("0 tests failed out of 4", output)
+        self.assertIn(f"0 tests failed out of {8 if HAS_FORTRAN else 6}", output)
+
+    def test_the_fortran_module_is_that_of_the_header(self):
+        folder = self.prefix / "include/halograph"
+        module = (folder / "halograph.f90").read_text()
+        writer = SOURCE / "tools/fortran_module.py"
+        self.assertEqual(run(sys.executable, writer, folder / "halograph.h"), module)
+        calls = set(re.findall(r"\b(halograph_\w+)\(", (folder / "halograph.h").read_text()))
+        self.assertEqual(calls - set(re.findall(r"\w+", module)), set())
+
+    @unittest.skipUnless(HAS_FORTRAN, "there is no Fortran compiler with MPI")
+    def test_a_project_that_has_only_fortran_finds_it(self):
+        body = f"""
+            find_package(halograph REQUIRED)
+            add_executable(driver {SOURCE}/tests/package/calls.f90 ${{halograph_FORTRAN_MODULE}})
+            target_compile_options(driver PRIVATE -O2 -std=f2018 -Wall -Wextra -Werror)
+            target_link_libraries(driver halograph::halograph)"""
+        run(build(project(self.scratch / "only_fortran", "Fortran", body), self.found) / "driver")
+
+    def test_a_caller_of_ddalphaamg_finds_the_drop_in_by_its_prefix(self):
+        prefix = self.prefix / LIB / "halograph/ddalphaamg"
+        body = f"""
+            find_package(MPI REQUIRED)
+            find_library(library DDalphaAMG REQUIRED)
+            find_path(headers DDalphaAMG.h REQUIRED)
+            add_executable(driver {SOURCE}/tests/package/relinked.c)
+            target_include_directories(driver PRIVATE ${{headers}})
+            target_link_libraries(driver ${{library}} MPI::MPI_C m)"""
+        folder = project(self.scratch / "relinked", "C", body)
+        driver = build(folder, f"-DCMAKE_PREFIX_PATH={prefix}") / "driver"
+        self.assert_loads_from_the_install(driver)
+        self.assertIn("stands in for DDalphaAMG", run(driver))
+        symbols = run("nm", "-D", "--defined-only", prefix / "lib/libDDalphaAMG.so")
+        self.assertEqual(
+            set(re.findall(r"(DDalphaAMG_\w+)\(", (prefix / "include/DDalphaAMG.h").read_text())),
+            {line.split()[-1] for line in symbols.splitlines()},
+        )
 
     def test_a_project_that_has_only_c_finds_it(self):
         body = f"""
