@@ -78,8 +78,8 @@ set_source_files_properties(dense/lu.cpp TARGET_DIRECTORY halograph PROPERTIES
   SKIP_UNITY_BUILD_INCLUSION ON)
 
 # These run bodies in lanes. They take the longest to compile, and so are left to run beside the rest.
-set(in_lanes even_odd/even_odd_links.cpp fine/domain_wall_dslash.cpp fine/staggered_dslash.cpp
-  fine/wilson_dslash.cpp transfer/transfer.cpp)
+set(in_lanes even_odd/even_odd_links.cpp fine/clover.cpp fine/domain_wall_dslash.cpp
+  fine/staggered_dslash.cpp fine/wilson_dslash.cpp transfer/transfer.cpp)
 set_source_files_properties(${in_lanes} TARGET_DIRECTORY halograph PROPERTIES
   SKIP_UNITY_BUILD_INCLUSION ON)
 if(CMAKE_CXX_COMPILER_ID STREQUAL Clang AND NOT sanitized) # whose `flatten` goes one call deep

@@ -10,6 +10,7 @@ target_sources(halograph PRIVATE
   executors/deferred_waits.cpp
   executors/gpu_schedule.cpp
   executors/host_step.cpp
+  executors/in_line.cpp
   executors/rounds.cpp
   executors/runner.cpp
   executors/task_executor.cpp

@@ -1,5 +1,7 @@
 #include "codelets/fine/clover.hpp"
 
+#include "codelets/simd/lanes.hpp"
+
 namespace halograph::detail {
 
 Codelet build_clover_codelet(const PaddedPart& gauge, const CloverCoefficients& csw,
@@ -7,11 +9,14 @@ Codelet build_clover_codelet(const PaddedPart& gauge, const CloverCoefficients& 
   const Workload work{.items = gauge.padded.domain().sites(),
                       .bytes_per_item = 96 * sizeof(GaugeLink)};
   return with_real(precision, [&]<class Real>(Real) {
-    return with_thread_body(
-        {.name = "clover", .accesses = {{gauge.buffer, Mode::read}, {clover, Mode::write}}}, work,
-        [=](const Operands& at) {
-          return BuildClover<Real>{bound(gauge, at), csw, {at.get<Complex<Real>>(clover)}};
-        });
+    Codelet codelet{.name = "clover",
+                    .accesses = {{gauge.buffer, Mode::read}, {clover, Mode::write}}};
+    const auto bind = [=](const Operands& at) {
+      return BuildClover<Real>{bound(gauge, at), csw, {at.get<Complex<Real>>(clover)}};
+    };
+    simd::add_lanes_body<double>(codelet, work, bind);
+    add_gpu_threads(codelet, work.items, bind);
+    return codelet;
   });
 }
 

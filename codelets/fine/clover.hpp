@@ -21,42 +21,71 @@ constexpr void store_block(Complex<Real>* site, int chirality, const ChiralBlock
   }
 }
 
-/// Stores a site's clover blocks, without the mass. An item is a site.
-template <class Real>
+/// Stores a site's clover blocks, without the mass. An item is a site, in lanes.
+template <class Stored>
 struct BuildClover {
+  using Number = double;
+
   PaddedLinks gauge;
   CloverCoefficients csw;
-  CloverBlocks<Complex<Real>> clover;
+  CloverBlocks<Complex<Stored>> clover;
 
   template <class Thread>
-  constexpr void operator()(int site, Thread /*thread*/) const {
+  constexpr void operator()(int item, Thread /*thread*/) const {
+    using Real = Thread::Real;
     const Geometry& domain = gauge.padded.domain();
-    std::array<ChiralBlock<double>, 2> blocks{};
-    const int distance = csw.boundary.distance(domain.coordinate(site, 3));
-    for (int mu = 0; mu < dimensions && distance > 0; ++mu) {
+    const Geometry& whole = gauge.padded.whole();
+    Surroundings<typename Thread::Int> around{Thread::ints([&](int lane) {
+                                                return gauge.padded.place_of(
+                                                    std::min(item + lane, domain.sites() - 1));
+                                              }),
+                                              {}};
+    for (int d = 0; d < directions; ++d) {
+      around.steps[d] = whole.displacement(around.place, d, 1) * whole.stride(dimension_of(d));
+    }
+    std::array<ChiralBlock<Real>, 2> blocks{};
+    for (int mu = 0; mu < dimensions; ++mu) {
       for (int nu = mu + 1; nu < dimensions; ++nu) {
-        add_plane(blocks, gauge.padded.place_of(site), mu, nu);
+        add_plane(blocks, leaves<Thread>(around, mu, nu), mu, nu,
+                  Thread::filled((nu == 3 ? csw.in_time : csw.in_space) / 16));
       }
     }
     for (int chirality = 0; chirality < 2; ++chirality) {
-      ChiralBlock<double>& block = blocks[chirality];
-      for (int i = 0; i < half_spinor_numbers && distance == 1; ++i) {
-        block.set(i, i, block.at(i, i) + Scalar{csw.beside_boundary, 0});
-      }
-      store_block(clover.find(domain, site, domain.parity(site)), chirality, block);
+      Thread::visit(blocks[chirality].packed, [&](int lane, const auto& packed) {
+        if (item + lane < domain.sites()) {
+          store(item + lane, chirality, {packed});
+        }
+      });
     }
   }
 
 private:
+  template <class Int>
+  struct Surroundings {
+    Int place;
+    std::array<Int, directions> steps; ///< to its neighbours
+  };
+
   /// The sum of the four leaves, each of which turns from +mu towards +nu.
-  [[nodiscard]] constexpr GaugeLink leaves(int place, int mu, int nu) const {
+  template <class Thread, class Int>
+  [[nodiscard]] constexpr auto leaves(const Surroundings<Int>& around, int mu, int nu) const {
+    using Matrix = ColourMatrix<typename Thread::Real>;
+    const auto hop = [&](const Int& from, const Int& to, int direction) {
+      const Matrix link = Thread::template read<link_numbers>(Thread::template places<link_numbers>(
+          gauge.links->data(),
+          (is_forward(direction) ? from : to) * dimensions + dimension_of(direction)));
+      return is_forward(direction) ? link : adjoint(link);
+    };
     const std::array turns{dimensions + mu, dimensions + nu, mu, nu};
-    GaugeLink sum{};
+    Matrix sum{};
     for (int leaf = 0; leaf < 4; ++leaf) {
-      GaugeLink path = gauge.hop(place, turns[leaf]);
-      for (int step = 1, at = place; step < 4; ++step) {
-        at = gauge.padded.whole().neighbour(at, turns[(leaf + step - 1) % 4]);
-        path = product(path, gauge.hop(at, turns[(leaf + step) % 4]));
+      const Int& first = around.steps[turns[leaf]];
+      const Int& second = around.steps[turns[(leaf + 1) % 4]];
+      const std::array<Int, 4> corners{around.place, around.place + first,
+                                       around.place + first + second, around.place + second};
+      Matrix path = hop(corners[0], corners[1], turns[leaf]);
+      for (int step = 1; step < 4; ++step) {
+        path = product(path, hop(corners[step], corners[(step + 1) % 4], turns[(leaf + step) % 4]));
       }
       for (int i = 0; i < link_numbers; ++i) {
         sum[i] = sum[i] + path[i];
@@ -65,23 +94,33 @@ private:
     return sum;
   }
 
-  /// Adds -csw / 2 g_mu g_nu (Q - Q^+) / 8.
-  constexpr void add_plane(std::array<ChiralBlock<double>, 2>& blocks, int place, int mu,
-                           int nu) const {
-    const GaugeLink q = leaves(place, mu, nu);
-    const double factor = (nu == 3 ? csw.in_time : csw.in_space) / 16;
+  /// Adds -factor g_mu g_nu (Q - Q^+).
+  template <class Real>
+  static constexpr void add_plane(std::array<ChiralBlock<Real>, 2>& blocks,
+                                  const ColourMatrix<Real>& q, int mu, int nu, const Real& factor) {
     for (int spin = 0; spin < spins; ++spin) {
       const GammaEntry left = gamma(mu, spin);
       const GammaEntry right = gamma(nu, left.column);
-      ChiralBlock<double>& block = blocks[spin / 2];
+      ChiralBlock<Real>& block = blocks[spin / 2];
       for (int i = 0; i < link_numbers; ++i) {
         const int row = spin % 2 * colours + i / colours;
         const int column = right.column % 2 * colours + i % colours;
-        const Scalar f = q[i] - conj(q[i % colours * colours + i / colours]);
+        const Complex<Real> f = q[i] - conj(q[i % colours * colours + i / colours]);
         block.set(row, column,
                   block.at(row, column) - factor * times_i_to(left.power + right.power, f));
       }
     }
+  }
+
+  /// With what an open boundary does to it.
+  constexpr void store(int site, int chirality, ChiralBlock<double> block) const {
+    const Geometry& domain = gauge.padded.domain();
+    const int distance = csw.boundary.distance(domain.coordinate(site, 3));
+    for (int i = 0; i < half_spinor_numbers && distance == 1; ++i) {
+      block.set(i, i, block.at(i, i) + Scalar{csw.beside_boundary, 0});
+    }
+    store_block(clover.find(domain, site, domain.parity(site)), chirality,
+                distance > 0 ? block : ChiralBlock<double>{});
   }
 };
 
@@ -153,7 +192,7 @@ struct CloverDiagonal {
 template <class Real>
 struct InvertClover {
   static constexpr int size = half_spinor_numbers;
-  using Rows = std::array<std::array<Scalar, 2 * std::size_t{size}>, size>;
+  using Rows = std::array<std::array<Scalar, size>, size>;
 
   Geometry geometry;
   CloverDiagonal diagonal;
@@ -181,13 +220,12 @@ struct InvertClover {
         largest = max_magnitude(max_magnitude(largest, rows[i][j].re), rows[i][j].im);
       }
       rows[i][i] = rows[i][i] + shift;
-      rows[i][size + i].re = 1;
     }
-    eliminate(rows);
+    invert(rows);
     double largest_inverse = 0;
     for (int i = 0; i < size * size; ++i) {
-      const Scalar entry = rows[i / size][size + i % size];
-      block.set(i / size, i % size, 0.5 * entry + 0.5 * conj(rows[i % size][size + i / size]));
+      const Scalar entry = rows[i / size][i % size];
+      block.set(i / size, i % size, 0.5 * entry + 0.5 * conj(rows[i % size][i / size]));
       largest_inverse = max_magnitude(max_magnitude(largest_inverse, entry.re), entry.im);
     }
     const bool exists = largest * largest_inverse * std::numeric_limits<Real>::epsilon() < 1 &&
@@ -210,7 +248,7 @@ private:
     for (int i = 0; i < size; ++i) {
       for (int j = 0; j <= i; ++j) {
         Scalar sum{};
-        for (int k = size; k < 2 * size; ++k) {
+        for (int k = 0; k < size; ++k) {
           sum = multiply_add(rows[i][k], conj(rows[j][k]), sum);
         }
         c.set(i, j, sum);
@@ -219,24 +257,31 @@ private:
     return c;
   }
 
-  /// Gauss-Jordan with pivoting, since a block need not be positive.
-  static constexpr void eliminate(Rows& rows) {
+  /// Gauss-Jordan in place, with pivoting, since a block need not be positive.
+  static constexpr void invert(Rows& rows) {
+    std::array<int, size> pivots{};
     for (int k = 0; k < size; ++k) {
       int best = k;
       for (int i = k + 1; i < size; ++i) {
         best = abs2(rows[i][k]) > abs2(rows[best][k]) ? i : best;
       }
-      const Scalar factor = Scalar{1, 0} / rows[best][k];
-      for (int j = 0; j < 2 * size; ++j) {
-        const Scalar entry = rows[best][j];
-        rows[best][j] = rows[k][j];
-        rows[k][j] = factor * entry;
+      pivots[k] = best;
+      std::array<Scalar, size> pivot = std::exchange(rows[best], rows[k]);
+      const Scalar factor = Scalar{1, 0} / std::exchange(pivot[k], {1, 0});
+      for (Scalar& entry : pivot) {
+        entry = factor * entry;
       }
       for (int i = 0; i < size; ++i) {
-        const Scalar multiple = i == k ? Scalar{} : -rows[i][k];
-        for (int j = 0; j < 2 * size; ++j) {
-          rows[i][j] = multiply_add(multiple, rows[k][j], rows[i][j]);
+        const Scalar multiple = -std::exchange(rows[i][k], {});
+        for (int j = 0; j < size && i != k; ++j) {
+          rows[i][j] = multiply_add(multiple, pivot[j], rows[i][j]);
         }
+      }
+      rows[k] = pivot;
+    }
+    for (int k = size; k-- > 0;) {
+      for (std::array<Scalar, size>& row : rows) {
+        std::swap(row[k], row[pivots[k]]);
       }
     }
   }

@@ -8,8 +8,9 @@
 #define HOST_DEVICE
 #endif
 
-/// out(x) = (8 + m^2) in(x) - sum_mu [in(x + mu) + in(x - mu)], on a domain with even extents and an
-/// even origin. The interior takes the hops that stay in the domain, and the exterior the others.
+/// out(x) = (8 + m^2) in(x) - sum_mu [in(x + mu) + in(x - mu)], on a domain with even extents and
+/// an even origin. The interior takes the hops that stay in the domain, and the exterior the
+/// others.
 struct Laplace {
   static constexpr int reals = 4; ///< of a site
 

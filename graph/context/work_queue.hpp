@@ -6,7 +6,7 @@
 namespace halograph::detail {
 
 /// The ways in which work reaches the device: a StarPU task for each node, one for a program's
-/// graphs, or straight onto the GPU's stream.
+/// graphs, or without StarPU: straight onto the GPU's stream, or on CPUs in line.
 enum class Submission : std::uint8_t { none, tasks, graph_tasks, stream };
 
 /// Keeps a context's work in order. Each `Submission` orders its own, so a change between two

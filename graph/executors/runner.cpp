@@ -1,5 +1,6 @@
 #include "graph/executors/runner.hpp"
 
+#include "graph/executors/in_line.hpp"
 #include "graph/executors/task_executor.hpp"
 #include "graph/starpu/tasks.hpp"
 
@@ -7,7 +8,11 @@ namespace halograph::detail {
 
 void Runner::run(const Dag& dag, const SlotValues& values, Route route) {
   if (executor_ == Executor::tasks) {
-    submit_nodes(*engine_, dag, values);
+    if (route == Route::direct && runs_in_line(*engine_, dag)) {
+      run_in_line(*engine_, dag, values);
+    } else {
+      submit_nodes(*engine_, dag, values);
+    }
     engine_->queue.leave();
     return;
   }

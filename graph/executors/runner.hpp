@@ -7,7 +7,7 @@ namespace halograph::detail {
 /// Runs one program's nodes under an executor, and keeps the graphs that it has captured of them.
 class Runner {
 public:
-  /// How graphs get to the GPU under the captured executor.
+  /// Whether a run may go without StarPU.
   enum class Route : bool { in_task, direct };
 
   Runner(Engine& engine, Executor executor) : engine_(&engine), executor_(executor) {}

@@ -124,6 +124,9 @@ bool is_innermost(const Loop& loop) {
 }
 
 void Dag::add(Node node) {
+  const auto* loop = std::get_if<Loop>(&node.work);
+  has_messages_ = has_messages_ || std::holds_alternative<Messages>(node.work) ||
+                  (loop != nullptr && loop->body->has_messages());
   calls_back_ = calls_back_ || node.calls_back;
   if (node.fenced || node.calls_back || (!nodes_.empty() && nodes_.back().calls_back)) {
     fence_ = nodes_.size();

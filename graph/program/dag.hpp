@@ -113,6 +113,7 @@ public:
 
   [[nodiscard]] const std::vector<Node>& nodes() const { return nodes_; }
   [[nodiscard]] bool calls_back() const { return calls_back_; }
+  [[nodiscard]] bool has_messages() const { return has_messages_; } ///< in its loops too
 
   /// Whether any node writes any part of the allocation or slot behind `buffer`.
   [[nodiscard]] bool is_written(const Buffer& buffer) const;
@@ -144,6 +145,7 @@ private:
   std::size_t fence_ = 0;              ///< the latest fenced node
   std::set<std::size_t> before_fence_; ///< the sinks just before it
   bool calls_back_ = false;
+  bool has_messages_ = false;
 };
 
 } // namespace halograph::detail

@@ -17,7 +17,7 @@ void start_once(const Context& context, const std::function<void(Program&)>& rec
   }
   Program program = program_for(context, Executor::tasks);
   record(program);
-  program.submit();
+  program.launch();
   context.wait();
 }
 

@@ -7,9 +7,9 @@ namespace {
 
 class COwnOperators : public CDriver {
 protected:
-  halograph_operator* callback(halograph_callback apply, halograph_callback adjoint, void* data) {
+  halograph_operator* callback(halograph_callback plain, halograph_callback adjoint, void* data) {
     return keep(halograph_operator_destroy,
-                std::bind_front(halograph_callback_create, zeros(), apply, adjoint, data));
+                std::bind_front(halograph_callback_create, zeros(), plain, adjoint, data));
   }
 
   template <int Dagger>

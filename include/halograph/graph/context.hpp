@@ -27,7 +27,7 @@ enum class Backend {
 };
 
 enum class Executor {
-  automatic, ///< `captured` on a GPU, else `tasks`
+  automatic, ///< `captured` on a GPU, else `tasks`, but see `Program::launch`
   tasks,     ///< every node of a program is a StarPU task
   captured   ///< a program's GPU work is replayed as CUDA graphs
 };

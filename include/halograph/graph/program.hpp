@@ -51,7 +51,8 @@ public:
 
   /// As `submit`, but a captured program goes straight from this thread onto the GPU, which saves
   /// the trip through StarPU. If it has MPI messages, the call lasts until the last has arrived,
-  /// or until the end of a graph that holds one.
+  /// or until the end of a graph that holds one. On CPUs with one worker and `Executor::automatic`,
+  /// this thread does a program without MPI messages itself.
   void launch(const std::vector<Binding>& bindings = {});
 
   /// This rank's nodes and edges, in Graphviz's language. GPU nodes are boxes.

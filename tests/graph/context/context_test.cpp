@@ -61,6 +61,35 @@ TEST_F(FreshProcess, ContextsComeAndGo) {
   });
 }
 
+TEST_F(FreshProcess, ALoneWorkerIsSparedALaunchUnlessTasksAreAskedFor) {
+  expect_clean([] {
+    const auto tasks_of = [](Executor executor, bool launches) {
+      const Context context({.backend = Backend::cpu, .executor = executor, .cpu_workers = 1});
+      const Buffer buffer(context, sizeof(std::int64_t));
+      Program failing(context);
+      failing.add({.name = "failing",
+                   .accesses = {{buffer, Mode::write}},
+                   .cpu = [](const Operands&, Range) { throw Error("a codelet has failed"); }});
+      failing.add(affine_codelet(buffer, buffer, 0, 5));
+      failing.launch();
+      EXPECT_EQ(message_of<Error>([&] { context.wait(); }), "a codelet has failed");
+
+      Program program(context);
+      program.add(affine_codelet(buffer, buffer, 2, 1));
+      program.submit();
+      const std::int64_t before = context.counters().tasks;
+      launches ? program.launch() : program.submit();
+      std::int64_t value = 0;
+      buffer.read(std::span(&value, 1));
+      EXPECT_EQ(value, 23);
+      return context.counters().tasks - before;
+    };
+    EXPECT_EQ(tasks_of(Executor::automatic, true), 0);
+    EXPECT_EQ(tasks_of(Executor::automatic, false), 1);
+    EXPECT_EQ(tasks_of(Executor::tasks, true), 1);
+  });
+}
+
 TEST_F(FreshProcess, TasksMayRunWhileTheProcessExits) {
   expect_clean([] {
     static const Context context({.backend = Backend::cpu});

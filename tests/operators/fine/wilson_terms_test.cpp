@@ -4,6 +4,8 @@
 #include "support/arrays.hpp"
 #include "support/fine.hpp"
 
+#include <dynamics.hpp>
+
 namespace halograph::test {
 namespace {
 
@@ -47,6 +49,15 @@ TEST_P(WilsonTerms, AllTogetherAgreeWithTheReference) {
   expect_all_applications(wilson_twins(cut_lattice(context()), options));
   const Lattice long_rows(context(), {16, 2, 2, 2 * ranks()}, {.grid = Extents{1, 1, 1, ranks()}});
   expect_long_rows(wilson_twins(long_rows, every_term));
+}
+
+TEST_P(WilsonTerms, ThePlaquetteIsThatOfTheLinksAsGiven) {
+  WilsonOperator d(cut_lattice(context()), every_term);
+  const Extents& whole = d.lattice().extents();
+  const Values links = reference::values_of(reference::random_gauge(1, 0.3), volume(whole) * 36);
+  d.set_links(Source::memory(links));
+  EXPECT_NEAR(d.plaquette(), reference::Dynamics(whole, links, 6, 1).plaquette(), 1e-14);
+  EXPECT_EQ(d.in_f32().plaquette(), d.plaquette());
 }
 
 TEST_P(WilsonTerms, ATwistedCloverTermIsInvertedInEverySchurForm) {
