@@ -291,6 +291,7 @@ class Others(Case):
         for words, ranks in [
             (["schur", "--dagger"], None),
             (["calls", "--rhs", "2"], 2),
+            (["calls", "--native"], None),
             (["dot", "--block", "3,17"], 2),
             (["gcr", "--iterations", "6"], 2),
             (["ca-gcr", "--iterations", "40"], None),

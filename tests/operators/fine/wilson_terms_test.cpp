@@ -55,7 +55,7 @@ TEST_P(WilsonTerms, ThePlaquetteIsThatOfTheLinksAsGiven) {
   WilsonOperator d(cut_lattice(context()), every_term);
   const Extents& whole = d.lattice().extents();
   const Values links = reference::values_of(reference::random_gauge(1, 0.3), volume(whole) * 36);
-  d.set_links(Source::memory(links));
+  d.set_links(source_of(reference::field_of(links), whole));
   EXPECT_NEAR(d.plaquette(), reference::Dynamics(whole, links, 6, 1).plaquette(), 1e-14);
   EXPECT_EQ(d.in_f32().plaquette(), d.plaquette());
 }

@@ -38,8 +38,9 @@ public:
       : m_(lattice, operator_options(command.common, command.n)),
         plain_(make_random(m_, command.symmetric, 1, 1)),
         in_(random_vector(lattice, m_.shape(), command.sources, 3)), out_(lattice, in_.shape()),
-        milc_{Order::milc, m_.options().precision},
-        spinor_{Order::space_spin_colour, m_.options().precision} {}
+        matrices_{command.native ? Order::native : Order::milc, m_.options().precision},
+        spinor_{command.native ? Order::native : Order::space_spin_colour, m_.options().precision} {
+  }
 
   [[nodiscard]] const CoarseOperator& m() const { return m_; }
   [[nodiscard]] const VectorShape& shape() const { return in_.shape(); }
@@ -50,18 +51,18 @@ public:
     const std::int64_t n = m_.options().n;
     const Array links = allocate(m_, 8 * n * n, on_gpu);
     const Array clover = allocate(m_, n * n, on_gpu);
-    m_.export_links(links.get(), milc_);
-    m_.export_clover(clover.get(), milc_);
+    m_.export_links(links.get(), matrices_);
+    m_.export_clover(clover.get(), matrices_);
     m_.set_links(Source::random(1, 0), Source::random(2, 0));
     return median_seconds(context(), 1, [&] {
-      m_.set_links(Source::array(links.get(), milc_), Source::array(clover.get(), milc_));
+      m_.set_links(Source::array(links.get(), matrices_), Source::array(clover.get(), matrices_));
     });
   }
 
   double apply_to_copies(bool on_gpu) {
-    const std::array<Array, 3> arrays = vector_arrays(on_gpu);
+    const std::array<Array, 3> arrays = vector_arrays(on_gpu, spinor_);
     const Vector in(m_.lattice(), shape());
-    return time_into(arrays, [&](int i) {
+    return time_into(arrays, spinor_, [&](int i) {
       import_vector(in, arrays[0].get(), spinor_);
       m_.apply(out_, in, {.kappa = 1});
       export_vector(out_, arrays[i].get(), spinor_);
@@ -69,30 +70,32 @@ public:
   }
 
   double apply_in_place(bool on_gpu) {
-    const std::array<Array, 3> arrays = vector_arrays(on_gpu);
+    const ArrayFormat own{Order::space_spin_colour, spinor_.precision};
+    const std::array<Array, 3> arrays = vector_arrays(on_gpu, own);
     const auto wrap = [&](int i) { return Vector::wrap(m_.lattice(), shape(), arrays[i].get()); };
     const std::array vectors{wrap(0), wrap(1), wrap(2)};
-    return time_into(arrays, [&](int i) { m_.apply(vectors[i], vectors[0], {.kappa = 1}); });
+    return time_into(arrays, own, [&](int i) { m_.apply(vectors[i], vectors[0], {.kappa = 1}); });
   }
 
 private:
   [[nodiscard]] const Context& context() const { return m_.lattice().context(); }
 
   /// The input, and two outputs of zeros.
-  [[nodiscard]] std::array<Array, 3> vector_arrays(bool on_gpu) const {
+  [[nodiscard]] std::array<Array, 3> vector_arrays(bool on_gpu, const ArrayFormat& format) const {
     std::array<Array, 3> arrays;
     zero(out_);
     for (Array& array : arrays) {
       array = allocate(m_, std::int64_t{shape().n} * shape().sources, on_gpu);
-      export_vector(array == arrays[0] ? in_ : out_, array.get(), spinor_);
+      export_vector(array == arrays[0] ? in_ : out_, array.get(), format);
     }
     return arrays;
   }
 
-  double time_into(const std::array<Array, 3>& arrays, const std::function<void(int)>& call) {
+  double time_into(const std::array<Array, 3>& arrays, const ArrayFormat& format,
+                   const std::function<void(int)>& call) {
     int last = 1;
     const double seconds = seconds_per_call(context(), [&] { call(last = 3 - last); });
-    import_vector(out_, arrays[last].get(), spinor_);
+    import_vector(out_, arrays[last].get(), format);
     error_ = worse(error_, sampled_error(out_, [&](int source, const Extents& site) {
                      const auto input = reference::random_field(seed_of(3, source));
                      return reference::apply_at(plain_, input, input, {}, site);
@@ -104,7 +107,7 @@ private:
   reference::Operator plain_;
   Vector in_;
   Vector out_;
-  ArrayFormat milc_;
+  ArrayFormat matrices_;
   ArrayFormat spinor_;
   double error_ = 0;
 };

@@ -74,7 +74,9 @@ struct BenchOperator : Bench {
   bool dagger = false;
 };
 
-struct BenchCalls : Bench {};
+struct BenchCalls : Bench {
+  bool native = false;
+};
 
 struct BenchDot : Bench {
   std::array<int, 2> block{8, 8};

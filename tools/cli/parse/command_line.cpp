@@ -135,6 +135,7 @@ void declare(CLI::App& app, BenchOperator& command) {
 
 void declare(CLI::App& app, BenchCalls& command) {
   add_bench(app, command);
+  app.add_flag("--native", command.native, "Copy from and to QUDA's native GPU order");
   app.footer("Example:\n  halograph bench calls --lattice 8,8,8,8 --links i16");
 }
 
