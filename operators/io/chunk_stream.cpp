@@ -104,6 +104,37 @@ void run_staged(const Lattice& lattice, SiteShape site, const ArrayFormat& forma
   context.wait();
 }
 
+/// Between the caller's array on the host, which `view` has, and the chunk's own, bit for bit.
+void copy_chunk(const CallerArray& array, const ArrayView& view, const Chunk& chunk, Flow flow) {
+  const int part_size = view.part_size.value();
+  const std::int64_t number_bytes = complex_bytes(view.precision);
+  // What lies side by side is a site's part, or in the native order one number of many sites.
+  constexpr int most_sites = 32;
+  const int sites = view.stride == 1 ? 1 : most_sites;
+  const int run = view.stride == 1 ? part_size : 1;
+  const auto copy_sites = [&](int group) {
+    std::array<std::pair<int, std::int64_t>, most_sites> held{}; // with their places
+    std::size_t count = 0;
+    for (int i = group * sites; i < std::min((group + 1) * sites, chunk.sites); ++i) {
+      if (const int site = chunk.first_site + i; array.has(chunk.domain.parity(site))) {
+        held[count++] = {i, view.place(chunk.domain, site)};
+      }
+    }
+    for (int part = view.mirrored_parts; part < chunk.matrices.value(); ++part) {
+      for (int k = 0; k < part_size; k += run) {
+        for (const auto& [i, place] : std::span(held).first(count)) {
+          std::byte* theirs = view.part(place, part) + k * view.stride * number_bytes;
+          std::byte* ours = chunk.array.part(i, part) + k * number_bytes;
+          std::memcpy(flow == Flow::in ? ours : theirs, flow == Flow::in ? theirs : ours,
+                      static_cast<std::size_t>(run * number_bytes));
+        }
+      }
+    }
+  };
+  copy_in_parallel(array.lattice().context(), divide_up(chunk.sites, sites),
+                   chunk.sites * chunk.array.site_bytes, copy_sites);
+}
+
 } // namespace
 
 void stream_noise(const Lattice& lattice, SiteShape site, const Noise& noise,
@@ -176,26 +207,7 @@ void stream_array(const CallerArray& array, int source, Flow flow, const ChunkWo
     return;
   }
   const auto carry = [&](std::size_t domain, const Box& /*box*/, const Chunk& chunk) {
-    const ArrayView view = view_of(domain);
-    const int part_size = view.part_size.value();
-    const int run = view.stride == 1 ? part_size : 1; // of numbers that lie side by side in both
-    const std::int64_t number_bytes = complex_bytes(view.precision);
-    const auto bytes = static_cast<std::size_t>(run * number_bytes);
-    copy_in_parallel(
-        lattice.context(), chunk.sites, chunk.sites * chunk.array.site_bytes, [&](int i) {
-          const int site = chunk.first_site + i;
-          const std::int64_t place = view.place(chunk.domain, site);
-          const int parts = array.has(chunk.domain.parity(site)) ? chunk.matrices.value() : 0;
-          for (int part = view.mirrored_parts; part < parts; ++part) {
-            for (int k = 0; k < part_size; k += run) {
-              std::byte* theirs = view.part(place, part) + k * view.stride * number_bytes;
-              std::byte* ours = chunk.array.part(i, part) + k * number_bytes;
-              const auto [to, from] =
-                  flow == Flow::in ? std::pair(ours, theirs) : std::pair(theirs, ours);
-              std::memcpy(to, from, bytes);
-            }
-          }
-        });
+    copy_chunk(array, view_of(domain), chunk, flow);
   };
   run_staged(lattice, array.site(), array.format(), flow, true, carry, work);
 }

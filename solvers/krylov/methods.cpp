@@ -30,8 +30,10 @@ void repeat_step(const Run& run, int applications, const std::function<void()>& 
   constexpr std::int64_t few_numbers = 1 << 15;
   const bool is_small =
       volume(run.a.lattice().local_box().extents) * run.a.shape().n <= few_numbers;
+  // `progress` hears of each preconditioned step, and is called only between trips.
+  const bool is_watched = run.options.progress && run.options.preconditioner != nullptr;
   run.scalars.repeat_while(run.program, offsetof(KrylovState, running), step,
-                           (is_small ? 8 : 4) / applications);
+                           is_watched ? 1 : (is_small ? 8 : 4) / applications);
 }
 
 int restarted_patience(int basis, int most) {
