@@ -67,7 +67,8 @@ Devices::Devices(const Communicator& communicator, const ContextOptions& options
   communicator.collectively([&] {
     const int cpus = options.cpu_workers > 0 ? options.cpu_workers : share_.workers;
     // More workers than the rank's share has cores were asked for, so they get all it is bound to.
-    const auto confinement = cpus <= share_.workers ? topology->confine_to(share_.cores) : nullptr;
+    const auto confinement =
+        topology->confine_to(cpus <= share_.workers ? share_.cores : topology->bound_cores());
     runtime_ = Runtime::acquire(
         channel_, {{cpus, {numbers.begin(), numbers.end()}}, options.trace, communicator.rank()});
     if (numbers.empty()) {

@@ -15,9 +15,9 @@ Bitmap make_bitmap() {
   return {hwloc_bitmap_alloc(), hwloc_bitmap_free};
 }
 
-Bitmap binding_of(hwloc_topology_t topology) {
+Bitmap binding_of(hwloc_topology_t topology, hwloc_cpubind_flags_t whose) {
   Bitmap bound = make_bitmap();
-  if (hwloc_get_cpubind(topology, bound.get(), HWLOC_CPUBIND_THREAD) != 0) {
+  if (hwloc_get_cpubind(topology, bound.get(), whose) != 0) {
     hwloc_bitmap_fill(bound.get());
   }
   return bound;
@@ -81,7 +81,7 @@ Cores Topology::cores_in(const std::string& threads) const {
 }
 
 Cores Topology::bound_cores() const {
-  return cores_of(binding_of(topology_.get()).get());
+  return cores_of(binding_of(topology_.get(), HWLOC_CPUBIND_PROCESS).get());
 }
 
 // This is what hwloc would read, but its discovery of all devices takes far longer.
@@ -92,14 +92,15 @@ Cores Topology::cores_near(const std::string& bus) const {
 }
 
 std::shared_ptr<void> Topology::confine_to(const Cores& cores) const {
-  const Bitmap before = binding_of(topology_.get());
+  const Bitmap before = binding_of(topology_.get(), HWLOC_CPUBIND_THREAD);
   const Bitmap threads = make_bitmap();
   for_each_core(topology_.get(), [&](std::size_t core, hwloc_const_cpuset_t its_threads) {
     if (cores[core]) {
       hwloc_bitmap_or(threads.get(), threads.get(), its_threads);
     }
   });
-  hwloc_bitmap_and(threads.get(), threads.get(), before.get());
+  hwloc_bitmap_and(threads.get(), threads.get(),
+                   binding_of(topology_.get(), HWLOC_CPUBIND_PROCESS).get());
   if (hwloc_bitmap_iszero(threads.get()) != 0 ||
       hwloc_set_cpubind(topology_.get(), threads.get(), HWLOC_CPUBIND_THREAD) != 0) {
     return nullptr;

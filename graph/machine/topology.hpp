@@ -28,7 +28,7 @@ public:
   /// Those with a hardware thread in a list such as "0-3,8".
   [[nodiscard]] Cores cores_in(const std::string& threads) const;
 
-  /// Those that the calling thread may run on.
+  /// Those that any thread of the process may run on. OpenMP may have pinned the caller to one.
   [[nodiscard]] Cores bound_cores() const;
 
   /// Those nearest to the PCI device at `bus`; none if that is not known.

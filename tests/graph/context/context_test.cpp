@@ -1,5 +1,6 @@
 // Tests that need a process to themselves. Each death test runs its statement in a new one.
 
+#include "graph/machine/topology.hpp"
 #include "graph/starpu/calibration_folder.hpp"
 #include "graph/transport/halo_exchange.hpp"
 #include "graph/util/environment.hpp"
@@ -7,9 +8,12 @@
 #include "support/leaks.hpp"
 #include "support/systems.hpp"
 
+#include <sched.h>
+
 #include <csignal>
 #include <cstdlib>
 #include <fstream>
+#include <future>
 #include <iostream>
 #include <thread>
 
@@ -87,6 +91,23 @@ TEST_F(FreshProcess, ALoneWorkerIsSparedALaunchUnlessTasksAreAskedFor) {
     EXPECT_EQ(tasks_of(Executor::automatic, true), 0);
     EXPECT_EQ(tasks_of(Executor::automatic, false), 1);
     EXPECT_EQ(tasks_of(Executor::tasks, true), 1);
+  });
+}
+
+TEST_F(FreshProcess, ACallerThatOpenMpHasPinnedGetsTheCoresOfItsOtherThreads) {
+  if (detail::Topology().bound_cores().count() < 2) {
+    GTEST_SKIP() << "it takes two cores";
+  }
+  expect_clean([] {
+    const std::vector<int> cores = detail::numbers_of(detail::Topology().bound_cores());
+    std::async(std::launch::async, [&] {
+      cpu_set_t one{};
+      CPU_SET(cores[0], &one);
+      ASSERT_EQ(::sched_setaffinity(0, sizeof one, &one), 0);
+      const Context context({.backend = Backend::cpu});
+      EXPECT_EQ(context.placement().cores, cores);
+      EXPECT_EQ(::sched_getcpu(), cores[0]);
+    }).get();
   });
 }
 
