@@ -79,9 +79,10 @@ void report(const char* function, const Outcome& outcome, DDalphaAMG_status& sta
   }
 }
 
-void solve_flavour(const char* function, double* out, const double* in, double tol, Power power,
-                   DDalphaAMG_status* status) noexcept {
+void solve_flavour(const char* function, const std::array<double*, 2>& arrays, double tol,
+                   Power power, DDalphaAMG_status* status) noexcept {
   guarded(function, status, [&](DDalphaAMG_status& ours) {
+    const auto [out, in] = arrays;
     report(function, session().solve({{out}, {in}}, power, tol), ours);
   });
 }
@@ -117,15 +118,15 @@ void solve_shifts(const char* function, const MultiShift& given, Power power,
     std::ostringstream text;
     text.precision(17);
     context.collectively([&] {
-      const auto [out1, in1, out2, in2, even, odd, count, tol] = given;
-      require(count >= 1, "n_shifts must be positive");
-      require(out1 != nullptr && out2 != nullptr && even != nullptr && odd != nullptr &&
-                  tol != nullptr,
-              "a list of outputs, shifts or tolerances is null");
-      for (int i = 0; i < count; ++i) {
-        require(std::isfinite(even[i]) && std::isfinite(odd[i]), "a shift is not finite");
-        systems.push_back({{{out1[i], out2[i]}, {in1, in2}}, {even[i], odd[i]}, tol[i]});
-        text << even[i] << ' ' << odd[i] << "; ";
+      require(given.count >= 1, "n_shifts must be positive");
+      for (int i = 0; i < given.count; ++i) {
+        const ByParity shifts{non_null(given.even_shifts, "even_shifts")[i],
+                              non_null(given.odd_shifts, "odd_shifts")[i]};
+        require(std::isfinite(shifts[0]) && std::isfinite(shifts[1]), "a shift is not finite");
+        const Arrays arrays{{non_null(given.out1, "out1")[i], non_null(given.out2, "out2")[i]},
+                            {given.in1, given.in2}};
+        systems.push_back({arrays, shifts, non_null(given.tol, "tol")[i]});
+        text << shifts[0] << ' ' << shifts[1] << "; ";
       }
     });
     context.require_same("shifts", text.str());
@@ -153,10 +154,10 @@ void DDalphaAMG_initialize(DDalphaAMG_init* init, DDalphaAMG_parameters* paramet
                            DDalphaAMG_status* status) {
   guarded(__func__, status, [&](DDalphaAMG_status& ours) {
     require(!the_session(), "it is initialised already: call DDalphaAMG_finalize first");
-    require(init != nullptr && parameters != nullptr, "init or parameters is null");
-    the_session() = std::make_unique<Session>(*init);
+    DDalphaAMG_parameters& defaults = *non_null(parameters, "parameters");
+    the_session() = std::make_unique<Session>(*non_null(init, "init"));
     end_session_with_mpi();
-    *parameters = session().parameters();
+    defaults = session().parameters();
     ours.success = init->number_of_levels;
     if (speaks()) {
       announce(session().context());
@@ -177,8 +178,7 @@ MPI_Comm DDalphaAMG_get_communicator() {
 
 void DDalphaAMG_get_parameters(DDalphaAMG_parameters* parameters) {
   guarded(__func__, nullptr, [&](DDalphaAMG_status& /*ours*/) {
-    require(parameters != nullptr, "the parameters are null");
-    *parameters = session().parameters();
+    *non_null(parameters, "parameters") = session().parameters();
   });
 }
 
@@ -230,15 +230,15 @@ void DDalphaAMG_apply_operator_doublet(double* out1, double* in1, double* out2, 
 }
 
 void DDalphaAMG_solve(double* out, double* in, double tol, DDalphaAMG_status* status) {
-  solve_flavour(__func__, out, in, tol, Power::first, status);
+  solve_flavour(__func__, {out, in}, tol, Power::first, status);
 }
 
 void DDalphaAMG_solve_squared(double* out, double* in, double tol, DDalphaAMG_status* status) {
-  solve_flavour(__func__, out, in, tol, Power::squared, status);
+  solve_flavour(__func__, {out, in}, tol, Power::squared, status);
 }
 
 void DDalphaAMG_solve_squared_odd(double* out, double* in, double tol, DDalphaAMG_status* status) {
-  solve_flavour(__func__, out, in, tol, Power::squared_odd, status);
+  solve_flavour(__func__, {out, in}, tol, Power::squared_odd, status);
 }
 
 void DDalphaAMG_solve_doublet(double* out1, double* in1, double* out2, double* in2, double tol,

@@ -12,4 +12,10 @@ inline void require(bool condition, const std::string& message) {
   }
 }
 
+template <class T>
+T* non_null(T* pointer, const std::string& name) {
+  require(pointer != nullptr, name + " is null");
+  return pointer;
+}
+
 } // namespace halograph::ddalphaamg

@@ -40,7 +40,7 @@ void validate(const Context& context, const DDalphaAMG_parameters* given) {
   std::ostringstream text;
   text.precision(17);
   context.collectively([&] {
-    require(given != nullptr, "the parameters are null");
+    non_null(given, "parameters");
     for (const auto& [name, value] : {std::pair("kappa", given->kappa),
                                       {"mu", given->mu},
                                       {"mu_odd_shift", given->mu_odd_shift},
