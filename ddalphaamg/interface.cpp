@@ -31,7 +31,8 @@ void end_session_with_mpi() {
     };
     int key = MPI_KEYVAL_INVALID;
     MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, end, &key, nullptr);
-    return MPI_Comm_set_attr(MPI_COMM_SELF, key, nullptr);
+    MPI_Comm_set_attr(MPI_COMM_SELF, key, nullptr);
+    return MPI_Comm_free_keyval(&key); // which lasts as long as its attribute
   }();
 }
 
