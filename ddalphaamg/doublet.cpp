@@ -8,6 +8,7 @@
 
 #include "doublet.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 namespace halograph::ddalphaamg {

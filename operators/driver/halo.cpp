@@ -5,6 +5,7 @@
 #include "graph/context/parts.hpp"
 #include "graph/program/recorder.hpp"
 #include "graph/tuning/tuner.hpp"
+#include "graph/util/text.hpp"
 #include "operators/dslash/dslash_policy.hpp"
 #include "operators/dslash/replay.hpp"
 
