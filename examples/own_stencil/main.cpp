@@ -132,12 +132,13 @@ bool run() {
   axpy(-1, exact, x);
   const double error = norm(x) / norm(exact);
   const bool is_one_graph = context.executor() == hg::Executor::captured && context.size() == 1;
-  const bool passed = report.status == hg::SolveStatus::converged && error < 1e-9 &&
-                      (!is_one_graph || (graphs == 1 && laplace.was_unrolled()));
+  const bool is_unrolled = graphs == 1 && laplace.was_unrolled();
+  const bool passed =
+      report.status == hg::SolveStatus::converged && error < 1e-9 && (!is_one_graph || is_unrolled);
   if (context.rank() == 0) {
     std::cout << "CG took " << report.iterations << " steps, and its error is " << error << '\n'
               << "on " << context.device_name() << " it launched " << graphs << " CUDA graphs"
-              << (laplace.was_unrolled() ? ", with its loop unrolled\n" : "\n")
+              << (is_unrolled ? ", with its loop unrolled\n" : "\n")
               << (passed ? "passed" : "FAILED") << '\n';
   }
   return passed;
