@@ -8,6 +8,7 @@ target_sources(halograph PRIVATE
   krylov/local_rules.cpp
   krylov/methods.cpp
   krylov/mr.cpp
+  krylov/observation.cpp
   krylov/solver.cpp
   krylov/two_solves.cpp
   multigrid/coarsening_plan.cpp

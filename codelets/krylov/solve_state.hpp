@@ -8,6 +8,10 @@
 //
 // A source has a `KrylovState`, and after it in memory the method's own scalars, the method's
 // tables, and the history: the relative residual after each number of steps.
+//
+// The host may ask for a stop, which the device sees when it next tells the host of its progress.
+// From then on this rank's sums count as NaN. That ends the solve as any NaN would: on all ranks at
+// the same step, with no message of its own, and with no vector spoilt.
 
 #include "codelets/reduce/reduce.hpp"
 
@@ -30,16 +34,18 @@ enum class Outcome : std::int32_t {
 /// What the host sets.
 struct KrylovSettings {
   double tolerance;
-  double epsilon; ///< of the inner vectors
+  double epsilon;                    ///< of the inner vectors
+  const volatile std::int32_t* stop; ///< the host's request, in its memory; or null
   int max_iterations;
   int patience;     ///< the steps that a run may go without a new lowest residual
   int method_bytes; ///< of the method's scalars and tables
   int history;      ///< residuals that there is room for
   bool fixed;       ///< one run of `max_iterations` steps
   bool guess;
-  bool converts;   ///< a run has another precision, and so takes its residual scaled to norm 1
-  bool long_steps; ///< so the host hears of each, and a crawl is not waited for
-  bool local;      ///< the rules of local_residuals.hpp have the last word
+  bool converts;    ///< a run has another precision, and so takes its residual scaled to norm 1
+  bool long_steps;  ///< so the host hears of each, and a crawl is not waited for
+  bool local;       ///< the rules of local_residuals.hpp have the last word
+  bool shares_sums; ///< with other ranks, which `SpoilSums` then tells of a stop
 };
 
 /// What the host reads. The history follows it in memory, once the solve has ended.
@@ -80,6 +86,7 @@ struct KrylovState {
   std::int32_t running; ///< the inner loop's condition
   bool has_run;
   bool broke;
+  bool stopping; ///< the host's request has been seen
 
   // For the local rules.
   bool refined;         ///< some run of this solve has had a masked residual
@@ -124,7 +131,11 @@ public:
 
   constexpr void save() const {
     const KrylovState& state = *this;
-    *static_cast<KrylovState*>(scalars_.state) = state;
+    auto& saved = *static_cast<KrylovState*>(scalars_.state);
+    saved = state;
+    if (has_published_ && settings.stop != nullptr) { // here, so that a team cannot disagree
+      saved.stopping = *settings.stop != 0;
+    }
   }
 
   /// For a team whose members have all made the same changes. If the solve is over, the host gets
@@ -164,6 +175,7 @@ public:
     }
     const double earlier = residual;
     residual = r2 == 0 ? 0 : std::sqrt(r2 / b2);
+    residual = stops_alone() ? std::numeric_limits<double>::quiet_NaN() : residual;
     if (has_run && aim < 0) {
       learn_reach(std::sqrt(left2 / start2), residual / earlier);
     }
@@ -252,10 +264,11 @@ public:
     if (r2 <= target2 || iterations >= settings.max_iterations || (spent && !settings.fixed)) {
       running = 0;
     }
-    require(is_finite(r2));
+    require(is_finite(r2) && !stops_alone());
     note(aim < 0 ? residual * std::sqrt(r2 / start2) : residual);
     if (settings.long_steps || iterations % report_every == 0) {
       publish();
+      has_published_ = true;
     }
   }
 
@@ -277,6 +290,8 @@ private:
   [[nodiscard]] constexpr bool has_dear_runs() const {
     return settings.long_steps && settings.converts;
   }
+
+  [[nodiscard]] constexpr bool stops_alone() const { return stopping && !settings.shares_sums; }
 
   constexpr void note(double relative) {
     latest = is_finite(relative) ? relative : std::numeric_limits<double>::infinity();
@@ -331,6 +346,24 @@ private:
 
   Scalars scalars_;
   double* history_;
+  bool has_published_ = false;
+};
+
+/// Makes NaN of a source's sums before they go to the other ranks, if this one is stopping. An item
+/// is a source.
+struct SpoilSums {
+  ScalarSets states;
+  Scalar* sums;
+  int sums_each;
+
+  template <class Team>
+  constexpr void operator()(int source, Team team) const {
+    if (state_of(states[source]).stopping) {
+      team.for_each(sums_each, [&](int i) {
+        sums[source * sums_each + i].re = std::numeric_limits<double>::quiet_NaN();
+      });
+    }
+  }
 };
 
 /// Whether a flag is set in any of the states of several domains or sources.

@@ -11,6 +11,7 @@ HALOGRAPH_PASS(krylov::CopyIn);
 HALOGRAPH_PASS_WITH_SUMS(krylov::CopyOut<false>);
 HALOGRAPH_PASS_WITH_SUMS(krylov::CopyOut<true>);
 template void launch_teams(const AnyFlag&, int, CudaQueue&);
+template void launch_teams(const SpoilSums&, int, CudaQueue&);
 template void launch_teams(const krylov::WatchSolve&, int, CudaQueue&);
 template void launch_teams(const krylov::ClearFlag&, int, CudaQueue&);
 template void launch_teams(const krylov::MeasurePlanes<double>&, int, CudaQueue&);

@@ -83,7 +83,7 @@ public:
   }
 
   /// `observer` is called after some of the trips, by the thread that runs or awaits the loop.
-  /// Gives the one before.
+  /// It must not throw. Gives the one before.
   std::function<void()> observe(std::function<void()> observer) {
     return std::exchange(observer_, std::move(observer));
   }

@@ -88,19 +88,8 @@ void Relay::serve(std::span<Relayed* const> channels, const std::function<bool()
       throw;
     }
   };
-  std::exception_ptr from_observer; // the other ranks still need this one
   while (!ended) {
-    try {
-      watchdog_->poll(advance_or_abandon, missing);
-    } catch (...) {
-      if (watchdog_->is_dead()) {
-        throw;
-      }
-      from_observer = from_observer ? from_observer : std::current_exception();
-    }
-  }
-  if (from_observer) {
-    std::rethrow_exception(from_observer);
+    watchdog_->poll(advance_or_abandon, missing);
   }
 }
 

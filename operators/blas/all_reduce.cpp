@@ -52,6 +52,9 @@ void record_reduction(Program& program, const Lattice& lattice, int sums, int so
                       .runs_epilogue = apart && !target.scalars.empty()});
   }
   if (!apart) {
+    if (target.amend) {
+      recorder_of(program).add_harmless(target.amend(scalars_in(mine, 0, count)));
+    }
     // A solver's epilogue ignores its totals once the loop has ended.
     const Buffer guard = target.scalars.empty() ? Buffer() : recorder_of(program).guard();
     program.add(target.sum_domains({.totals = totals,

@@ -20,6 +20,8 @@ struct ReductionTarget {
   /// For the epilogue: none, one, or with `Scope::domain` one for each domain.
   std::span<const ScalarBuffers> scalars = {};
   Codelet (*sum_domains)(const DomainSums&) = sum_domains_codelet<NoEpilogue>;
+  /// If set, gives a codelet that may change one domain's sums before the ranks share them.
+  std::function<Codelet(const Buffer& sums)> amend = {};
 };
 
 /// `record_domain` adds the codelets that leave one domain's `sums` totals for each source.

@@ -23,7 +23,8 @@ SolveStatus status_of(Outcome outcome) {
 } // namespace
 
 KrylovScalars::KrylovScalars(Lattice lattice, Scope scope, int sources,
-                             const KrylovSettings& settings, const MethodScalars& method)
+                             const KrylovSettings& settings, const MethodScalars& method,
+                             bool can_stop)
     : lattice_(std::move(lattice)), scope_(scope), sources_(sources), settings_(settings) {
   const Context& context = lattice_.context();
   const std::size_t sets = scope == Scope::domain ? domains_of(lattice_).size() : 1;
@@ -40,12 +41,16 @@ KrylovScalars::KrylovScalars(Lattice lattice, Scope scope, int sources,
   const std::size_t summary_bytes = count * (sizeof(SolveSummary) + history_bytes);
   context.collectively([&] {
     states_ = Buffer(context, sets * state_bytes);
-    const Buffer summaries(context, sets * summary_bytes, Memory::host);
+    // A program that has the states keeps these alive too, and with them the request for a stop.
+    const Buffer summaries(context, sets * summary_bytes + sizeof(std::int32_t), Memory::host);
+    stop_ = summaries.slice(sets * summary_bytes, sizeof(std::int32_t));
     for (std::size_t i = 0; i < sets; ++i) {
       sets_.push_back({states_.slice(i * state_bytes, state_bytes),
                        summaries.slice(i * summary_bytes, summary_bytes)});
     }
   });
+  settings_.stop = can_stop ? address_of<std::int32_t>(stop_) : nullptr;
+  settings_.shares_sums = scope == Scope::global && context.size() > 1;
   set_tolerance(settings.tolerance);
   write_states(sizeof(KrylovState), method.initial);
   write_summaries(Outcome::running, 0);
@@ -166,6 +171,31 @@ SolveProgress KrylovScalars::glance() const {
     }
   }
   return progress;
+}
+
+void KrylovScalars::stop() const {
+  *address_of<volatile std::int32_t>(stop_) = 1;
+}
+
+void KrylovScalars::resume() const {
+  constexpr std::array<std::byte, sizeof(std::int32_t)> zeros{};
+  stop_.write(std::span(zeros));
+  write_states(offsetof(KrylovState, stopping), std::span(zeros).first<sizeof(bool)>());
+}
+
+std::function<Codelet(const Buffer&)> KrylovScalars::spoiler() const {
+  if (settings_.stop == nullptr || !shares_sums()) {
+    return {};
+  }
+  return [states = states_, sources = sources_](const Buffer& sums) {
+    return team_codelet(
+        "reduce", {{sums, Mode::read_write}, {states, Mode::read}}, {.items = sources},
+        [=](const Operands& at) {
+          return SpoilSums{.states = bound(ScalarBuffers{states, {}}, sources, at),
+                           .sums = at.get<Scalar>(sums),
+                           .sums_each = static_cast<int>(sums.size() / sizeof(Scalar)) / sources};
+        });
+  };
 }
 
 } // namespace halograph::detail

@@ -23,9 +23,9 @@ MethodScalars method_scalars(const Own& initial, int table_size = 0) {
 /// set has a state for each source.
 class KrylovScalars {
 public:
-  /// Sets `history` and `method_bytes` of the settings itself.
+  /// Sets `stop`, `shares_sums`, `history` and `method_bytes` of the settings itself.
   KrylovScalars(Lattice lattice, Scope scope, int sources, const KrylovSettings& settings,
-                const MethodScalars& method);
+                const MethodScalars& method, bool can_stop);
 
   void set_tolerance(double tolerance);
 
@@ -66,6 +66,13 @@ public:
   /// A look at a solve that may be running.
   [[nodiscard]] SolveProgress glance() const;
 
+  /// With `can_stop`, makes a solve that is running end soon on all ranks, as not finite. Later
+  /// solves do so too, until `resume`.
+  void stop() const;
+  void resume() const;
+
+  [[nodiscard]] bool shares_sums() const { return settings_.shares_sums; }
+
 private:
   /// The part of a set's state or outbox that belongs to `source`.
   [[nodiscard]] Buffer part_of(const Buffer& all, std::int64_t source) const;
@@ -74,8 +81,14 @@ private:
 
   template <class Epilogue>
   [[nodiscard]] ReductionTarget target() const {
-    return {.scope = scope_, .scalars = sets_, .sum_domains = sum_domains_codelet<Epilogue>};
+    return {.scope = scope_,
+            .scalars = sets_,
+            .sum_domains = sum_domains_codelet<Epilogue>,
+            .amend = spoiler()};
   }
+
+  /// Makes `SpoilSums`. It is empty where no other rank could be told of a stop.
+  [[nodiscard]] std::function<Codelet(const Buffer&)> spoiler() const;
 
   void record_dots(Program& program, const BlockDotKernels& kernels,
                    const std::vector<VectorBlock>& x, const std::vector<VectorBlock>& y,
@@ -86,6 +99,7 @@ private:
   int sources_;
   KrylovSettings settings_;
   Buffer states_;
+  Buffer stop_;
   std::vector<ScalarBuffers> sets_;
 };
 

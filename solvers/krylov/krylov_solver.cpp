@@ -1,13 +1,13 @@
 #include "solvers/krylov/krylov_solver.hpp"
 
 #include "codelets/krylov/solve_steps.hpp"
-#include "graph/context/parts.hpp"
-#include "graph/context/watchdog.hpp"
 #include "graph/program/recorder.hpp"
+#include "graph/util/text.hpp"
 #include "operators/dslash/replay.hpp"
 #include "operators/even_odd/even_odd_form.hpp"
 #include "solvers/krylov/local_rules.hpp"
 #include "solvers/krylov/methods.hpp"
+#include "solvers/krylov/observation.hpp"
 #include "solvers/shortcuts/shortcuts.hpp"
 
 #include <halograph/operators/blas.hpp>
@@ -68,29 +68,6 @@ void validate_solver(const LinearOperator& a, const LinearOperator& inner,
             " does not take sources = ", options.sources);
   }
 }
-
-/// Has `progress` called while a loop is waited for.
-class Observation {
-public:
-  Observation(const Context& context, const KrylovScalars& scalars,
-              const std::function<void(const SolveProgress&)>& progress)
-      : watchdog_(&watchdog_of(context)) {
-    context.wait(); // for loops that are not ours
-    outer_ = watchdog_->observe([&, shown = 0]() mutable {
-      if (const SolveProgress now = scalars.glance(); now.iterations > shown) {
-        shown = now.iterations;
-        progress(now);
-      }
-    });
-  }
-  Observation(const Observation&) = delete;
-  Observation& operator=(const Observation&) = delete;
-  ~Observation() { watchdog_->observe(std::move(outer_)); }
-
-private:
-  Watchdog* watchdog_;
-  std::function<void()> outer_; ///< of a solve whose callback has started this one
-};
 
 /// codelets/krylov/solve_state.hpp says how a solve goes.
 ///
@@ -164,10 +141,7 @@ public:
       });
     }
     Replay& replay = *replay_;
-    std::optional<Observation> observation;
-    if (options_.progress) {
-      observation.emplace(context(), scalars_, options_.progress);
-    }
+    Observation observation(context(), scalars_, options_.progress);
     try {
       if (overlap(x, b)) { // two slots cannot stand for the same values where one is written
         copy(spare(), b);
@@ -180,7 +154,9 @@ public:
       scalars_.write_summaries(Outcome::singular, options_.initial_guess ? HUGE_VAL : 1);
       singular_site_ = error.site();
     }
-    return report({0, options_.sources}); // which waits, while the observation lasts
+    SolveReport worst = report({0, options_.sources}); // which waits, while the observation lasts
+    observation.conclude(worst.status);
+    return worst;
   }
 
   [[nodiscard]] SolveReport report(Range sources) const override {

@@ -64,6 +64,7 @@ KrylovScalars scalars_for(const LinearOperator& a, const LinearOperator& inner,
           options.sources,
           {.tolerance = options.tolerance,
            .epsilon = inner.shape().precision == Precision::f64 ? 0x1p-52 : 0x1p-23,
+           .stop = nullptr,
            .max_iterations = options.fixed_steps.value_or(options.max_iterations),
            .patience = method.patience,
            .method_bytes = 0,
@@ -72,8 +73,10 @@ KrylovScalars scalars_for(const LinearOperator& a, const LinearOperator& inner,
            .guess = options.initial_guess,
            .converts = inner.shape().precision != a.shape().precision,
            .long_steps = options.preconditioner != nullptr,
-           .local = has_local_rules(options)},
-          method.scalars};
+           .local = has_local_rules(options),
+           .shares_sums = false},
+          method.scalars,
+          static_cast<bool>(options.progress)};
 }
 
 } // namespace halograph::detail

@@ -4,6 +4,7 @@
 #include "fields/geometry/domains.hpp"
 #include "graph/program/run_once.hpp"
 #include "operators/transfer/transfer_state.hpp"
+#include "solvers/krylov/observation.hpp"
 
 #include <halograph/operators/blas.hpp>
 #include <halograph/operators/vector_io.hpp>
@@ -126,9 +127,15 @@ double Setup::twist_of(std::size_t index) const {
 }
 
 void Setup::announce(std::size_t index, int pass) const {
-  if (options_->progress) {
-    options_->progress({static_cast<int>(index) + 1, pass, plan_->levels[index].setup_passes});
+  std::exception_ptr thrown;
+  try {
+    if (options_->progress) {
+      options_->progress({static_cast<int>(index) + 1, pass, plan_->levels[index].setup_passes});
+    }
+  } catch (...) {
+    thrown = std::current_exception();
   }
+  throw_everywhere(levels_->fine().lattice().context(), thrown);
 }
 
 void Setup::set_up(std::size_t index) {

@@ -398,9 +398,6 @@ TEST_P(CProgress, IsToldOfEveryPreconditionedStepOfSeveralSources) {
 }
 
 TEST_P(CProgress, WhatItThrowsBecomesAStatus) {
-  if (ranks() > 1) {
-    GTEST_SKIP() << "a rank that leaves a solve would hold up the others";
-  }
   auto options = sized<halograph_solver_options>();
   options.progress = [](int, double, void*) { throw 42; };
   halograph_vector* v = random(1);

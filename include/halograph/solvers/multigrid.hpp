@@ -60,6 +60,7 @@ struct MultigridOptions {
   /// fixed point, their halos are i16, or i8 if the fine operator's are.
   std::optional<Precision> links = {};
   std::uint32_t seed = 1; ///< of the vectors that the set-up starts from
+  /// What it throws ends the set-up, on all ranks.
   std::function<void(const SetupProgress&)> progress = {};
   /// Whether the fine level's smoother and transfers work in 16 bits, and not in f32. By default
   /// they do on a GPU. On CPUs that is slower.

@@ -76,7 +76,9 @@ struct SolverOptions {
   /// For GCR: gives an approximate solution for a residual, and may be another `Solver`. It has the
   /// shape of the operator that is iterated with, and is needed only during construction.
   const LinearOperator* preconditioner = nullptr;
-  /// Called now and then while `solve` waits; not at the same steps on every rank.
+  /// Called now and then while `solve` waits; not at the same steps on every rank. If it throws,
+  /// the solve ends within a few dozen steps, and throws that; on other ranks it throws `Error`,
+  /// unless it had ended by then. The report is void, but the solver can be used again.
   std::function<void(const SolveProgress&)> progress = {};
   /// Of the vectors that it takes. Each has its own scalars, and stops by its own test.
   int sources = 1;

@@ -268,12 +268,17 @@ public:
 
   [[nodiscard]] const Lattice& lattice() const override { return m_.lattice(); }
   [[nodiscard]] VectorShape shape() const override { return m_.shape(); }
+  [[nodiscard]] bool takes(int /*sources*/) const override { return true; }
 
   void record(Program& program, const Vector& out, const Vector& in) const override {
     m_.record(program, out, in);
     if (lattice().context().executor() == Executor::captured) {
       program.add(delay_codelet(out.buffers()[0], time_));
     }
+  }
+
+  void record_adjoint(Program& program, const Vector& out, const Vector& in) const override {
+    m_.record_adjoint(program, out, in);
   }
 
 private:
@@ -302,6 +307,40 @@ TEST_P(Solvers, ProgressIsToldOfEveryPreconditionedStep) {
   const CoarseOperator m = shifted_twins(whole(), {.n = 8}, 1.3).ours;
   EXPECT_THAT(steps_told(Slowed(m, 150ms), {.max_iterations = 3, .preconditioner = &m}),
               testing::ElementsAre(1, 2, 3));
+}
+
+TEST_P(Solvers, AProgressThatThrowsOnOneRankEndsTheSolveOnAllAndSpoilsNothing) {
+  const CoarseOperator m = shifted_twins(whole(), {.n = 4}, 1.3).ours;
+  const Slowed a(m, 1ms);
+  const NormalOperator positive(a);
+  const auto v = random_vectors(m.lattice(), {.n = 4, .sources = 2}, 2, b_seed);
+  const bool is_last = context().rank() == ranks() - 1;
+  for (const Method method :
+       {Method::gcr, Method::ca_gcr, Method::bicgstab, Method::mr, Method::cg, Method::cgnr}) {
+    SCOPED_TRACE(static_cast<int>(method));
+    SolverOptions options{.method = method, .tolerance = 0.01, .basis = 4, .sources = 2};
+    const LinearOperator& iterated =
+        method == Method::cg ? static_cast<const LinearOperator&>(positive) : a;
+    const SolveReport undisturbed = Solver(iterated, options).solve(v[0], v[1]);
+    bool throws = true;
+    if (is_last) {
+      options.progress = [&](const SolveProgress&) {
+        if (throws) {
+          throw std::logic_error("enough");
+        }
+      };
+    }
+    Solver solver(iterated, options);
+    solver.set_tolerance(0);
+    EXPECT_THAT(
+        [&] { solver.solve(v[0], v[1]); },
+        testing::ThrowsMessage<std::exception>(testing::HasSubstr(
+            is_last ? "enough" : "progress callback of rank " + std::to_string(ranks() - 1))));
+    EXPECT_EQ(solver.report().status, SolveStatus::not_finite) << "it has run to its own end";
+    throws = false;
+    solver.set_tolerance(options.tolerance);
+    EXPECT_EQ(solver.solve(v[0], v[1]).history, undisturbed.history);
+  }
 }
 
 TEST_P(Solvers, TheRealOperatorTakesAsManyStepsAsInNumpy) {

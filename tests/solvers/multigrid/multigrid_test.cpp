@@ -54,6 +54,18 @@ TEST_P(Multigrids, TheCoarseLevelsCutTheIterationsOfTheSmootherAlone) {
   }
 }
 
+TEST_P(Multigrids, AProgressThatThrowsOnOneRankEndsTheSetUpOnAll) {
+  const Lattice lattice(context(), {2, 2, 2, 4 * ranks()}, {.grid = Extents{1, 1, 1, ranks()}});
+  const WilsonOperator d = wilson_twins(lattice, light).ours;
+  MultigridOptions options;
+  if (context().rank() == 0) {
+    options.progress = [](const SetupProgress&) { throw std::logic_error("enough"); };
+  }
+  EXPECT_THAT([&] { Multigrid(d, options); },
+              testing::ThrowsMessage<std::exception>(testing::HasSubstr(
+                  context().rank() == 0 ? "enough" : "progress callback of rank 0")));
+}
+
 TEST_P(Multigrids, ASmootherInSixteenBitsNeedsHardlyMoreIterationsAtAnyScale) {
   const Lattice lattice(context(), {4, 2, 2, 4 * ranks()}, {.grid = Extents{1, 1, 1, ranks()}});
   const WilsonTwins d = wilson_twins(lattice, {.mass = -0.1, .csw = 1});
