@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.22)
 set(parent_has_cxx ${CMAKE_CXX_COMPILER_LOADED})
+include(cmake/Requirements.cmake)
 project(halograph VERSION 0.2.0 LANGUAGES C CXX
         DESCRIPTION "The coarse grid of lattice-QCD multigrid, as a task graph")
 
@@ -10,6 +11,7 @@ set_property(CACHE HALOGRAPH_STARPU PROPERTY STRINGS AUTO SYSTEM BUILD)
 set(HALOGRAPH_STARPU_TARBALL "" CACHE FILEPATH "A StarPU 1.4 release to build, and not the pinned one")
 option(HALOGRAPH_COMMAND "Build the command" ${PROJECT_IS_TOP_LEVEL})
 option(HALOGRAPH_INSTALL "Install the library with the project" ON)
+option(HALOGRAPH_PYTHON "Build the Python module, for Python_EXECUTABLE" OFF)
 option(HALOGRAPH_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(HALOGRAPH_UNITY "Compile each layer as one file, which halves a whole build" ON)
 option(HALOGRAPH_WERROR "Treat warnings as errors" ${PROJECT_IS_TOP_LEVEL})
@@ -25,6 +27,10 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+
+if(HALOGRAPH_TESTS)
+  set(HALOGRAPH_COMMAND ON)
+endif()
 
 include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
@@ -45,9 +51,6 @@ endforeach()
 halograph_unite_folders(halograph)
 add_subdirectory(ddalphaamg)
 
-if(HALOGRAPH_TESTS)
-  set(HALOGRAPH_COMMAND ON)
-endif()
 if(HALOGRAPH_COMMAND)
   add_library(halograph_reference STATIC
     reference/domain_wall.cpp reference/dynamics.cpp reference/reference.cpp reference/solvers.cpp
@@ -61,6 +64,10 @@ endif()
 
 if(HALOGRAPH_INSTALL)
   include(cmake/Install.cmake)
+endif()
+
+if(HALOGRAPH_PYTHON)
+  add_subdirectory(python)
 endif()
 
 if(HALOGRAPH_TESTS)

@@ -209,6 +209,37 @@ foreach(script commands faults gauge halos input invert tools)
 endforeach()
 add_command_test(hosts cpu)
 
+# Further arguments are those of the interpreter, which `launcher` starts.
+function(add_python_test name backend launcher)
+  if(HALOGRAPH_PYTHON)
+    add_test(NAME ${name} COMMAND ${launcher} ${Python_EXECUTABLE} -B ${ARGN})
+  else()
+    add_test(NAME ${name} COMMAND sh -c "echo skipped: HALOGRAPH_PYTHON is off; exit 77")
+  endif()
+  set(environment ${mpi_environment} OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE=1
+    HALOGRAPH_COMMAND=$<TARGET_FILE:halograph_command> HALOGRAPH_BACKEND=${backend}
+    "HALOGRAPH_MPIEXEC=${MPIEXEC_EXECUTABLE} ${mpi_flags} ${MPIEXEC_NUMPROC_FLAG}"
+    HALOGRAPH_BUILD=${PROJECT_BINARY_DIR} CMAKE_COMMAND=${CMAKE_COMMAND})
+  if(name MATCHES "^Python")
+    list(APPEND environment PYTHONPATH=${PROJECT_BINARY_DIR}/python)
+  endif()
+  set_tests_properties(${name} PROPERTIES
+    ENVIRONMENT "${environment}" LABELS python TIMEOUT 7200 SKIP_RETURN_CODE 77)
+endfunction()
+set(two_ranks ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2 ${MPIEXEC_PREFLAGS})
+foreach(backend cpu cuda)
+  set(pytest -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/python)
+  add_python_test(Python.Ranks1/${backend} ${backend} "" ${pytest})
+  add_python_test(Python.Ranks2/${backend} ${backend} "${two_ranks}" ${pytest} --exitfirst)
+endforeach()
+set_tests_properties(Python.Ranks1/cuda Python.Ranks2/cpu Python.Ranks2/cuda PROPERTIES
+  RUN_SERIAL ON TIMEOUT 900)
+if(HALOGRAPH_INSTALL)
+  foreach(way FromThisBuild ByPip)
+    add_python_test(Package.${way} cpu "" ${CMAKE_CURRENT_SOURCE_DIR}/package/test_pip.py -v ${way})
+  endforeach()
+endif()
+
 add_test(NAME Package.Setup COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/package/test_setup.py -v)
 set_tests_properties(Package.Setup PROPERTIES LABELS package)
 

@@ -53,7 +53,7 @@ const std::map<std::string, SourceFile>& sources() {
     const std::regex include(R"(\s*#\s*include\s*([<"])([^>"]+)[>"].*)");
     const std::set<fs::path> endings{".c", ".h", ".cpp", ".hpp", ".cu", ".cuh"};
     Words folders = layers;
-    folders.insert(folders.end(), {"include", "reference", "tools/cli", "examples", "ddalphaamg"});
+    folders.insert(folders.end(), {"include", "reference", "tools/cli", "examples", "ddalphaamg", "python"});
     std::map<std::string, SourceFile> found;
     for (const std::string& folder : folders) {
       for (const auto& entry : fs::recursive_directory_iterator(root / folder)) {
@@ -142,7 +142,7 @@ TEST(Layers, ReachOnlyThoseBelow) {
     return layer != "codelets/" && layer != "capi/";
   };
   for (auto layer = layers.begin(); layer != layers.end(); ++layer) {
-    Words above{"reference/", "tools/", "examples/", "ddalphaamg/"};
+    Words above{"reference/", "tools/", "examples/", "ddalphaamg/", "python/"};
     for (auto later = layer + 1; later != layers.end(); ++later) {
       above.push_back(*later);
       if (has_public_folder(*later)) {
@@ -184,7 +184,7 @@ TEST(Layers, FieldsUpToSolversMakeNoMpiCall) {
 }
 
 TEST(Layers, DriversAndPublicHeadersSeeNoPrivateHeader) {
-  for (const char* folder : {"include/", "tools/cli/", "examples/", "ddalphaamg/"}) {
+  for (const char* folder : {"include/", "tools/cli/", "examples/", "ddalphaamg/", "python/"}) {
     EXPECT_THAT(offences(folder, layers), IsEmpty());
   }
 }

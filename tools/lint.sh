@@ -23,6 +23,9 @@ echo 'ruff'
 "$python_tools/bin/ruff" format --no-cache --quiet --diff .
 echo 'mypy'
 "$python_tools/bin/mypy" --strict --ignore-missing-imports --cache-dir=/dev/null tools/*.py
+python=$(sed -n 's/^Python_EXECUTABLE:.*=//p' build/CMakeCache.txt)
+"$python" -m mypy --strict --ignore-missing-imports --cache-dir=/dev/null \
+  build/python/halograph examples/python # the package with the stub of its compiled part
 
 # Most checks spend nearly all their time in the system's headers, so they are given a folder's
 # sources as one file. These are given each by itself, since they look only at the main file, or
@@ -33,7 +36,7 @@ by_file=(
   modernize-deprecated-headers modernize-macro-to-enum
   readability-redundant-declaration readability-redundant-preprocessor
 )
-mapfile -t as_built < <(sed -nE 's/^((HALOGRAPH_(CUDA|STARPU|STARPU_TARBALL)|CMAKE_PREFIX_PATH):)/-D\1/p' \
+mapfile -t as_built < <(sed -nE 's/^((HALOGRAPH_(CUDA|PYTHON|STARPU|STARPU_TARBALL)|CMAKE_PREFIX_PATH|Python_EXECUTABLE):)/-D\1/p' \
   build/CMakeCache.txt)
 
 # tidy FOLDER UNITY CHECKS

@@ -60,6 +60,15 @@ def loaded_by(program):
     return {n: Path(p).resolve() for n, p in re.findall(r"(\S+) => (/.*) \(", run("ldd", program))}
 
 
+def committed_copy(origin):
+    """A git repository of the tree as it is now, tagged "tested"."""
+    shutil.copytree(SOURCE, origin, ignore=shutil.ignore_patterns(".*", "build", "build-*"))
+    git = ["git", "-C", origin, "-c", "user.name=test", "-c", "user.email=test@localhost"]
+    for step in (["init"], ["add", "."], ["commit", "-m", "The tree"], ["tag", "tested"]):
+        run(*git, *step)
+    return origin
+
+
 class InScratch(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
@@ -263,11 +272,7 @@ class Installed(InScratch):
 class Fetched(InScratch):
     def test_a_project_fetches_it_builds_it_and_installs_it_with_its_own(self):
         """For CPUs and without optimisation, which is quickest."""
-        origin = self.scratch / "origin"
-        shutil.copytree(SOURCE, origin, ignore=shutil.ignore_patterns(".*", "build", "build-*"))
-        git = ["git", "-C", origin, "-c", "user.name=test", "-c", "user.email=test@localhost"]
-        for step in (["init"], ["add", "."], ["commit", "-m", "The tree"], ["tag", "tested"]):
-            run(*git, *step)
+        origin = committed_copy(self.scratch / "origin")
         body = f"""
             include(FetchContent)
             FetchContent_Declare(halograph GIT_REPOSITORY {origin.as_uri()} GIT_TAG tested)

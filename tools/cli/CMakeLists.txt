@@ -1,5 +1,3 @@
-find_package(CLI11 2.1 REQUIRED)
-
 add_executable(halograph_command
   info.cpp
   main.cpp
