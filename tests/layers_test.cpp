@@ -53,7 +53,8 @@ const std::map<std::string, SourceFile>& sources() {
     const std::regex include(R"(\s*#\s*include\s*([<"])([^>"]+)[>"].*)");
     const std::set<fs::path> endings{".c", ".h", ".cpp", ".hpp", ".cu", ".cuh"};
     Words folders = layers;
-    folders.insert(folders.end(), {"include", "reference", "tools/cli", "examples", "ddalphaamg", "python"});
+    folders.insert(folders.end(),
+                   {"include", "reference", "tools/cli", "examples", "ddalphaamg", "python"});
     std::map<std::string, SourceFile> found;
     for (const std::string& folder : folders) {
       for (const auto& entry : fs::recursive_directory_iterator(root / folder)) {

@@ -19,10 +19,10 @@ int main(int argc, char** argv) try {
                        {.mass = 0.5 / std::stod(words.at(1)) - 4, .csw = std::stod(words.at(2))});
   d.set_links(file.links);
   const int sources = std::stoi(words.at(4));
-  const hg::Solver solver =
-      words.at(3) == "multigrid" ? hg::Multigrid(d).solver({.sources = sources})
-                                 : hg::Solver(d, hg::SchurOperator(d.in_f32()),
-                                              {.method = hg::Method::bicgstab, .sources = sources});
+  const hg::Solver solver = words.at(3) == "multigrid"
+                                ? hg::Multigrid(d).solver({.sources = sources})
+                                : hg::Solver(d, hg::SchurOperator(d.in_f32()),
+                                             {.method = hg::Method::bicgstab, .sources = sources});
   const hg::Vector x(d.lattice(), solver.shape());
   const hg::Vector b(d.lattice(), solver.shape());
   std::vector<hg::Source> noise;

@@ -54,7 +54,8 @@ void bind_fields(nb::module_& module) {
 
   nb::class_<Source>(module, "Source")
       .def_static(
-          "array", [](const InArray& array) { return Source::array(array.data(), format_of(array)); },
+          "array",
+          [](const InArray& array) { return Source::array(array.data(), format_of(array)); },
           "The array must outlive it.")
       .def(
           "export_links",
@@ -64,7 +65,8 @@ void bind_fields(nb::module_& module) {
           ReleasesGil());
 
   nb::class_<GaugeFile>(module, "GaugeFile")
-      .def_prop_ro("format", [](const GaugeFile& self) { return std::string(to_string(self.format)); })
+      .def_prop_ro("format",
+                   [](const GaugeFile& self) { return std::string(to_string(self.format)); })
       .def_prop_ro("boundary",
                    [](const GaugeFile& self) { return std::string(to_string(self.boundary)); })
       .def_ro("extents", &GaugeFile::extents)

@@ -27,9 +27,9 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
 } // namespace
 } // namespace halograph::python
 
-NB_MODULE(_core, module) { // NOLINT
+NB_MODULE(_core, module) {           // NOLINT
   using namespace halograph::python; // NOLINT(google-build-using-namespace)
-  nb::set_leak_warnings(false); // a daemon thread's objects are never freed
+  nb::set_leak_warnings(false);      // a daemon thread's objects are never freed
   nb::register_exception_translator(translate);
   module.def("version", [] { return std::string(halograph::version); });
   module.def(

@@ -44,7 +44,8 @@ void bind_fine_operators(nb::module_& module) {
       .def("set_links", &FineOperator::set_links, ReleasesGil())
       .def("apply", apply_terms<FineOperator>, ReleasesGil());
 
-  auto [wilson, of_wilson] = bind_fine<WilsonOperator, WilsonOptions>(module, "Wilson", "WilsonOptions");
+  auto [wilson, of_wilson] =
+      bind_fine<WilsonOperator, WilsonOptions>(module, "Wilson", "WilsonOptions");
   of_wilson.def_rw("csw", &WilsonOptions::csw)
       .def_rw("twisted_mass", &WilsonOptions::twisted_mass)
       .def_rw("space_hop", &WilsonOptions::space_hop)
@@ -52,7 +53,9 @@ void bind_fine_operators(nb::module_& module) {
       .def_rw("cf", &WilsonOptions::cf)
       .def_rw("own_clover", &WilsonOptions::own_clover);
   wilson.def_prop_ro("plaquette", &WilsonOperator::plaquette)
-      .def("set_links_and_clover", nb::overload_cast<const Source&, const Source&>(&WilsonOperator::set_links), ReleasesGil())
+      .def("set_links_and_clover",
+           nb::overload_cast<const Source&, const Source&>(&WilsonOperator::set_links),
+           ReleasesGil())
       .def(
           "set_twisted_mass", [](WilsonOperator& self, double mu) { self.set_twisted_mass(mu); },
           ReleasesGil());
@@ -61,7 +64,9 @@ void bind_fine_operators(nb::module_& module) {
       bind_fine<StaggeredOperator, StaggeredOptions>(module, "Staggered", "StaggeredOptions");
   of_staggered.def_rw("three_hop", &StaggeredOptions::three_hop)
       .def_rw("phases", &StaggeredOptions::phases);
-  staggered.def("set_both_links", nb::overload_cast<const Source&, const Source&>(&StaggeredOperator::set_links), ReleasesGil());
+  staggered.def("set_both_links",
+                nb::overload_cast<const Source&, const Source&>(&StaggeredOperator::set_links),
+                ReleasesGil());
 
   bind_fine<DomainWallOperator, DomainWallOptions>(module, "DomainWall", "DomainWallOptions")
       .second.def_rw("m5", &DomainWallOptions::m5)
@@ -123,12 +128,14 @@ void bind_operators(nb::module_& module) {
       .def_prop_ro("block", &Transfer::block)
       .def("restrict", &Transfer::restrict_to, ReleasesGil())
       .def("prolong", &Transfer::prolong_to, ReleasesGil())
-      .def("coarsen",
-           nb::overload_cast<CoarseOperator&, const WilsonOperator&>(&Transfer::coarsen, nb::const_),
-           ReleasesGil())
-      .def("coarsen",
-           nb::overload_cast<CoarseOperator&, const CoarseOperator&>(&Transfer::coarsen, nb::const_),
-           ReleasesGil());
+      .def(
+          "coarsen",
+          nb::overload_cast<CoarseOperator&, const WilsonOperator&>(&Transfer::coarsen, nb::const_),
+          ReleasesGil())
+      .def(
+          "coarsen",
+          nb::overload_cast<CoarseOperator&, const CoarseOperator&>(&Transfer::coarsen, nb::const_),
+          ReleasesGil());
 }
 
 } // namespace halograph::python

@@ -71,8 +71,10 @@ void bind_solver(nb::module_& module) {
       .def_rw("deflate", &SolverOptions::deflate);
 
   nb::class_<SolveReport>(module, "SolveReport")
-      .def_prop_ro("status", [](const SolveReport& self) { return std::string(to_string(self.status)); })
-      .def_prop_ro("severity", [](const SolveReport& self) { return static_cast<int>(self.status); })
+      .def_prop_ro("status",
+                   [](const SolveReport& self) { return std::string(to_string(self.status)); })
+      .def_prop_ro("severity",
+                   [](const SolveReport& self) { return static_cast<int>(self.status); })
       .def_ro("iterations", &SolveReport::iterations)
       .def_ro("true_residual", &SolveReport::true_residual)
       .def_ro("history", &SolveReport::history)
@@ -85,9 +87,11 @@ void bind_solver(nb::module_& module) {
           "__init__",
           [](WatchedSolver* self, const LinearOperator& a, const LinearOperator& inner,
              SolverOptions options, const WatchedSolver* preconditioner) {
-            options.preconditioner = preconditioner != nullptr ? &preconditioner->solver() : nullptr;
-            new (self) WatchedSolver(std::move(options),
-                                     [&](const SolverOptions& all) { return Solver(a, inner, all); });
+            options.preconditioner =
+                preconditioner != nullptr ? &preconditioner->solver() : nullptr;
+            new (self) WatchedSolver(std::move(options), [&](const SolverOptions& all) {
+              return Solver(a, inner, all);
+            });
           },
           nb::arg(), nb::arg(), nb::arg(), nb::arg("preconditioner").none(), ReleasesGil())
       .def("set_tolerance", &WatchedSolver::set_tolerance, ReleasesGil())

@@ -52,7 +52,8 @@ class Session:
             _sessions.append(self)
         handle = Handle(value)
         self._objects[id(value)] = value
-        weakref.finalize(handle, self._drop, id(value)).atexit = False
+        ending = weakref.finalize(handle, self._drop, id(value))
+        ending.atexit = False  # type: ignore[misc]
         return handle
 
     @contextmanager

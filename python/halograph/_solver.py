@@ -95,7 +95,7 @@ class Solver:
             relaxation=relaxation,
         )
         with self._session.turn():
-            outer, iterated = a._handle, cast(Handle[Any], (inner or a)._handle)
+            outer, iterated = a._handle, (inner or a)._handle
             if inner is None and preconditioner is None and (cheaper := a._cheaper()):
                 iterated = self._session.keep(cheaper)
             if even_odd:

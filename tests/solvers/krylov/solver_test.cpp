@@ -313,7 +313,9 @@ TEST_P(Solvers, AProgressThatThrowsOnOneRankEndsTheSolveOnAllAndSpoilsNothing) {
   const CoarseOperator m = shifted_twins(whole(), {.n = 4}, 1.3).ours;
   const Slowed a(m, 1ms);
   const NormalOperator positive(a);
-  const auto v = random_vectors(m.lattice(), {.n = 4, .sources = 2}, 2, b_seed);
+  const VectorShape shape{.n = 4, .sources = 2};
+  const std::array v{Vector(m.lattice(), shape), Vector(m.lattice(), shape)};
+  fill(v[1], std::array{Source::random(1), Source::random(2)});
   const bool is_last = context().rank() == ranks() - 1;
   for (const Method method :
        {Method::gcr, Method::ca_gcr, Method::bicgstab, Method::mr, Method::cg, Method::cgnr}) {
