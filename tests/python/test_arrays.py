@@ -71,7 +71,7 @@ def library(request):
         pytest.skip("it needs a GPU")
     module = pytest.importorskip(name)
     if name == "torch":
-        return lambda v: module.from_numpy(v).to(device), lambda v: v.cpu().resolve_conj().numpy()
+        return lambda v: module.from_numpy(v).to(device), lambda v: v.numpy(force=True)
     if name == "jax":
         module.config.update("jax_enable_x64", True)
         return module.numpy.asarray, np.asarray
