@@ -76,7 +76,7 @@ class Torch(Host):
         self.gpu = array.device.index if array.is_cuda else None
 
     def dense(self, array: Any) -> Any:
-        if array.dtype != self._torch.complex64:
+        if array.dtype not in (self._torch.complex64, self._torch.complex128):
             array = array.to(self._torch.complex128, memory_format=self._torch.contiguous_format)
         return array.resolve_conj().resolve_neg().contiguous()
 

@@ -26,6 +26,14 @@ class Field:
     stack: Shape  # the axes that were in front
     is_gathered: bool  # it had other ranks' sites too
 
+    @property
+    def count(self) -> int:
+        return math.prod(self.stack)
+
+    def part(self, batch: slice) -> Any:
+        is_all = batch.start == 0 and batch.stop >= self.count  # slicing a tensor is slow
+        return self.values if is_all else self.values[batch]
+
     def source(self) -> _core.Source:
         return _core.Source.array(self.place.lend(self.values))
 
@@ -123,7 +131,7 @@ class Lattice:
         if self.context.size > 1:
             self.context._handle.value.require_same(f"shapes of {name}", str(shape))
         if own != local:
-            self._require_same_values(name, array)
+            self._require_same_values(name, place.dense(array))
             array = array[(..., *self.local, *[slice(None)] * len(site))]
         values = place.dense(array).reshape(math.prod(stack), *local)
         return Field(values, place, stack, own != local)
@@ -131,7 +139,8 @@ class Lattice:
     def _require_same_values(self, name: str, whole: Any) -> None:
         """As far as two sums can tell. Or the pieces of different arrays would pass for one."""
         with np.errstate(all="ignore"):
-            sums = self._of_all_ranks(np.array([complex(abs(whole).sum()), complex(whole.sum())]))
+            size = abs(whole.real).sum() + abs(whole.imag).sum()
+            sums = self._of_all_ranks(np.array([complex(size), complex(whole.sum())]))
             if (abs(sums - sums[0]) > 1e-5 * sums[0, 0].real).any():
                 raise InvalidArgument(
                     f"{name} is taken for the whole lattice {self.extents}, but differs between "

@@ -47,15 +47,31 @@ class Report:
         return self.status == "converged"
 
 
-def report_of(reports: Sequence[_core.SolveReport], *, is_part: bool = False) -> Report:
+def report_of(reports: Sequence[_core.SolveReport]) -> Report:
+    parts = [_part(each, []) for each in reports]
+    if len(parts) == 1:
+        return _part(reports[0], parts)
     worst = max(reports, key=lambda each: (each.severity, each.true_residual))
     return Report(
         worst.status,
-        max(each.iterations for each in reports),
-        max(each.true_residual for each in reports),
+        max(each.iterations for each in parts),
+        max(each.true_residual for each in parts),
         worst.history,
-        [max(its) for its in zip(*filter(None, (e.slice_residuals for e in reports)), strict=True)],
-        max(each.heavy_quark_residual for each in reports),
+        [max(its) for its in zip(*filter(None, (e.slice_residuals for e in parts)), strict=True)],
+        max(each.heavy_quark_residual for each in parts),
         worst.singular_site,
-        [] if is_part else [report_of([each], is_part=True) for each in reports],
+        parts,
+    )
+
+
+def _part(made: _core.SolveReport, sources: Sequence[Report]) -> Report:
+    return Report(
+        made.status,
+        made.iterations,
+        made.true_residual,
+        made.history,
+        made.slice_residuals,
+        made.heavy_quark_residual,
+        made.singular_site,
+        sources,
     )

@@ -180,8 +180,7 @@ class Solver:
                 raise InvalidArgument(
                     f"x0 counts sources as {guess.stack}, and b as {sources.stack}"
                 )
-            count = len(sources.values)
-            size, batches = space.batches(count, self._batch)
+            size, batches = space.batches(sources.count, self._batch)
             solver = self._prepared(size, guess is not None, tol)
             result = space.result_for(sources)
             tally = Tally(self._session, progress)
@@ -193,7 +192,7 @@ class Solver:
                 space.store(x, result, batch)
                 tally.end_batch(reports[batch])
             solution = space.hand_back(result, sources, b)
-        report = report_of(reports[:count])
+        report = report_of(reports[: sources.count])
         if report.status not in ("converged", "completed"):
             warnings.warn(_failure(report), RuntimeWarning, stacklevel=3)
         return solution, report

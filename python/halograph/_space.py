@@ -55,22 +55,22 @@ class Space:
         return self._vectors[role].value
 
     def load(self, role: str, sources: int, field: Field, batch: slice) -> _core.Vector:
-        vector = self.vector(role, sources)
+        vector, values = self.vector(role, sources), field.part(batch)
         if self.slices:
             flat = self.vector("slices", sources)
-            flat.load(field.place.lend(self._without_slices(field.values[batch])))
+            flat.load(field.place.lend(self._without_slices(values)))
             _core.embed(vector, flat, _core.Embedding.slices)
         else:
-            vector.load(field.place.lend(field.values[batch]))
+            vector.load(field.place.lend(values))
         return vector
 
     def result_for(self, field: Field) -> Field:
         place = Host() if field.is_gathered else field.place
-        shape = (len(field.values), *self.slices, *self.lattice.local_shape, self.n)
+        shape = (field.count, *self.slices, *self.lattice.local_shape, self.n)
         return Field(place.empty(shape, self.dtype), place, field.stack, field.is_gathered)
 
     def store(self, vector: _core.Vector, result: Field, batch: slice) -> None:
-        values = result.values[batch]
+        values = result.part(batch)
         if self.slices:
             flat = self.vector("slices", self._sources)
             _core.extract(flat, vector, _core.Embedding.slices)
@@ -96,7 +96,7 @@ def mapped(
     with start.lattice._session.turn():
         field = start.take("v", given)
         result = to.result_for(field)
-        size, batches = start.batches(len(field.values))
+        size, batches = start.batches(field.count)
         for batch in batches:
             out = to.vector("out", size)
             work(out, start.load("in", size, field, batch))
