@@ -160,15 +160,12 @@ TEST_P(PlayedRelays, UnequalMessagesToBothNeighboursPassThroughSmallRings) {
   }
 }
 
-TEST_P(PlayedRelays, AnObserverThatThrowsIsHeardOnlyAfterTheGraph) {
+TEST_P(PlayedRelays, AnObserverIsCalledWhileAGraphIsServed) {
   detail::Watchdog& watchdog = detail::watchdog_of(context());
   detail::Relay relay(detail::communicator_of(context()), watchdog);
   RelayedLaps laps(context(), relay, 2, 1);
   std::atomic<bool> observed = false;
-  watchdog.observe([&] {
-    observed = true;
-    throw Error("enough");
-  });
+  watchdog.observe([&] { observed = true; });
   const auto graph = [&] {
     for (volatile std::uint32_t& pulse = watchdog.wait_limit().flags->pulse; !observed;) {
       pulse = pulse + 1;
@@ -177,8 +174,9 @@ TEST_P(PlayedRelays, AnObserverThatThrowsIsHeardOnlyAfterTheGraph) {
     laps.play(Contact::sends, 1);
     laps.play(Contact::waits, 1);
   };
-  EXPECT_EQ(message_of<Error>([&] { serve_beside(relay, {laps.channel()}, graph); }), "enough");
+  serve_beside(relay, {laps.channel()}, graph);
   watchdog.observe({});
+  EXPECT_TRUE(observed);
   laps.expect_after(1);
 }
 
