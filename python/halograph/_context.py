@@ -64,7 +64,6 @@ class Context:
         )
         self._session = Session()
         self._handle = self._session.keep(_core.Context(_communicator(comm), options))
-        self._stream: tuple[int, object] | None = None
         made = self._handle.value
         self.rank = made.rank
         self.size = made.size
@@ -123,9 +122,9 @@ class Context:
             ours = f"GPU {self.gpus[0]}" if self.gpus else "CPUs"
             raise InvalidArgument(f"{name} is on GPU {place.gpu}, and the context works on {ours}")
         stream = place.stream()
-        if self._stream is None or stream[0] != self._stream[0]:
+        if self._session.stream is None or stream[0] != self._session.stream[0]:
             self._handle.value.set_stream(stream[0])
-            self._stream = stream
+            self._session.stream = stream
 
 
 # Ending a context is collective, so one of several ranks is not left to the garbage collector.

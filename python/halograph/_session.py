@@ -46,6 +46,7 @@ class Session:
         self._dropped: deque[int] = deque()
         self.refusal = ""  # why it takes no calls, if it does not
         self.is_closed = False
+        self.stream: tuple[int, object] | None = None  # the caller's: the objects end on it too
 
     def keep(self, value: Value) -> Handle[Value]:
         if not self._objects:

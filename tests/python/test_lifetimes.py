@@ -105,6 +105,24 @@ def test_the_process_ends_quietly(ending):
 
 
 @pytest.mark.alone
+@pytest.mark.skipif(plain.BACKEND != "cuda", reason="it needs a GPU")
+def test_a_dropped_stream_outlives_the_objects_that_were_on_it():
+    pytest.importorskip("cupy")
+    body = """
+        import cupy
+        context = halograph.Context()
+        m = halograph.CoarseOperator(Y, X, context=context)
+        class Stream(cupy.cuda.Stream):
+            def __del__(self):
+                print(len(halograph._session._sessions))  # that still have objects
+        with Stream(non_blocking=True):
+            halograph.solve(m, cupy.asarray(V))
+        del context, m
+    """
+    ends_quietly(body, "0")
+
+
+@pytest.mark.alone
 def test_a_child_of_fork_is_told_to_spawn():
     body = """
         import os, warnings
