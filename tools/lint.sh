@@ -1,6 +1,8 @@
 #!/usr/bin/env bash
 # Checks the format and lints all code. Needs the build folder that ./run test configures.
 # clang-tidy cannot parse current CUDA headers, so nvcc's warnings stand in for it in .cu files.
+#
+#   tools/lint.sh [COMMITS]    parses alone only the sources that so many latest commits have changed
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -39,16 +41,22 @@ by_file=(
 mapfile -t as_built < <(sed -nE 's/^((HALOGRAPH_(CUDA|PYTHON|STARPU|STARPU_TARBALL)|CMAKE_PREFIX_PATH|Python_EXECUTABLE):)/-D\1/p' \
   build/CMakeCache.txt)
 
-# tidy FOLDER UNITY CHECKS
+# tidy FOLDER UNITY CHECKS PATTERN...
 tidy() {
   cmake -S . -B "$1" --log-level=WARNING "-DHALOGRAPH_UNITY=$2" "${as_built[@]}"
-  run-clang-tidy-22 -quiet -j "$(nproc)" -extra-arg=-Wno-unknown-warning-option -p "$1" "-checks=$3" '\.(cpp|cxx)$'
+  run-clang-tidy-22 -quiet -j "$(nproc)" -extra-arg=-Wno-unknown-warning-option -p "$1" "-checks=$3" "${@:4}"
 }
 
+ours='^(?!.*/site-packages/).*\.(cpp|cxx)$' # nanobind's sources are in the build too
+alone=("$ours")
+if (($#)); then
+  mapfile -t alone < <(git log "-$1" --format= --name-only | sed -n 's|.*\.cpp$|/&$|p' | sort -u)
+fi
+
 echo 'clang-tidy, by folder'
-tidy build/lint ON "$(printf -- '-%s,' "${by_file[@]}")"
+tidy build/lint ON "$(printf -- '-%s,' "${by_file[@]}")" "$ours"
 echo 'clang-tidy, by file'
-tidy build/lint-files OFF "-*$(printf ',%s' "${by_file[@]}")"
+((${#alone[@]} == 0)) || tidy build/lint-files OFF "-*$(printf ',%s' "${by_file[@]}")" "${alone[@]}"
 
 echo 'clang-tidy, on what the build leaves out'
 flags=(-Iinclude -Ibuild/include -isystem "$(pkg-config --variable=includedir mpi-cxx)" -DOMPI_SKIP_MPICXX)

@@ -56,6 +56,6 @@ int run_command_line(int argc, const char* const* argv) {
 } // namespace
 } // namespace halograph::cli
 
-int main(int argc, char** argv) { // NOLINT(bugprone-exception-escape): only if reporting fails
+int main(int argc, char** argv) {
   return halograph::cli::run_command_line(argc, argv);
 }
