@@ -53,9 +53,10 @@ if (($#)); then
   mapfile -t alone < <(git log "-$1" --format= --name-only | sed -n 's|.*\.cpp$|/&$|p' | sort -u)
 fi
 
-echo 'clang-tidy, by folder'
-tidy build/lint ON "$(printf -- '-%s,' "${by_file[@]}")" "$ours"
-echo 'clang-tidy, by file'
+echo 'clang-tidy, by folder and by file'
+tidy build/lint ON "$(printf -- '-%s,' "${by_file[@]}")" "$ours" &
+by_folder=$!
+trap wait EXIT
 ((${#alone[@]} == 0)) || tidy build/lint-files OFF "-*$(printf ',%s' "${by_file[@]}")" "${alone[@]}"
 
 echo 'clang-tidy, on what the build leaves out'
@@ -63,3 +64,4 @@ flags=(-Iinclude -Ibuild/include -isystem "$(pkg-config --variable=includedir mp
 files graph/machine/no_cuda.cpp 'examples/*.cpp' 'tests/fuzz/*.cpp' |
   xargs -0 -P "$(nproc)" -I{} clang-tidy-22 --quiet {} -- -std=c++20 -I. -Itests "${flags[@]}"
 clang-tidy-22 --quiet examples/*/*.c tests/package/*.c -- -std=c99 -Iddalphaamg/include "${flags[@]}"
+wait $by_folder
