@@ -1,7 +1,6 @@
 """Arrays of every kind, in and out."""
 
 import re
-from types import SimpleNamespace
 
 import numpy as np
 import plain
@@ -36,8 +35,10 @@ def test_any_numpy_array_gives_the_result_of_its_values(context, form):
 
 
 def test_anything_with_dlpack_is_taken(m):
-    only = SimpleNamespace(__dlpack__=V.__dlpack__, __dlpack_device__=V.__dlpack_device__)
-    assert distance(m @ only, plain.coarse(V)) < 1e-14
+    class Other:
+        __dlpack__, __dlpack_device__ = V.__dlpack__, V.__dlpack_device__
+
+    assert distance(m @ Other(), plain.coarse(V)) < 1e-14
 
 
 @pytest.mark.parametrize("stack", [(1,), (2, 3), (13,)])
