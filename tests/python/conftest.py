@@ -1,6 +1,8 @@
 """Every test runs on all ranks of the launcher, in the backend that $HALOGRAPH_BACKEND names."""
 
 import os
+import tempfile
+from pathlib import Path
 
 import plain
 import pytest
@@ -19,7 +21,7 @@ def pytest_runtest_setup(item):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def context(tmp_path_factory):
+def context():
     os.environ["HALOGRAPH_TUNE"] = "off"
     try:
         return halograph.Context(MPI.COMM_WORLD, backend=plain.BACKEND, timeout=120)
@@ -27,6 +29,13 @@ def context(tmp_path_factory):
         if "has no GPU" not in str(error):
             raise
         pytest.exit(f"skipped: {error}", plain.SKIPPED)
+
+
+@pytest.fixture
+def tmp_path():
+    """In place of pytest's own, whose removal of earlier runs' folders is a race between ranks."""
+    with tempfile.TemporaryDirectory(prefix="halograph-test-") as path:
+        yield Path(path)
 
 
 @pytest.fixture

@@ -36,7 +36,11 @@ def test_any_numpy_array_gives_the_result_of_its_values(context, form):
 
 def test_anything_with_dlpack_is_taken(m):
     class Other:
-        __dlpack__, __dlpack_device__ = V.__dlpack__, V.__dlpack_device__
+        def __dlpack__(self, **options):
+            return V.__dlpack__(**options)
+
+        def __dlpack_device__(self):
+            return V.__dlpack_device__()
 
     assert distance(m @ Other(), plain.coarse(V)) < 1e-14
 

@@ -143,7 +143,7 @@ def test_scipy_takes_the_cycle_as_a_preconditioner(d, multigrid, method, gain):
         a = sla.LinearOperator(
             (B.size, B.size), lambda v: seen.append(1) or d.as_scipy() @ v, dtype=complex
         )
-        x, failure = method(a, B.ravel(), M=cycle, rtol=1e-9)
+        x, failure = method(a, B.ravel(), M=cycle, rtol=1e-9, atol=0)
         assert failure == 0 and distance(plain.wilson(x.reshape(B.shape)), B) < 2e-9
         return len(seen)
 
