@@ -7,7 +7,7 @@ import numpy as np
 from . import _core
 from ._arrays import Array
 from ._lattice import Lattice
-from ._options import choice
+from ._options import Latest, choice
 from ._space import Space, mapped, scipy_operator
 
 Made = TypeVar("Made", bound=_core.FineOperator | _core.CoarseOperator, covariant=True)
@@ -34,7 +34,7 @@ class Operator(Generic[Made]):
         self._session = lattice._session
         self._handle = self._session.keep(cast(Made, made))
         self._space = Space(lattice, made.n // (slices or 1), made.precision, slices)
-        self._latest_solver: tuple[dict[str, Any], Any] | None = None
+        self._latest_solver: Latest[Any] = Latest()
         self.vector_shape = self._space.shape
         self.dtype = np.dtype(self._space.dtype)
 

@@ -11,7 +11,7 @@ from ._coarse import CoarseOperator, LinkPrecision, Transfer, coarse_operator, r
 from ._context import Path
 from ._errors import InvalidArgument
 from ._fine import Wilson
-from ._options import choice, filled
+from ._options import Latest, choice, filled
 from ._reports import Report
 from ._solver import Solver, Watcher
 from ._space import scipy_operator
@@ -121,7 +121,7 @@ class Multigrid:
         )
         self._session = a._session
         self._space = a._space
-        self._latest_solver: tuple[dict[str, Any], Solver] | None = None
+        self._latest_solver: Latest[Solver] = Latest()
 
         def announce(level: int, number: int, passes: int) -> None:
             step = SetupProgress(1)
@@ -194,9 +194,7 @@ class Multigrid:
     ) -> tuple[Array, Report]:
         """`self.solver(**options).solve(b, ...)`. The latest such solver is kept."""
         with self._session.turn():
-            if self._latest_solver is None or self._latest_solver[0] != options:
-                self._latest_solver = (options, self.solver(**options))
-            solver = self._latest_solver[1]
+            solver = self._latest_solver.get(self.solver, options=options)
         return solver._solve(b, x0, tol, progress)
 
     def as_scipy(self) -> Any:

@@ -1,15 +1,16 @@
 """Keyword arguments, as the library's structs of options."""
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from enum import Enum
-from typing import TypeVar
+from typing import Any, Generic, TypeVar
 
 from ._errors import InvalidArgument
 
 Extents = tuple[int, int, int, int]
 Choice = TypeVar("Choice", bound=Enum)
 Options = TypeVar("Options")
+Made = TypeVar("Made")
 
 
 def choice(kind: type[Choice], name: str, word: str) -> Choice:
@@ -38,3 +39,16 @@ def filled(options: Options, **values: object) -> Options:
             except TypeError:
                 raise InvalidArgument(f"{name} cannot be {value!r}") from None
     return options
+
+
+class Latest(Generic[Made]):
+    """Keeps what was last made from keyword arguments, for as long as they stay the same."""
+
+    def __init__(self) -> None:
+        self._kept: tuple[dict[str, Any], Made] | None = None
+
+    def get(self, make: Callable[..., Made], *arguments: object, options: dict[str, Any]) -> Made:
+        if self._kept is None or self._kept[0] != options:
+            self._kept = None
+            self._kept = (options, make(*arguments, **options))
+        return self._kept[1]

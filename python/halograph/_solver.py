@@ -210,10 +210,7 @@ def solve(
     """`Solver(a, **options).solve(b, ...)`. The operator keeps the latest such solver."""
     _require_kind("a", a, Operator, a)
     with a._session.turn():
-        if a._latest_solver is None or a._latest_solver[0] != options:
-            a._latest_solver = None
-            a._latest_solver = (options, Solver(a, **options))
-        solver: Solver = a._latest_solver[1]
+        solver: Solver = a._latest_solver.get(Solver, a, options=options)
     return solver._solve(b, x0, tol, progress)
 
 
